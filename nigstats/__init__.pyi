@@ -1,0 +1,16 @@
+from .diagnostics.comparison import compare as compare
+from .diagnostics.plots import plot_fits as plot_fits
+from .distributions.exponential import expon as expon
+from .distributions.nig import norminvgauss as norminvgauss
+from .distributions.normal import norm as norm
+from .exceptions import BoundaryWarning as BoundaryWarning
+from .models.exponential import ExponentialModel as ExponentialModel
+from .models.nig import NIGModel as NIGModel
+from .models.normal import NormalModel as NormalModel
+from .prices import returns as returns
+from .risk.backtesting import backtest as backtest
+from .risk.innovations import NIGInnovations as NIGInnovations
+from .risk.panel import fit_columns as fit_columns
+from .risk.rolling import RollingNIG as RollingNIG
+
+__version__: str

@@ -1,0 +1,69 @@
+"""Broadcast, cast to double and cut into cache-sized blocks: once, for every kernel."""
+
+from collections.abc import Callable
+from typing import Any, TypeAlias
+
+import numpy as np
+from numpy.typing import NDArray
+
+Floats: TypeAlias = NDArray[np.float64]
+Indices: TypeAlias = NDArray[np.intp]
+Mask: TypeAlias = NDArray[np.bool_]
+# A float, an array or a Jet: whatever arithmetic and ufuncs accept.
+Real: TypeAlias = Any
+
+# A dozen temporaries of this length fit in a level-2 cache, and the cost of a NumPy call
+# is spread over enough elements to vanish.
+BLOCK = 8192
+
+# glibc hands a block's temporaries back to the kernel and faults them in again for the next
+# block, which triples the time, until the process has once freed a larger array. This is that
+# array; its pages are never touched.
+np.empty(256 * BLOCK)
+
+
+@np.errstate(all="ignore")
+def blockwise(kernel: Callable[..., Real], *operands: Real, dtype: type | None = None) -> Real:
+    """Apply an elementwise kernel to broadcast operands.
+
+    The kernel gets NumPy scalars for operands of one element, whose arithmetic is ten times
+    cheaper than an array's, and vectors of one length for the others. The first operand is
+    a vector whenever any is, so what derives from it can be updated in place. It may be
+    complex, and the result has its type unless `dtype` gives another.
+    """
+    if all(type(operand) is np.float64 for operand in operands):
+        return np.asarray(kernel(*operands))[()]
+    first, *others = (np.asarray(operand) for operand in operands)
+    first_type = np.complex128 if first.dtype.kind == "c" else np.float64
+    output = np.empty(np.broadcast(first, *others).shape, dtype or first_type)
+    values = [first, *(np.float64(v.flat[0]) if v.size == 1 else v for v in others)]
+    if output.size == 1:
+        output[...] = kernel(first_type(first.flat[0]), *values[1:])
+        return output[()]
+
+    varying = [0] + [i for i in range(1, len(values)) if values[i].ndim]
+    with np.nditer(
+        [*(values[i] for i in varying), output],
+        flags=["external_loop", "buffered", "zerosize_ok"],
+        op_flags=[["readonly"]] * len(varying) + [["writeonly"]],  # type: ignore[arg-type]
+        op_dtypes=[first_type, *[np.float64] * (len(varying) - 1), output.dtype],
+        casting="same_kind",
+        buffersize=BLOCK,
+    ) as blocks:
+        for *inputs, target in blocks:
+            for i, block in zip(varying, inputs, strict=True):
+                values[i] = block
+            target[...] = kernel(*values)
+    return output
+
+
+def select(condition: Real, if_true: Real, if_false: Real) -> Real:
+    """`numpy.where` that keeps a scalar a scalar, at a tenth of the cost."""
+    if condition.ndim:
+        return np.where(condition, if_true, if_false)
+    return if_true if condition else if_false
+
+
+def anywhere(condition: Real) -> bool:
+    """`numpy.any`, without its microseconds of dispatch."""
+    return bool(np.count_nonzero(condition) if condition.ndim else condition)

@@ -1,0 +1,103 @@
+"""The log-density and its derivatives, in coordinates that stay regular on the family's edge.
+
+With d = value - mean, precision = 1 / std**2, P = 1 + slant d and R = sqrt(P**2 + heft d**2),
+
+    log f = -precision d**2 / (P + R) + log B(w) - 3/2 log R + 1/2 log(precision / (2 pi))
+
+at w = heft / (precision R). At heft = 0 this is a shifted or mirrored inverse Gaussian law, and
+with slant = 0 too it is the normal law. Derivatives are with respect to the *natural
+coordinates* (mean, log precision, slant, heft).
+"""
+
+import numpy as np
+
+from nigstats._core import bessel
+from nigstats._core.blocks import Floats, Real
+
+# The rows that `terms` returns. Those that involve the mean come last, since most fits know it.
+VALUE = 0
+GRADIENT = np.array([10, 1, 2, 3])
+HESSIAN = np.array([[11, 12, 13, 14], [12, 4, 5, 6], [13, 5, 7, 8], [14, 6, 8, 9]])
+_ROWS_WITHOUT_MEAN, _ROWS = 10, 15
+
+_LOG_2PI = np.log(2 * np.pi)
+
+
+def terms(d: Floats, log_precision: Real, slant: Real, heft: Real, *, with_mean: bool) -> Floats:
+    """Return each observation's log-density, gradient and Hessian, stacked on a new first axis."""
+    precision = np.exp(log_precision)
+    p = slant * d
+    p += 1.0
+    square = d * d
+    bulge = heft * square
+    r = p * p
+    r += bulge
+    np.sqrt(r, out=r)
+    inverse = np.reciprocal(r)
+    # P + R, as (R - |P|) + (|P| + P), does not cancel where P is negative.
+    size = np.abs(p)
+    r += size
+    total = np.divide(bulge, r, out=bulge)
+    size += p
+    total += size
+    square /= total
+    exponent = square * precision
+
+    # Log-derivatives: of R by slant (rs) and heft (rk); of 1 / (P + R) by slant (-u) and heft (-e).
+    u = d * inverse
+    cosine = np.multiply(p, inverse, out=p)
+    rs = cosine * u
+    rk = u * u
+    rk *= 0.5
+    e = np.multiply(square, inverse, out=square)
+    e *= 0.5
+
+    # Derivatives of log B: by heft (bk, bkk), by log w (bw, bww), and by both (bkw).
+    w_per_heft = inverse / precision
+    w = w_per_heft * heft
+    b, bk, bkk = bessel.scaled_k1_derivatives(np.minimum(w, bessel.LARGEST_W))
+    bk *= w_per_heft
+    bkk *= w_per_heft
+    bkw = bkk * w
+    bkw += bk
+    bkk *= w_per_heft
+    bw, bww = bk * heft, bkw * heft
+    power = bw + 1.5  # minus the derivative of log B - 3/2 log R by log R
+    bend = power + power
+    bend += bww
+
+    out = np.empty((_ROWS if with_mean else _ROWS_WITHOUT_MEAN, *d.shape))
+    value, by_l, by_s, by_k, ll, ls, lk, ss, sk, kk = out[:_ROWS_WITHOUT_MEAN]
+    b *= inverse
+    b *= np.sqrt(inverse)
+    np.subtract(np.log(b, out=b), exponent, out=value)
+    value += 0.5 * (log_precision - _LOG_2PI)
+
+    du, de, pull = exponent * u, exponent * e, power * rk
+    np.subtract(0.5 - bw, exponent, out=by_l)
+    np.subtract(du, power * rs, out=by_s)
+    np.subtract(de + bk, pull, out=by_k)
+    np.subtract(bww, exponent, out=ll)
+    np.add(du, bww * rs, out=ls)
+    np.add(de - bkw, bww * rk, out=lk)
+    cross = bend * rk
+    cross -= bkw
+    both = e + rk
+    np.subtract(bend * rs * rs, du * (u + rs) + (pull + pull), out=ss)
+    np.subtract(cross * rs, du * both, out=sk)
+    np.subtract((cross - bkw) * rk + bkk, de * (both + e), out=kk)
+
+    if with_mean:
+        by_m, mm, ml, ms, mk = out[_ROWS_WITHOUT_MEAN:]
+        rd = inverse * (cosine * slant + heft * u)  # the log-derivative of R by d
+        ratio = precision * d / total
+        slope = ratio * (1.0 + inverse)  # the exponent's derivative by d
+        ratio *= inverse
+        power *= inverse
+        np.add(slope, (bw + 1.5) * rd, out=by_m)
+        flat = power * (slant * slant + heft) + precision * inverse * inverse
+        np.subtract(bend * rd * rd, flat * inverse, out=mm)
+        np.subtract(slope, bww * rd, out=ml)
+        np.subtract(power * (cosine + slant * u), bend * rd * rs + slope * u + ratio * rs, out=ms)
+        np.subtract(power * u, cross * rd + slope * e + ratio * rk, out=mk)
+    return out

@@ -1,0 +1,120 @@
+"""Conversions among the ways to name an NIG law. Those marked so also take jets."""
+
+from collections.abc import Mapping
+from typing import NamedTuple, Self
+
+import numpy as np
+
+from nigstats._core.blocks import Real, select
+from nigstats._core.shape import Shape
+
+# The least (a - |b|) / a that leaves two doubles distinct, with room for their rounding.
+_LEAST_GAP = 2 * np.finfo(float).eps
+# Below this (a - |b|) / a, rounding a and b apart would cost gamma over three digits.
+_NARROW_GAP = 1e-3
+# Below this a, the law's core is nearly Cauchy's: data pin down its scale, and hardly its mean.
+_CAUCHY_BELOW = 3.0
+
+
+def natural(gamma: Real, m: Real, scale: Real) -> tuple[Real, Real, Real]:
+    """Return the log precision, slant and heft of a law; takes jets."""
+    inverse = 1.0 / (scale * (1.0 + m * m))
+    return np.log(gamma * inverse / scale), m * inverse, inverse * inverse
+
+
+def summed(t: Real, a: Real, b: Real, loc: Real, scale: Real) -> tuple[Real, Real, Real, Real]:
+    """Return the parameters of a sum of t independent copies: all four, times t."""
+    # Near the edge, rounding t a and t b moves gamma, and loc makes good what that does to the law.
+    before, after = Shape.of(a, b), Shape.of(t * a, t * b)
+    exact = Shape(after.a, after.b, t * before.gamma, t * before.gap)
+    shift = select(before.gap < _NARROW_GAP * a, exact.pivot - after.pivot, 0.0)
+    return after.a, after.b, t * (loc + scale * shift), t * scale
+
+
+class Law(NamedTuple):
+    """A law by its mean, its std and two shapes that stay finite on the edge of the family."""
+
+    mean: Real
+    std: Real
+    s: Real
+    kappa: Real
+
+    @classmethod
+    def from_natural(cls, mean: Real, log_precision: Real, slant: Real, heft: Real) -> Self:
+        """Convert from the natural coordinates; takes jets."""
+        std = np.exp(-0.5 * log_precision)
+        return cls(mean, std, slant * std, heft * std * std)
+
+    @classmethod
+    def from_classical(cls, alpha: Real, beta: Real, mu: Real | None, delta: Real) -> Self:
+        """Convert from the classical parameters, with mean zero if mu is None; takes jets."""
+        root = np.sqrt(alpha - beta) * np.sqrt(alpha + beta)
+        mean = 0.0 * delta if mu is None else mu + delta * (beta / root)
+        unit = 1.0 / np.sqrt(root * delta)
+        share = root / alpha
+        return cls(mean, delta * unit / share, beta / alpha * unit, share * share * unit * unit)
+
+    @classmethod
+    def from_moments(cls, mean: Real, std: Real, skew: Real, excess_kurtosis: Real) -> Self:
+        """Convert from four moments; no such law exists unless kappa comes out positive."""
+        s = skew / 3
+        return cls(mean, std, s, excess_kurtosis / 3 - 5 * s * s)
+
+    @classmethod
+    def from_shape(cls, mean: Real, std: Real, zeta: Real, rho: Real) -> Self:
+        """Convert from the shapes that do not depend on location and scale."""
+        return cls(mean, std, rho / np.sqrt(zeta), (1 - rho) * (1 + rho) / zeta)
+
+    def natural(self) -> tuple[Real, Real, Real, Real]:
+        """Return the mean, log precision, slant and heft; takes jets."""
+        mean, std, s, kappa = self
+        return mean, -2 * np.log(std), s / std, kappa / std / std
+
+    def moments(self) -> tuple[Real, Real, Real, Real]:
+        """Return the mean, std, skewness and excess kurtosis; takes jets."""
+        mean, std, s, kappa = self
+        return mean, std, 3.0 * s, 3.0 * kappa + 15.0 * s * s
+
+    def classical(self) -> tuple[Real, Real, Real, Real]:
+        """Return alpha, beta, mu and delta; takes jets."""
+        mean, std, s, kappa = self
+        v = kappa + s * s
+        spread, rate = std / v, 1.0 / kappa / std
+        return np.sqrt(v) * rate, s * rate, mean - s * spread, np.sqrt(kappa) * spread
+
+    def standard(self) -> tuple[Shape, Real, Real]:
+        """Return the shape, loc and scale, with the shape's gamma free of cancellation."""
+        _, beta, loc, scale = self.classical()
+        return Shape.from_gamma(1.0 / (self.kappa + self.s * self.s), beta * scale), loc, scale
+
+    def representable(self) -> Self:
+        """Move the law just far enough from the edge for a and |b| to be distinct doubles."""
+        return self._replace(kappa=np.maximum(self.kappa, 2 * _LEAST_GAP * self.s * self.s))
+
+    def rounded_classical(self) -> tuple[Real, Real, Real, Real]:
+        """Return `classical`, with delta making good the mean after alpha - |beta| is rounded."""
+        alpha, beta, mu, delta = self.classical()
+        drift = Shape.of(alpha, beta).gamma * self.std * np.sqrt(self.kappa)
+        return alpha, beta, mu, select(alpha * delta > _CAUCHY_BELOW, delta * drift, delta)
+
+    def scipy(self, fixed: Mapping[str, Real] = {}) -> tuple[Real, Real, Real, Real]:
+        """Return a, b, loc and scale, of which those in `fixed` come back bit for bit.
+
+        Near the edge, rounding a and b changes gamma in its leading digits and so moves the
+        mean. The free parameters are adjusted to keep the law in place.
+        """
+        shape, loc, scale = self.standard()
+        a, b = fixed.get("a", shape.a), fixed.get("b", shape.b)
+        light = shape.a > _CAUCHY_BELOW
+        if not fixed.keys() & {"a", "b", "scale"}:
+            # Keep gamma by moving a + |b| instead, which the law hardly feels.
+            gap = a - abs(b)
+            moved = (shape.gamma * (shape.gamma / gap) - gap) / 2
+            narrow = light & (gap < _NARROW_GAP * a)
+            a, b = select(narrow, moved + gap, a), select(narrow, np.copysign(moved, b), b)
+        rounded = Shape.of(a, b)
+        if "scale" in fixed:
+            loc = loc + scale * (shape.pivot - rounded.pivot)
+        else:
+            scale = select(light, scale * (rounded.gamma / shape.gamma) * (shape.a / a), scale)
+        return a, b, fixed.get("loc", loc), fixed.get("scale", scale)

@@ -1,0 +1,93 @@
+"""Piecewise polynomials of a key >= 1, with a fixed number of pieces in each octave.
+
+The leading bits of a double are its piece's number, so a look-up needs no search and no log.
+"""
+
+from collections.abc import Callable
+
+import numpy as np
+from numpy.polynomial import chebyshev
+
+from nigstats._core.blocks import BLOCK, Floats, Mask, Real, blockwise
+
+_MANTISSA_BITS = 52
+_ONE = 1023 << _MANTISSA_BITS  # the bits of 1.0
+
+# With 2**5 pieces an octave, the Chebyshev terms of a function that is singular only at
+# key 0 fall 128-fold each, so the first one left out is below rounding.
+_BITS = 5
+_DEGREE = 8
+NODES_PER_OCTAVE = 2 * 2**_BITS * (_DEGREE + 1)
+# The most that the last two terms may be, against the function's size, for a piece to be used.
+_LAST_TERMS = np.array([5e-13, 1e-14])
+
+
+def centres(octaves: int, bits: int) -> Floats:
+    """Return the midpoints of the pieces that cover [1, 2**octaves)."""
+    shift = _MANTISSA_BITS - bits
+    pieces = np.arange(octaves << bits, dtype=np.int64)
+    return (_ONE + (pieces << shift) + (1 << shift - 1)).view(np.float64)
+
+
+def locate(key: Real, bits: int) -> tuple[Real, Real]:
+    """Return the piece of each key, and the key's offset from that piece's midpoint."""
+    shift = _MANTISSA_BITS - bits
+    piece = key.view(np.int64) >> shift
+    centre = piece << shift
+    centre += 1 << shift - 1
+    piece -= _ONE >> shift
+    return piece, key - centre.view(np.float64)
+
+
+def horner(table: Floats, piece: Real, offset: Real) -> Real:
+    """Evaluate the polynomials in the columns of `table`, whose first row is the constant."""
+    value = table[-1].take(piece, mode="clip")
+    for row in table[-2::-1]:
+        value *= offset
+        value += row.take(piece, mode="clip")
+    return value
+
+
+def tabulate(
+    function: Callable[[Floats, Mask], Floats], octaves: int
+) -> Callable[[Floats, Mask], Floats]:
+    """Interpolate `function(key, upper)`, a smooth function on each of two sides.
+
+    The interpolant is right to rounding or NaN: beyond the table, and on any piece whose
+    Chebyshev series has not died out. The caller computes those points directly.
+    """
+    middle = np.repeat(centres(octaves, _BITS), 2)
+    upper = np.tile([False, True], octaves << _BITS)
+    radius = np.ldexp(1.0, np.frexp(middle)[1] - _BITS - 2)
+    nodes = chebyshev.chebpts1(_DEGREE + 1)
+    values = function(middle + np.outer(nodes, radius), upper)
+
+    # Fitting the differences from the central value keeps the solves' rounding negligible.
+    central = values[_DEGREE // 2]
+    series = np.linalg.solve(chebyshev.chebvander(nodes, _DEGREE), values - central)
+    size = abs(central) + abs(series[1]) * middle / radius
+    resolved = (abs(series[-2:]) <= np.outer(_LAST_TERMS, size)).all(axis=0)
+    table = np.linalg.solve(np.vander(nodes, increasing=True), values - central)
+    table /= radius ** np.arange(_DEGREE + 1)[:, None]
+    table[0] = np.where(resolved, central, np.nan)
+    table = np.pad(table, [(0, 0), (1, 1)], constant_values=np.nan)  # where clipped pieces land
+
+    def interpolant(key: Floats, upper: Mask) -> Floats:
+        piece, offset = locate(key, _BITS)
+        return horner(table, 2 * piece + 1 + upper, offset)
+
+    return interpolant
+
+
+def with_gaps_filled(
+    interpolant: Callable[[Floats], Floats], direct: Callable[[Floats], Floats], points: Real
+) -> Floats:
+    """Evaluate an interpolant, and `direct` wherever it gives NaN."""
+    result = blockwise(interpolant, points)
+    flat = result.reshape(-1)
+    # Gaps are few: gather them over many blocks, but not over all, to bound the memory.
+    stretch = 64 * BLOCK
+    for start in range(0, flat.size, stretch):
+        gaps = start + np.flatnonzero(np.isnan(flat[start : start + stretch]))
+        flat[gaps] = blockwise(direct, points.flat[gaps])
+    return result

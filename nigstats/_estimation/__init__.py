@@ -1,0 +1,1 @@
+"""Estimators: arrays in, small records out, and batched over samples."""

@@ -1,0 +1,110 @@
+"""Maximum likelihood when some values are known only to lie in an interval."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass, replace
+
+import numpy as np
+from scipy import special
+
+from nigstats._core import likelihood, quantile, tails
+from nigstats._core.blocks import BLOCK, Floats, Indices, blockwise
+from nigstats._core.parameters import Law
+from nigstats._estimation import existence, mle, newton, starts
+from nigstats._estimation.existence import Status
+from nigstats._estimation.sample import Sample
+from nigstats._estimation.solution import Solution
+
+# A tanh-sinh rule on (0, 1), since the scores grow without bound at an interval's infinite end.
+_GRID = np.linspace(-3, 3, 25)
+_NODES = special.expit(np.pi * np.sinh(_GRID))
+_WEIGHTS = np.cosh(_GRID) * _NODES * _NODES[::-1]
+_WEIGHTS /= _WEIGHTS.sum()
+# The tails need a positive kappa; this one changes no digit that matters to the search.
+_LEAST_KAPPA = 1e-14
+
+
+def _interval_terms(point: Floats, ends: Floats, counts: Floats) -> newton.Derivatives:
+    """Return the log-probability of some intervals, with its derivatives.
+
+    The gradient of a log-probability is the mean score within the interval, and its Hessian is
+    the mean Hessian plus the scores' covariance.
+    """
+    law = Law.from_natural(*point)
+    law = law._replace(kappa=max(law.kappa, _LEAST_KAPPA))
+    shape, loc, scale = law.standard()
+    low, high = (ends.T - loc) / scale
+    # Measure each interval from the nearer tail, where probabilities keep their digits.
+    side = np.where((low > shape.pivot) | (high == np.inf), 1.0, -1.0)
+    inner, outer = blockwise(
+        lambda x, side: tails.probability(x, shape, side, log=True),
+        np.where(side > 0, [low, high], [high, low]),
+        side,
+    )
+    log_mass = inner + np.log(-np.expm1(outer - inner))
+    levels = np.exp(outer) + np.outer(_NODES, np.exp(log_mass))
+    x = blockwise(lambda q, side: quantile.quantile(q, shape, side), levels, side)
+    terms = likelihood.terms(scale * (x - shape.mean), *law.natural()[1:], with_mean=True)
+
+    means = _WEIGHTS @ terms
+    centred = (terms - means[:, None])[likelihood.GRADIENT].reshape(4, -1)
+    spread = (centred * np.outer(_WEIGHTS, counts).ravel()) @ centred.T
+    sums = means @ counts
+    return log_mass @ counts, sums[likelihood.GRADIENT], sums[likelihood.HESSIAN] + spread
+
+
+@dataclass(frozen=True)
+class _CensoredSample(Sample):
+    """One sample, whose `values` are stand-ins that serve only for units and start values."""
+
+    exact: Sample
+    intervals: Floats  # (m, 2), distinct
+    counts: Floats
+
+    def derivatives(self, points: Floats, rows: Indices) -> newton.Derivatives:
+        totals = self.exact.derivatives(points, rows)
+        stretch = BLOCK // _NODES.size
+        for row, point in enumerate(points):
+            for start in range(0, len(self.counts), stretch):
+                cut = slice(start, start + stretch)
+                parts = _interval_terms(point, self.intervals[cut], self.counts[cut])
+                for total, part in zip(totals, parts, strict=True):
+                    total[row] += part
+        return totals
+
+
+def _status(exact: Floats, intervals: Floats, fixed: Mapping[str, float]) -> Indices:
+    """Judge a collapse on any exact value, which costs nothing in the intervals that hold it."""
+    low, high = np.sort(intervals, axis=0).T
+    if not exact.size:
+        return np.array([Status.ONE_INTERVAL if low[-1] <= high[0] else Status.OK])
+    spikes, at = np.unique(exact, return_counts=True)
+    below = at.cumsum() - at + np.searchsorted(high, spikes)
+    above = exact.size - at.cumsum() + low.size - np.searchsorted(low, spikes, side="right")
+    allowed = spikes == fixed["loc"] if "loc" in fixed else True
+    return existence.worst((existence.collapse(at, above, below, fixed) * allowed)[None])
+
+
+@np.errstate(all="ignore")
+def maximize(
+    exact: Floats, intervals: Floats, fixed: Mapping[str, float], guess: tuple[Floats, Law] | None
+) -> Solution:
+    """Fit exact values and intervals, of which one end may be infinite."""
+    stand_ins = np.nanmean(np.where(np.isinf(intervals), np.nan, intervals), axis=1)
+    whole = Sample.of(np.concatenate([exact, stand_ins])[None])
+    distinct, counts = np.unique(intervals, axis=0, return_counts=True)
+    sample = _CensoredSample(
+        **vars(whole),
+        exact=replace(
+            whole, values=whole.values[:, : exact.size], design=whole.design[: exact.size]
+        ),
+        intervals=(distinct - whole.origin) / whole.unit,
+        counts=counts.astype(float),
+    )
+    return mle.search(
+        sample,
+        starts.outline(whole.values, None),
+        _status(exact, intervals, fixed),
+        fixed=fixed,
+        guess=guess,
+        known=0,
+    )

@@ -1,0 +1,136 @@
+"""Whether an estimate exists, and what to tell the user when it does not."""
+
+from collections.abc import Mapping
+from enum import IntEnum
+
+import numpy as np
+
+from nigstats._core.blocks import Floats, Indices, Mask
+from nigstats._estimation import starts
+from nigstats._estimation.sample import Sample, weighted_mean
+
+# Residuals this small against the data are the rounding errors of an exact fit.
+_ROUNDING = 1e-14
+
+
+class Status(IntEnum):
+    """How the fit of one sample ended."""
+
+    OK = 0
+    NOT_CONVERGED = 1
+    TOO_FEW = 2
+    CONSTANT = 3
+    TIES = 4
+    TIES_AT_END = 5
+    ONE_INTERVAL = 6
+    NO_MOMENTS = 7
+
+    @property
+    def reason(self) -> str:
+        """A few words for a table."""
+        return _TEXTS[self][0]
+
+    @property
+    def explanation(self) -> str:
+        """The cause and the remedy, for an error message."""
+        return _TEXTS[self][1]
+
+
+_UNBOUNDED = "so the likelihood is unbounded and no estimate exists"
+_TEXTS = {
+    Status.OK: ("", ""),
+    Status.NOT_CONVERGED: (
+        "not converged",
+        "The search did not reach a maximum. Look for values that are many orders of magnitude "
+        "out of line, and for fixed parameters that do not suit the data's units.",
+    ),
+    Status.TOO_FEW: (
+        "too few observations",
+        f"There are too few observations, {_UNBOUNDED}. An NIG fit needs more than three for "
+        "each coefficient of the mean, and in practice some dozens.",
+    ),
+    Status.CONSTANT: (
+        "constant data",
+        f"The data are constant, or an exact function of the regressors, {_UNBOUNDED}. "
+        "Check that the right column was passed.",
+    ),
+    Status.TIES: (
+        "half of the values are tied",
+        f"At least half of the values are tied, or fitted exactly, {_UNBOUNDED}. Drop stale "
+        "prices and other repeated values, or use returns over a longer period.",
+    ),
+    Status.TIES_AT_END: (
+        "a third of the values are tied at an end",
+        f"At least a third of the values are tied at the minimum or the maximum, {_UNBOUNDED}. "
+        "If they are capped, pass scipy.stats.CensoredData to norminvgauss.fit; else drop them.",
+    ),
+    Status.ONE_INTERVAL: (
+        "all values are censored alike",
+        "Every value is censored, and one point lies in all of their intervals, so no estimate "
+        "exists. The data must hold exact values, or intervals that lie apart.",
+    ),
+    Status.NO_MOMENTS: (
+        "no law has these moments",
+        "No NIG law has the sample's moments: that needs 3 * excess kurtosis > 5 * skewness**2, "
+        "and any fixed parameters to suit them. Use maximum likelihood, the default method.",
+    ),
+}
+
+
+def collapse(at: Floats, above: Floats, below: Floats, fixed: Mapping[str, float]) -> Indices:
+    """Judge a law that collapses on a value, given the counts at, above and below that value.
+
+    As the scale goes to 0, each value at the spike gains -log(scale). Each other value loses as
+    much in a Cauchy tail, or half as much in the single tail of a Levy law.
+    """
+    status = np.zeros(at.shape, np.intp)
+    if not fixed.keys() & {"a", "scale"}:
+        b = fixed.get("b")
+        if not fixed.keys() & {"alpha", "beta"} and b != 0:
+            lowest = (below == 0) & (b is None or b > 0)
+            highest = (above == 0) & (b is None or b < 0)
+            status[(lowest | highest) & (2 * at >= above + below)] = Status.TIES_AT_END
+        if not b:
+            status[at >= above + below] = Status.TIES
+    status[above + below == 0] = Status.CONSTANT
+    return status
+
+
+def check(
+    sample: Sample, data: Floats, outline: Floats, regression: bool, fixed: Mapping[str, float]
+) -> Indices:
+    """Find the samples whose likelihood is unbounded."""
+    status = np.zeros(len(data), np.intp)
+    if regression:
+        tied = np.full(len(data), sample.has_constant)
+    else:  # a heavy tie shows as a run in the outline
+        tied = ~(outline[:, 2:] > outline[:, :-2]).all(axis=1)
+    if tied.any():
+        weights = None if sample.weights is None else sample.weights[tied]
+        middle = outline.shape[1] // 2
+        spikes = starts.outline(data[tied], weights)[:, [0, middle - 1, middle + 1, -1], None]
+        spikes = np.full_like(spikes, fixed["loc"]) if "loc" in fixed else spikes
+        weights = None if weights is None else weights[:, None]
+        at, above, below = (
+            weighted_mean(compare(data[tied, None], spikes), weights, 1)
+            for compare in (np.equal, np.greater, np.less)
+        )
+        status[tied] = worst(collapse(at, above, below, fixed))
+    if regression or tied.any():
+        status[exactly_fitted(sample, data, regression)] = Status.CONSTANT
+    # Any p points lie on a plane of p regressors, and are a tie for the law to collapse on.
+    fewest = sample.design.shape[1] * (1 if fixed.keys() & {"a", "scale"} else 3)
+    status[sample.total <= fewest] = Status.TOO_FEW
+    return status
+
+
+def exactly_fitted(sample: Sample, data: Floats, regression: bool) -> Mask:
+    """Mark the samples whose least-squares residuals are nothing but rounding."""
+    if regression:
+        return ~(sample.unit > _ROUNDING * abs(data).max(axis=1))
+    return ~(np.fmax.reduce(data, axis=1) > np.fmin.reduce(data, axis=1))
+
+
+def worst(status: Indices) -> Indices:
+    """Return the most basic fault along the last axis, or OK."""
+    return np.where(status, status, len(Status)).min(axis=-1) % len(Status)

@@ -1,0 +1,1 @@
+"""The scipy adapter: drop-in `rv_continuous` distributions."""

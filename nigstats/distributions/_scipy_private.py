@@ -1,0 +1,39 @@
+"""Every private scipy name that the package uses, other than the documented subclass hooks."""
+
+from typing import Any
+
+import numpy as np
+from scipy import stats
+from scipy.stats._distn_infrastructure import _ShapeInfo as ShapeInfo
+from scipy.stats._distn_infrastructure import rv_continuous_frozen
+
+from nigstats._core.blocks import Floats
+
+__all__ = ["ShapeInfo", "censored_parts", "parse", "parse_stats", "rv_continuous_frozen", "twin"]
+
+
+def parse(law: stats.rv_continuous, args: Any, kwds: Any) -> tuple[Any, ...]:
+    """Return the shapes, loc and scale among a method's arguments, in that order."""
+    shapes, loc, scale = law._parse_args(*args, **kwds)
+    return (*shapes, loc, scale)
+
+
+def parse_stats(law: stats.rv_continuous, args: Any, kwds: Any) -> tuple[tuple[Any, ...], str]:
+    """Return `parse`, and the letters of the moments asked for."""
+    shapes, loc, scale, moments = law._parse_args_stats(*args, **kwds)
+    return (*shapes, loc, scale), moments
+
+
+def twin(law: stats.rv_continuous) -> Any:
+    """Copy a law so that it has its own random state, in a hundredth of the constructor's time."""
+    copy = object.__new__(type(law))
+    copy.__dict__.update(law.__dict__)
+    copy.random_state = law._ctor_param["seed"]
+    return copy
+
+
+def censored_parts(data: stats.CensoredData) -> tuple[Floats, Floats]:
+    """Return the exact values, and the others as intervals of shape (m, 2)."""
+    left = np.column_stack([np.full(len(data._left), -np.inf), data._left])
+    right = np.column_stack([data._right, np.full(len(data._right), np.inf)])
+    return data._uncensored.astype(float), np.vstack([left, right, data._interval])

@@ -1,0 +1,63 @@
+"""The keywords of scipy's `fit`."""
+
+from collections.abc import Callable
+from typing import Any, NamedTuple
+
+import numpy as np
+from scipy import stats
+
+from nigstats import _inputs
+from nigstats.distributions._scipy_private import censored_parts
+from nigstats.distributions.base import Law
+
+
+class Request(NamedTuple):
+    """What a call of `fit` asks for; parameters go by name."""
+
+    fixed: dict[str, float]
+    guesses: dict[str, float]
+    by_moments: bool
+    optimizer: Any
+
+
+def read(law: Law, args: tuple[Any, ...], kwds: dict[str, Any]) -> Request:
+    """Sort and check the arguments that follow the data."""
+    names, kwds = law.parameter_names, dict(kwds)
+    if len(args) > law.numargs:
+        raise TypeError("Too many input arguments: give guesses for loc and scale by keyword.")
+    guesses = dict(zip(names, args, strict=False))
+    guesses |= {name: kwds.pop(name) for name in ("loc", "scale") if name in kwds}
+
+    fixed = {}
+    for place, name in enumerate(names):
+        aliases = [f"f{name}", f"f{place}", f"fix_{name}"] if place < law.numargs else [f"f{name}"]
+        given = {key: value for key in aliases if (value := kwds.pop(key, None)) is not None}
+        if len(given) > 1:
+            raise ValueError(f"{' and '.join(given)} fix the same parameter. Give one of them.")
+        for key, value in given.items():
+            check = _inputs.positive if name in ("a", "scale") else _inputs.finite
+            fixed[name] = check(value, key).item()
+    if len(fixed) == len(names):
+        raise ValueError("All parameters fixed. There is nothing to optimize.")
+
+    method = _inputs.option(kwds.pop("method", "mle").lower(), "method", ("mle", "mm"))
+    optimizer = kwds.pop("optimizer", None)
+    if kwds:
+        raise TypeError(f"Unknown arguments: {kwds}. Fix a parameter with f{', f'.join(names)}.")
+    return Request(fixed, guesses, method == "mm", optimizer)
+
+
+def closed_form_fit(
+    law: Law, estimate: Callable[..., Any], data: Any, args: tuple[Any, ...], kwds: dict[str, Any]
+) -> tuple[float, float]:
+    """Fit a law without shapes: by `estimate` where that applies, else by scipy's search."""
+    request = read(law, args, kwds)
+    if isinstance(data, stats.CensoredData):
+        if data.num_censored():
+            return stats.rv_continuous.fit(law, data, **kwds)
+        data = censored_parts(data)[0]
+    values = _inputs.observations(np.ravel(data))
+    if request.by_moments:
+        return stats.rv_continuous.fit(law, values, **kwds)
+    loc, scale = estimate(values, **request.fixed)
+    return np.float64(loc), np.float64(scale)

@@ -1,0 +1,191 @@
+"""The Normal Inverse Gaussian law."""
+
+from collections.abc import Callable
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+from numpy.typing import ArrayLike
+
+from nigstats import _inputs
+from nigstats._core import density, moments, parameters, quantile, sampling, tails
+from nigstats._core.blocks import Real, blockwise
+from nigstats._core.shape import Shape
+from nigstats.distributions import nig_fit
+from nigstats.distributions._scipy_private import ShapeInfo
+from nigstats.distributions.base import SummableLaw
+from nigstats.distributions.frozen import FrozenSummable
+
+
+@dataclass(frozen=True, kw_only=True)
+class Classical:
+    """Barndorff-Nielsen's parameters; not a tuple, lest they be unpacked into scipy's order."""
+
+    alpha: Real
+    beta: Real
+    mu: Real
+    delta: Real
+
+
+class FrozenNIG(FrozenSummable):
+    """An NIG law with its parameters bound."""
+
+    @property
+    def classical(self) -> Classical:
+        """The parameters alpha, beta, mu and delta."""
+        a, b, loc, scale = self.dist._valid_parameters(self.args, self.kwds)
+        return Classical(alpha=a / scale, beta=b / scale, mu=loc, delta=scale)
+
+
+def _apply(kernel: Callable[..., Real], x: Real, a: Real, b: Real, *more: Any) -> Real:
+    return blockwise(lambda x, a, b: kernel(x, Shape.of(a, b), *more), x, a, b)
+
+
+class NormalInverseGaussian(SummableLaw):
+    """The Normal Inverse Gaussian law: a drop-in for `scipy.stats.norminvgauss`.
+
+    The parameters are scipy's: a = alpha * delta, b = beta * delta, loc = mu and scale = delta,
+    with ``|b| < a``. Other conventions enter through the keyword-only constructors.
+
+    Examples
+    --------
+    >>> from nigstats import norminvgauss
+    >>> print(f"{norminvgauss.cdf(-30, 1, 0.5):.12e}")
+    1.061304178911e-22
+    >>> law = norminvgauss.from_classical(alpha=53.7, beta=-5.8, mu=0.00098, delta=0.0077)
+    >>> print(f"{law.expected_shortfall(0.975):.6f}")
+    0.038833
+    """
+
+    _frozen = FrozenNIG
+
+    def from_classical(
+        self, *, alpha: ArrayLike, beta: ArrayLike, mu: ArrayLike, delta: ArrayLike
+    ) -> FrozenNIG:
+        """Return the frozen law with Barndorff-Nielsen's parameters."""
+        steep, skew = _inputs.positive(alpha, "alpha"), _inputs.finite(beta, "beta")
+        _inputs.require(abs(skew) < steep, "|beta| must be below alpha", alpha=steep, beta=skew)
+        scale = _inputs.positive(delta, "delta")
+        return self._checked(steep * scale, skew * scale, _inputs.finite(mu, "mu"), scale)
+
+    def from_moments(
+        self, *, mean: ArrayLike, std: ArrayLike, skew: ArrayLike, excess_kurtosis: ArrayLike
+    ) -> FrozenNIG:
+        """Return the frozen law with these moments, which needs 3 excess_kurtosis > 5 skew**2."""
+        shapes = {"skew": skew, "excess_kurtosis": excess_kurtosis}
+        shapes = {name: _inputs.finite(value, name) for name, value in shapes.items()}
+        law = parameters.Law.from_moments(
+            _inputs.finite(mean, "mean"), _inputs.positive(std, "std"), **shapes
+        )
+        _inputs.require(
+            law.kappa > 0, "An NIG law needs 3 * excess_kurtosis > 5 * skew**2", **shapes
+        )
+        return self._checked(*law.representable().scipy())
+
+    def from_shape(
+        self, *, mean: ArrayLike, std: ArrayLike, zeta: ArrayLike, rho: ArrayLike
+    ) -> FrozenNIG:
+        """Return the frozen law with rugarch's shape (zeta) and skew (rho)."""
+        skew = _inputs.finite(rho, "rho")
+        _inputs.require(abs(skew) < 1, "rho must lie strictly between -1 and 1", rho=skew)
+        position = _inputs.finite(mean, "mean"), _inputs.positive(std, "std")
+        law = parameters.Law.from_shape(*position, _inputs.positive(zeta, "zeta"), skew)
+        return self._checked(*law.representable().scipy())
+
+    def _checked(self, *args: Real) -> FrozenNIG:
+        return self(*self._valid_parameters(args, {}))
+
+    def fit(self, data: Any, *args: Any, **kwds: Any) -> tuple[float, float, float, float]:
+        """Return the maximum-likelihood a, b, loc and scale; no start values are needed.
+
+        Parameters
+        ----------
+        data : array_like or scipy.stats.CensoredData
+            One sample, in any units. Masked values are left out.
+        *args, **kwds
+            As in scipy: guesses (the shapes by position, `loc`, `scale`), fixed values (`fa`,
+            `fb`, `floc`, `fscale` and their aliases), `method` ("MLE" or "MM") and `optimizer`.
+            Guesses add a start to the search. An `optimizer` has the last word, starting from
+            the guesses or else from the maximum.
+
+        Raises
+        ------
+        ValueError
+            If the data are unusable or no estimate exists.
+        scipy.stats.FitError
+            If the search does not converge.
+
+        Warns
+        -----
+        BoundaryWarning
+            If the supremum lies on the edge of the family.
+        """
+        return nig_fit.fit(self, data, args, kwds)
+
+    def _fitstart(self, data: Any, args: Any = None) -> tuple[float, ...]:
+        return nig_fit.start(data)
+
+    def _valid_shapes(self, *shapes: Any) -> tuple[Real, ...]:
+        a, b = _inputs.positive(shapes[0], "a"), _inputs.finite(shapes[1], "b")
+        _inputs.require(abs(b) < a, "|b| must be below a", a=a, b=b)
+        return a, b
+
+    def _argcheck(self, a: Real, b: Real) -> Real:
+        return (np.abs(b) < a) & (a < np.inf)
+
+    def _shape_info(self) -> list[Any]:
+        ranges = {"a": (0, np.inf), "b": (-np.inf, np.inf)}
+        return [ShapeInfo(name, False, ends, (False, False)) for name, ends in ranges.items()]
+
+    def _pdf(self, x: Real, a: Real, b: Real) -> Real:
+        return _apply(density.pdf, x, a, b)
+
+    def _logpdf(self, x: Real, a: Real, b: Real) -> Real:
+        return _apply(density.logpdf, x, a, b)
+
+    def _cdf(self, x: Real, a: Real, b: Real) -> Real:
+        return tails.probabilities(x, a, b, side=-1.0, log=False)
+
+    def _logcdf(self, x: Real, a: Real, b: Real) -> Real:
+        return tails.probabilities(x, a, b, side=-1.0, log=True)
+
+    def _sf(self, x: Real, a: Real, b: Real) -> Real:
+        return tails.probabilities(x, a, b, side=1.0, log=False)
+
+    def _logsf(self, x: Real, a: Real, b: Real) -> Real:
+        return tails.probabilities(x, a, b, side=1.0, log=True)
+
+    def _ppf(self, q: Real, a: Real, b: Real) -> Real:
+        return quantile.quantiles(q, a, b, side=-1.0)
+
+    def _isf(self, q: Real, a: Real, b: Real) -> Real:
+        return quantile.quantiles(q, a, b, side=1.0)
+
+    def _mean_below(self, x: Real, a: Real, b: Real) -> Real:
+        return _apply(tails.conditional_mean, x, a, b, -1.0)
+
+    def _mean_above(self, x: Real, a: Real, b: Real) -> Real:
+        return _apply(tails.conditional_mean, x, a, b, 1.0)
+
+    def _rvs(self, a: Real, b: Real, size: Any = None, random_state: Any = None) -> Real:
+        gamma = blockwise(lambda a, b: Shape.of(a, b).gamma, a, b)
+        return sampling.draw(gamma, b, size, random_state)
+
+    @np.errstate(all="ignore")
+    def _stats(self, a: Real, b: Real) -> tuple[Real, ...]:
+        return moments.summary(Shape.of(np.float64(a), np.float64(b)))
+
+    def _entropy(self, a: Real, b: Real) -> Real:
+        return blockwise(lambda a, b: moments.entropy(Shape.of(a, b)), a, b)
+
+    def _cumulants(self, order: int, scale: Real, a: Real, b: Real) -> list[Real]:
+        return moments.cumulants(order, Shape.of(a, b), scale)
+
+    def _log_mgf(self, t: Real, a: Real, b: Real) -> Real:
+        return moments.log_generating(t, Shape.of(a, b))
+
+    def _summed(self, t: Real, *args: Real) -> tuple[Real, ...]:
+        return parameters.summed(t, *args)
+
+
+norminvgauss: NormalInverseGaussian = NormalInverseGaussian(name="norminvgauss")

@@ -1,0 +1,110 @@
+"""`norminvgauss.fit`: scipy's calling conventions over the package's solver."""
+
+import warnings
+from dataclasses import replace
+from typing import Any
+
+import numpy as np
+from scipy import optimize, stats
+
+from nigstats import _inputs
+from nigstats._core.blocks import Floats
+from nigstats._core.parameters import Law
+from nigstats._estimation import censored, mle, moments
+from nigstats._estimation.existence import Status
+from nigstats._estimation.solution import REACHED, Solution, edge_message, rounding_message
+from nigstats.distributions import keywords
+from nigstats.distributions._scipy_private import censored_parts
+from nigstats.exceptions import BoundaryWarning
+
+# Only with a - |b| below this share of a can rounding cost a noticeable likelihood.
+_NARROW_GAP = 1e-10
+# scipy's optimizers stop about this short of a maximum that they have found.
+_OPTIMIZER_SLACK = 1e-2
+
+
+def _parts(data: Any) -> tuple[Floats, Floats]:
+    if isinstance(data, stats.CensoredData):
+        if data.num_censored():
+            return censored_parts(data)
+        data = censored_parts(data)[0]
+    return _inputs.observations(data), np.empty((0, 2))
+
+
+def _guess(request: keywords.Request) -> tuple[Floats, Law] | None:
+    """Return the law that the guesses name, if they name a whole and valid one."""
+    values = request.guesses | request.fixed
+    if len(values) < 4 or not (abs(values["b"]) < values["a"] and values["scale"] > 0):
+        return None
+    a, b, loc, scale = (float(values[name]) for name in ("a", "b", "loc", "scale"))
+    law = Law.from_classical(a / scale, b / scale, loc, scale)
+    return np.array([law.mean]), law
+
+
+def _solve(exact: Floats, intervals: Floats, request: keywords.Request) -> Solution:
+    if intervals.size:
+        found = censored.maximize(exact, intervals, request.fixed, _guess(request))
+    else:
+        found = mle.maximize(exact[None], fixed=request.fixed, guess=_guess(request))
+    if request.by_moments and found.status[0] not in (Status.CONSTANT, Status.TOO_FEW):
+        point = moments.with_fixed(found) if request.fixed else moments.closed_form(found.sample)
+        status = np.where(np.isnan(point[:, 0]), Status.NO_MOMENTS, Status.OK)
+        found = replace(found, point=point, status=status, on_edge=np.zeros(1, bool))
+    if status_code := found.status[0]:
+        kind = stats.FitError if status_code == Status.NOT_CONVERGED else ValueError
+        raise kind(Status(status_code).explanation)
+    return found
+
+
+def _estimate(found: Solution, fixed: dict[str, float]) -> tuple[Any, ...]:
+    return tuple(map(np.float64, Law(*(field[0] for field in found.law)).scipy(fixed)))
+
+
+def start(data: Any) -> tuple[Any, ...]:
+    """Return the start for scipy's own searches: the maximum itself."""
+    return _estimate(_solve(*_parts(data), keywords.Request({}, {}, False, None)), {})
+
+
+def fit(law: Any, data: Any, args: tuple[Any, ...], kwds: dict[str, Any]) -> tuple[Any, ...]:
+    """See `norminvgauss.fit`."""
+    request = keywords.read(law, args, kwds)
+    fixed = request.fixed
+    if "a" in fixed and "b" in fixed:
+        law._valid_shapes(fixed["a"], fixed["b"])
+    exact, intervals = _parts(data)
+    if request.by_moments and intervals.size:
+        raise ValueError('For censored data, the method must be "MLE".')
+    found = _solve(exact, intervals, request)
+    estimate = a, b, _, _ = _estimate(found, fixed)
+    if request.optimizer is not None:
+        return _optimized(law, data if intervals.size else exact, estimate, request)
+
+    notes = [edge_message(boundary) for boundary in found.boundary if boundary]
+    if not a - abs(b) > _NARROW_GAP * a and not (request.by_moments or intervals.size):
+        shortfall = found.loglike[0] + law.nnlf(estimate, exact)
+        if shortfall == np.inf:
+            raise stats.FitError(rounding_message(shortfall))
+        notes += [rounding_message(shortfall)] if shortfall > REACHED else []
+    if notes:
+        warnings.warn(" ".join(notes), BoundaryWarning, stacklevel=3)
+    return estimate
+
+
+def _optimized(law: Any, data: Any, best: tuple[Any, ...], request: keywords.Request) -> Any:
+    """Let the caller's optimizer run, as it may impose bounds of its own."""
+    a, b, loc, scale = (
+        dict(zip(law.parameter_names, best, strict=True)) | request.guesses
+    ).values()
+    options = {f"f{name}": value for name, value in request.fixed.items()}
+    options |= {"method": "MM" if request.by_moments else "MLE", "optimizer": request.optimizer}
+    with np.errstate(all="ignore"):
+        found = stats.rv_continuous.fit(law, data, a, b, loc=loc, scale=scale, **options)
+    shortfall = law._penalized_nnlf(found, data) - law._penalized_nnlf(best, data)
+    if shortfall > _OPTIMIZER_SLACK and not request.by_moments:
+        warnings.warn(
+            f"The optimizer stopped {shortfall:.3g} below the maximum of the log-likelihood. "
+            "Leave out `optimizer` to reach it.",
+            optimize.OptimizeWarning,
+            stacklevel=4,
+        )
+    return found

@@ -1,0 +1,103 @@
+"""The normal law."""
+
+from typing import Any
+
+import numpy as np
+from numpy.typing import ArrayLike
+from scipy import special
+from scipy.linalg import blas
+
+from nigstats import _inputs
+from nigstats._core.blocks import Floats, Real, blockwise
+from nigstats.distributions import keywords
+from nigstats.distributions.base import SummableLaw
+from nigstats.distributions.frozen import FrozenSummable
+
+_LOG_ROOT_2PI = np.log(np.sqrt(2 * np.pi))
+
+
+def _upper_mean(x: Real) -> Real:
+    return np.sqrt(2 / np.pi) / special.erfcx(x / np.sqrt(2))
+
+
+class Normal(SummableLaw):
+    """The normal law: a drop-in for `scipy.stats.norm`, whose scale is the standard deviation.
+
+    Examples
+    --------
+    >>> from nigstats import norm
+    >>> print(norm.from_variance(mean=40, variance=100).std())
+    10.0
+    """
+
+    def from_std(self, *, mean: ArrayLike, std: ArrayLike) -> FrozenSummable:
+        """Return the frozen law with this mean and standard deviation."""
+        return self(_inputs.finite(mean, "mean"), _inputs.positive(std, "std"))
+
+    def from_variance(self, *, mean: ArrayLike, variance: ArrayLike) -> FrozenSummable:
+        """Return the frozen law with this mean and variance."""
+        return self.from_std(mean=mean, std=np.sqrt(_inputs.positive(variance, "variance")))
+
+    def fit(self, data: Any, *args: Any, **kwds: Any) -> tuple[float, float]:
+        """Return the maximum-likelihood loc and scale, with scipy's keywords."""
+
+        def estimate(values: Floats, loc: Real = None, scale: Real = None) -> tuple[Real, Real]:
+            loc = values.mean() if loc is None else loc
+            # BLAS scales as it sums, so no square overflows in extreme units.
+            return loc, scale or blas.dnrm2(values - loc) / np.sqrt(values.size)
+
+        return keywords.closed_form_fit(self, estimate, data, args, kwds)
+
+    def _shape_info(self) -> list[Any]:
+        return []
+
+    def _pdf(self, x: Real) -> Real:
+        return blockwise(lambda x: np.exp(-0.5 * x * x) / np.sqrt(2 * np.pi), x)
+
+    def _logpdf(self, x: Real) -> Real:
+        return -0.5 * x * x - _LOG_ROOT_2PI
+
+    def _cdf(self, x: Real) -> Real:
+        return special.ndtr(x)
+
+    def _logcdf(self, x: Real) -> Real:
+        return special.log_ndtr(x)
+
+    def _sf(self, x: Real) -> Real:
+        return special.ndtr(-x)
+
+    def _logsf(self, x: Real) -> Real:
+        return special.log_ndtr(-x)
+
+    def _ppf(self, q: Real) -> Real:
+        return special.ndtri(q, dtype=float)
+
+    def _isf(self, q: Real) -> Real:
+        return -self._ppf(q)
+
+    def _rvs(self, size: Any = None, random_state: Any = None) -> Real:
+        return random_state.standard_normal(size)
+
+    def _stats(self) -> tuple[float, ...]:
+        return 0.0, 1.0, 0.0, 0.0
+
+    def _entropy(self) -> float:
+        return _LOG_ROOT_2PI + 0.5
+
+    def _mean_below(self, x: Real) -> Real:
+        return blockwise(lambda x: -_upper_mean(-x), x)
+
+    def _mean_above(self, x: Real) -> Real:
+        return blockwise(_upper_mean, x)
+
+    def _cumulants(self, order: int, scale: Real) -> list[Real]:
+        return [0.0, scale * scale, *[0.0] * order][:order]
+
+    def _log_mgf(self, t: Real) -> Real:
+        return t * t / 2
+
+    def _summed(self, t: Real, loc: Real, scale: Real) -> tuple[Real, ...]:
+        return t * loc, np.sqrt(t) * scale
+
+
+norm: Normal = Normal(name="norm")

@@ -1,0 +1,9 @@
+"""Warnings that callers may want to filter."""
+
+
+class BoundaryWarning(UserWarning):
+    """The likelihood has no maximum inside the NIG family, only a supremum on its edge.
+
+    The fitted distribution, its mean and its standard deviation are sound. The four NIG
+    parameters stand for a limit, so their sizes mean nothing one by one.
+    """
