@@ -17,8 +17,11 @@ from nigstats._estimation.solution import NEGLIGIBLE, Solution
 # log-likelihood allows, since the further in, the more digits a - |b| has; but no further than this.
 _EDGE_LOSS = 5e-7
 _LARGEST_EDGE_KAPPA = 1e-8
-# With parameters fixed the skew may have to take either sign, or almost vanish.
-_FIXED_STARTS = np.array([[0, 0.3, 0.1], [0, -0.3, 0.1], [0, 0.02, 1e-4], [0, -0.02, 1e-4]])
+# With parameters fixed the skew may have to take either sign, or almost vanish, and the law
+# may have to be far narrower than the data.
+_FIXED_STARTS = np.array(
+    [[0, 0.3, 0.1], [0, -0.3, 0.1], [0, 0.02, 1e-4], [0, -0.02, 1e-4], [6, 0, 400]]
+)
 
 
 def _keep_best(best: newton.Maxima, rivals: newton.Maxima, rows: Indices) -> None:

@@ -1,6 +1,6 @@
 """A batch of samples in standard units, and their log-likelihoods."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Self
 
 import numpy as np
@@ -90,6 +90,13 @@ class Sample:
         weights = None if weights is None else weights[None]
         identity = np.zeros((1, size)), np.ones(1), np.eye(size)
         return cls(data[None], weights, np.array([total]), design, False, *identity)
+
+    def row(self, index: int) -> Self:
+        """Return one of the samples."""
+        fields = {
+            name: getattr(self, name) for name in ("values", "weights", "total", "origin", "unit")
+        }
+        return replace(self, **{name: v[[index]] for name, v in fields.items() if v is not None})
 
     def standard_point(self, coefficients: Floats, errors: Law) -> Floats:
         """Express an estimate in the data's units as a point for each sample."""

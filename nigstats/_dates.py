@@ -1,0 +1,113 @@
+"""Put pandas data in time order, or say why their order cannot be told."""
+
+import re
+from typing import Any
+
+import numpy as np
+import pandas as pd
+from numpy.typing import ArrayLike
+
+from nigstats import _inputs
+
+_TIME_NAME = re.compile(r"(^|[\W_])(date|datetime|time|timestamp|year|month)($|[\W_])", re.I)
+_ISO_DATE = r"\s*\d{4}[-/]\d\d?([-/]\d\d?)?([T ].*)?"
+_PARSE = "frame.index = pd.to_datetime(frame.index, format=...), as with format='%d/%m/%Y'"
+
+
+def looks_like_dates(labels: pd.Index | pd.Series) -> bool:
+    """Tell whether numbers are dates: by their name, or by all reading as yyyymmdd."""
+    if _TIME_NAME.search(str(labels.name)):
+        return True
+    values = np.asarray(labels.dropna(), float)
+    month, day = values // 100 % 100, values % 100
+    valid = (values > 18e6) & (values < 22e6) & (day % 1 == 0)
+    return values.size > 0 and bool(np.all(valid & (abs(month - 6.5) < 6) & (abs(day - 16) < 16)))
+
+
+def _parsed(index: pd.Index) -> pd.Index:
+    """Parse text only if it starts with the year, which leaves no doubt about the day."""
+    text = index.dropna().astype(str)
+    if not (year_first := text.str.fullmatch(_ISO_DATE)).all():
+        raise ValueError(
+            f"The index holds text, such as {text[np.argmin(year_first)]!r}, so the order of the "
+            f"days is unknown. Drop any rows that are not data, and parse the dates: {_PARSE}."
+        )
+    zoned = text.str.contains(r":\d\d(?:\.\d+)?\s*(?:Z|[+-]\d)").any()
+    try:
+        return pd.to_datetime(index.str.strip(), format="ISO8601", utc=zoned)
+    except ValueError as error:
+        raise ValueError(f"The index holds text that is not a date. Parse it: {_PARSE}.") from error
+
+
+def _times(index: pd.Index) -> pd.Index | None:
+    """Return the index as times, or None if it merely numbers the rows."""
+    if isinstance(index, pd.MultiIndex):
+        raise ValueError(
+            "The rows have a MultiIndex. Give each asset a column and each date a row, as with "
+            ".unstack('ticker')."
+        )
+    if isinstance(index, pd.CategoricalIndex):
+        index = pd.Index(np.asarray(index), name=index.name)
+    if pd.api.types.is_numeric_dtype(index):
+        return index if index.name is not None or looks_like_dates(index) else None
+    text = index.dropna().inferred_type in ("string", "mixed", "mixed-integer")
+    return _parsed(index) if text else index
+
+
+def in_time_order(data: Any) -> Any:
+    """Return a Series or DataFrame oldest first, without rows that have neither date nor data."""
+    times = _times(data.index)
+    if times is None:
+        return data
+    data = data.set_axis(times)
+    if times.hasnans:
+        if np.any(data[times.isna()].notna()):
+            raise ValueError(
+                "Some rows have values but no date. Correct their dates, or drop them: "
+                "frame[frame.index.notna()]."
+            )
+        data = data[times.notna()]
+    times = data.index
+    if times.has_duplicates:
+        raise ValueError(
+            f"The date {times[times.duplicated()][0]} is repeated. Keep one row a date, as with "
+            "frame[~frame.index.duplicated(keep='last')]; or, for several assets, use .pivot()."
+        )
+    if times.is_monotonic_increasing:
+        return data
+    if times.is_monotonic_decreasing:
+        return data.iloc[::-1]
+    rising = np.asarray(times[1:] > times[:-1])
+    turn = np.argmax(rising != (rising.mean() >= 0.5))
+    raise ValueError(
+        f"The dates run in neither direction: {times[turn]} is followed by {times[turn + 1]}. If "
+        f"day and month were swapped, parse the text again: {_PARSE}. If the rows are merely "
+        "shuffled, use .sort_index()."
+    )
+
+
+def time_series(values: ArrayLike, name: str) -> pd.Series:
+    """Return one column as doubles, oldest first; gaps stay as NaN."""
+    numbers = _inputs.column(values, name)
+    if not isinstance(values, pd.Series | pd.DataFrame):
+        return pd.Series(numbers)
+    label = values.name if isinstance(values, pd.Series) else values.columns[0]
+    return in_time_order(pd.Series(numbers, index=values.index, name=label))
+
+
+def table(frame: pd.DataFrame, name: str) -> np.ndarray:
+    """Return a frame's columns as doubles, or name the one that is not data."""
+    plain = all(isinstance(kind, np.dtype) and kind.kind == "f" for kind in set(frame.dtypes))
+    if plain and not any(_TIME_NAME.search(str(label)) for label in frame.columns):
+        return frame.to_numpy(float)
+    columns = []
+    for label, column in frame.items():
+        if _TIME_NAME.search(str(label)) or (
+            column.dtype.kind in "iu" and looks_like_dates(column)
+        ):
+            raise ValueError(
+                f"Column {label!r} of {name} holds dates. Make it the index, as with "
+                f"pd.read_csv(..., index_col={label!r}, parse_dates=True)."
+            )
+        columns.append(_inputs.floats(column, f"Column {label!r} of {name}"))
+    return np.column_stack(columns)

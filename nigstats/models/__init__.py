@@ -1,0 +1,1 @@
+"""The statsmodels adapter: models, their results and what is built on them."""

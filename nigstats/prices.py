@@ -1,0 +1,72 @@
+"""Returns from prices."""
+
+from typing import Any, Literal
+
+import numpy as np
+import pandas as pd
+from numpy.typing import ArrayLike
+
+from nigstats import _dates, _inputs
+
+
+def returns(prices: ArrayLike, kind: Literal["log", "simple"] = "log") -> Any:
+    """Return the returns from each price to the next, each dated by its later day.
+
+    Parameters
+    ----------
+    prices : Series, DataFrame, array or list
+        Positive prices, a column for each asset. Dates in the index may run either way; prices
+        without dates must be oldest first. A missing price loses no return: the next one is
+        taken from the last price before the gap.
+    kind : {"log", "simple"}
+        log(new / old), or new / old - 1.
+
+    Returns
+    -------
+    Series, DataFrame or ndarray
+        Oldest first. Rows without any return are left out; with several columns, NaN marks
+        each column's own gaps.
+
+    Examples
+    --------
+    >>> import nigstats as ns
+    >>> ns.returns([100, 110, None, 99], kind="simple")
+    array([ 0.1, -0.1])
+    """
+    _inputs.option(kind, "kind", ("log", "simple"))
+    if isinstance(prices, pd.Series):
+        frame = _dates.time_series(prices, "prices").to_frame()
+        return _from_frame(frame, kind).iloc[:, 0].rename(prices.name)
+    if isinstance(prices, pd.DataFrame):
+        frame = pd.DataFrame(_dates.table(prices, "prices"), prices.index, prices.columns)
+        return _from_frame(_dates.in_time_order(frame), kind)
+    array = _inputs.floats(prices, "prices")
+    if array.ndim not in (1, 2):
+        raise ValueError(f"prices must have a row for each day, but has shape {array.shape}.")
+    result = _from_frame(pd.DataFrame(array), kind).to_numpy(copy=True)
+    return result if array.ndim == 2 else result[:, 0]
+
+
+def _from_frame(prices: pd.DataFrame, kind: str) -> pd.DataFrame:
+    values = prices.to_numpy()
+    _inputs.refuse_infinite(values, "prices")
+    if (bad := values <= 0).any():
+        row, column = np.argwhere(bad)[0]
+        where = f" in column {prices.columns[column]!r}" if values.shape[1] > 1 else ""
+        raise ValueError(
+            f"Prices must be positive, but the one at {prices.index[row]}{where} is "
+            f"{values[row, column]:g}. If it marks a gap, use prices.where(prices > 0); if these "
+            "are returns already, use them as they are."
+        )
+    old, new = prices.ffill().to_numpy()[:-1], values[1:]
+    change = (new - old) / old
+    if kind == "log":
+        # log1p keeps the digits of a small move, and the plain log those of a collapse.
+        small = abs(change) < 0.5
+        change = np.log1p(change, out=np.log(new / old), where=small)
+    result = pd.DataFrame(change, prices.index[1:], prices.columns).dropna(how="all")
+    if result.empty:
+        raise ValueError(
+            "prices is empty, or has one price only; a return needs two, in one column."
+        )
+    return result

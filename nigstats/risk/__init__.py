@@ -1,0 +1,1 @@
+"""Risk workflows: rolling and panel fits, backtests, and NIG innovations for arch."""

@@ -1,0 +1,110 @@
+"""Tables of estimates for many samples, and the windows of a series that make such samples."""
+
+from collections.abc import Iterator, Sequence
+from typing import NamedTuple
+
+import numpy as np
+import pandas as pd
+from numpy.lib.stride_tricks import sliding_window_view
+
+from nigstats import _batches
+from nigstats._core.blocks import Floats, Indices
+from nigstats._estimation import mle
+from nigstats._estimation.existence import Status
+from nigstats.models.inference import MOMENTS
+
+PARAMETERS = ("alpha", "beta", "mu", "delta")
+# Fewer values rarely have a maximum inside the family, and say little about a tail.
+DEFAULT_MIN_NOBS = 20
+
+
+class Estimates(NamedTuple):
+    """A row for each sample."""
+
+    params: Floats
+    bse: Floats
+    moments: Floats
+    llf: Floats
+    nobs: Indices
+    boundary: np.ndarray  # None, or the name of the limit
+    reason: np.ndarray  # None, or why there is no estimate
+
+    @classmethod
+    def blank(cls, count: int, reason: str) -> "Estimates":
+        """Return rows that have no estimate."""
+        params, bse, moments = np.full((3, count, 4), np.nan)
+        texts = np.full(count, None), np.full(count, reason, object)
+        return cls(params, bse, moments, np.full(count, np.nan), np.zeros(count, np.intp), *texts)
+
+    def put(self, rows: Indices, part: "Estimates") -> None:
+        """Overwrite some rows."""
+        for whole, values in zip(self, part, strict=True):
+            whole[rows] = values
+
+    def labelled(self, index: pd.Index) -> dict[str, pd.DataFrame | pd.Series]:
+        """Return each field as a pandas object."""
+        columns: dict[str, Sequence[str]] = {
+            "params": PARAMETERS,
+            "bse": PARAMETERS,
+            "moments": MOMENTS,
+        }
+        return {
+            name: pd.DataFrame(values, index, list(columns[name]))
+            if name in columns
+            else pd.Series(values, index, values.dtype, name)
+            for name, values in self._asdict().items()
+        }
+
+
+@np.errstate(all="ignore")
+def estimate(samples: Floats, min_nobs: int) -> Estimates:
+    """Fit each row, in which NaN marks an absent value."""
+    table = Estimates.blank(len(samples), Status.TOO_FEW.reason)
+    table.nobs[:] = samples.shape[1] - np.isnan(samples).sum(axis=1)
+    rows = np.flatnonzero(table.nobs >= min_nobs)
+    if not rows.size:
+        return table
+    found = mle.maximize(samples[rows])
+    law, curvature = found.law, found.curvature(regression=False)
+    fitted = Estimates(
+        params=np.column_stack(law.rounded_classical()),
+        bse=curvature.errors(curvature.classical),
+        moments=np.column_stack(law.moments()),
+        llf=found.loglike,
+        nobs=table.nobs[rows],
+        boundary=np.array(found.boundary, object),
+        reason=np.array([status.reason or None for status in Status], object)[found.status],
+    )
+    failed = found.status != Status.OK
+    for numbers in (fitted.params, fitted.bse, fitted.moments, fitted.llf):
+        numbers[failed] = np.nan
+    fitted.boundary[failed] = None
+    table.put(rows, fitted)
+    return table
+
+
+class Windows(NamedTuple):
+    """Some windows of a series, held as one stretch of it until they are needed."""
+
+    stretch: Floats
+    ends: Indices  # one past each window's last value, within the stretch
+    length: int
+
+    def matrix(self) -> Floats:
+        """Return a row for each window; one that the series cannot fill starts with NaN."""
+        length = min(self.length, self.ends[-1])
+        padded = np.concatenate([np.full(length, np.nan), self.stretch])
+        return sliding_window_view(padded, length)[self.ends]
+
+
+def chunked(samples: Indices, length: int) -> list[Indices]:
+    """Cut the numbers of samples of this length into chunks of bounded size."""
+    size = _batches.rows_per_chunk(length)
+    return [samples[start : start + size] for start in range(0, samples.size, size)]
+
+
+def windows(values: Floats, chunks: Sequence[Indices], length: int) -> Iterator[Windows]:
+    """Yield the windows of each chunk."""
+    for ends in chunks:
+        start = max(ends[0] - length, 0)
+        yield Windows(values[start : ends[-1]], ends - start, length)

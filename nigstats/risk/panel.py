@@ -1,0 +1,75 @@
+"""NIG fits to every column of a panel."""
+
+from functools import partial
+
+import numpy as np
+import pandas as pd
+from numpy.typing import ArrayLike
+
+from nigstats import _batches, _dates, _inputs
+from nigstats._batches import Workers
+from nigstats._core.blocks import Floats
+from nigstats.risk import estimates
+from nigstats.risk.estimates import Estimates
+
+
+def _fit_chunk(min_nobs: int, series: Floats) -> Estimates:
+    """Fit the rows, after sorting has gathered their gaps at the end, to be cut off."""
+    ordered = np.sort(series, axis=1)
+    infinite = np.isinf(ordered).any(axis=1)
+    ordered[infinite] = np.nan
+    longest = np.count_nonzero(~np.isnan(ordered).all(axis=0))
+    table = estimates.estimate(ordered[:, :longest], min_nobs)
+    table.reason[infinite] = "infinite values"
+    return table
+
+
+def fit_columns(
+    frame: ArrayLike, *, min_nobs: int = estimates.DEFAULT_MIN_NOBS, workers: Workers = 1
+) -> pd.DataFrame:
+    """Fit the NIG law to each column, leaving out that column's own gaps.
+
+    Parameters
+    ----------
+    frame : DataFrame or 2-D array
+        A column for each series, with NaN where it has no value.
+    min_nobs : int
+        The fewest values to fit.
+    workers : int or map-like callable
+        Processes (-1 for all cores), or a `map` such as an executor's.
+
+    Returns
+    -------
+    DataFrame
+        A row for each column: alpha, beta, mu and delta; alpha_se and so on; mean, std, skew
+        and excess_kurtosis; llf, nobs, boundary, and the `reason` if there is no estimate.
+
+    Examples
+    --------
+    >>> import nigstats as ns
+    >>> draws = ns.norminvgauss.rvs(1, 0, size=(500, 3), random_state=0)
+    >>> ns.fit_columns(draws)["nobs"].tolist()
+    [500, 500, 500]
+    """
+    if np.ndim(frame) != 2 or not np.size(frame):
+        raise ValueError(
+            f"frame must be a non-empty table, but has shape {np.shape(frame)}. For one series, "
+            "use NIGModel."
+        )
+    if isinstance(frame, pd.DataFrame):
+        series, labels = _dates.table(frame, "frame").T, frame.columns
+    else:
+        series = _inputs.floats(frame, "frame").T
+        labels = pd.RangeIndex(len(series))
+
+    # Series of like length share a chunk, so that little of it is padding.
+    order = np.argsort(np.count_nonzero(np.isnan(series), axis=1), kind="stable")
+    chunks = estimates.chunked(order, series.shape[1])
+    task = partial(_fit_chunk, _inputs.count(min_nobs, "min_nobs"))
+    parts = _batches.run(task, (series[rows] for rows in chunks), len(chunks), workers, "columns")
+    table = Estimates.blank(len(series), "")
+    for rows, part in zip(chunks, parts, strict=True):
+        table.put(rows, part)
+    fields = table.labelled(pd.RangeIndex(len(series)))
+    fields["bse"] = fields["bse"].add_suffix("_se")
+    return pd.concat(fields.values(), axis=1).set_axis(labels)
