@@ -9,14 +9,14 @@ from numpy.typing import ArrayLike
 
 from nigstats import _inputs
 
-_TIME_NAME = re.compile(r"(^|[\W_])(date|datetime|time|timestamp|year|month)($|[\W_])", re.I)
+_TIME_NAME = re.compile(r"(\w+[ _])?date|(date[ _]?)?time(stamp)?|year|month", re.IGNORECASE)
 _ISO_DATE = r"\s*\d{4}[-/]\d\d?([-/]\d\d?)?([T ].*)?"
 _PARSE = "frame.index = pd.to_datetime(frame.index, format=...), as with format='%d/%m/%Y'"
 
 
 def looks_like_dates(labels: pd.Index | pd.Series) -> bool:
     """Tell whether numbers are dates: by their name, or by all reading as yyyymmdd."""
-    if _TIME_NAME.search(str(labels.name)):
+    if _TIME_NAME.fullmatch(str(labels.name)):
         return True
     values = np.asarray(labels.dropna(), float)
     month, day = values // 100 % 100, values % 100
@@ -98,11 +98,11 @@ def time_series(values: ArrayLike, name: str) -> pd.Series:
 def table(frame: pd.DataFrame, name: str) -> np.ndarray:
     """Return a frame's columns as doubles, or name the one that is not data."""
     plain = all(isinstance(kind, np.dtype) and kind.kind == "f" for kind in set(frame.dtypes))
-    if plain and not any(_TIME_NAME.search(str(label)) for label in frame.columns):
+    if plain and not any(_TIME_NAME.fullmatch(str(label)) for label in frame.columns):
         return frame.to_numpy(float)
     columns = []
     for label, column in frame.items():
-        if _TIME_NAME.search(str(label)) or (
+        if _TIME_NAME.fullmatch(str(label)) or (
             column.dtype.kind in "iu" and looks_like_dates(column)
         ):
             raise ValueError(

@@ -16,6 +16,11 @@ _NOT_NUMBERS = {
 }
 
 
+def is_masked(values: object) -> bool:
+    """Tell a masked array; NumPy's own test is slow on pandas and mistakes its nullable arrays."""
+    return isinstance(values, np.ma.MaskedArray)
+
+
 def numeric(values: ArrayLike, name: str) -> NDArray[Any]:
     """Return an array of real numbers of any width, with NaN for masked and missing entries."""
     array = np.asarray(values)
@@ -23,7 +28,7 @@ def numeric(values: ArrayLike, name: str) -> NDArray[Any]:
         raise ValueError(f"{name} holds {_NOT_NUMBERS[array.dtype.kind]}.")
     if array.dtype.kind not in "fiub":
         array = _from_objects(array.astype(object), name)
-    if np.ma.is_masked(values):
+    if is_masked(values):
         return np.where(np.ma.getmaskarray(values), np.nan, array)
     return array
 
@@ -52,13 +57,14 @@ def floats(values: ArrayLike, name: str) -> Floats:
 
 def column(values: ArrayLike, name: str) -> Floats:
     """Return one non-empty series as a vector, which may hold NaN but no infinity."""
-    shape = np.shape(values)
+    whole = values if is_masked(values) else np.asarray(values)
+    shape = np.shape(whole)
     if len(shape) > 2 or (len(shape) == 2 and shape[1] != 1):
         raise ValueError(
             f"{name} must be one column, but has shape {shape}. Select a column, or use "
             "nigstats.fit_columns to fit each."
         )
-    array = floats(values, name).reshape(-1)
+    array = floats(whole, name).reshape(-1)
     if not array.size:
         raise ValueError(f"{name} is empty. Check the filter or the date range that made it.")
     refuse_infinite(array, name)
@@ -83,7 +89,7 @@ def refuse_missing(array: Floats, name: str, remedy: str) -> None:
 def observations(values: ArrayLike, name: str = "data") -> Floats:
     """Return one sample as a finite vector; masked entries are left out."""
     array = column(values, name)
-    if np.ma.is_masked(values):
+    if is_masked(values):
         array = column(array[~np.ma.getmaskarray(values).ravel()], name)
     refuse_missing(array, name, "Drop them first, as with .dropna()")
     return array

@@ -10,6 +10,8 @@ from nigstats._core.shape import Shape
 
 # Beyond this, 1 + x**2 rounds to x**2; far beyond it, the square overflows.
 _HUGE_X = 1e100
+# D is a quotient of terms up to twice z, which must stay finite.
+_HUGE_Z = np.finfo(float).max / 4
 
 
 class Point(NamedTuple):
@@ -43,7 +45,7 @@ def point_at(x: Real, shape: Shape) -> Point:
 
 def overflowed(point: Point) -> Real:
     """Mark the arguments that are infinite, or so far out that a |x| is near overflow."""
-    return point.z > np.finfo(float).max / 4
+    return point.z > _HUGE_Z
 
 
 def _reciprocal(z: Real) -> Real:
@@ -63,19 +65,27 @@ def amplitude_and_elasticity(z: Real) -> tuple[Real, Real]:
     return value / np.sqrt(2 * np.pi * w), 0.5 - w * slope
 
 
+def _both_factors(x: Real, shape: Shape) -> tuple[Real, Real, Real]:
+    """Return f r exp(D), r and D, with D infinite where the argument has overflowed."""
+    point = point_at(x, shape)
+    height, r, exponent = amplitude(point.z) / point.r, point.r, point.exponent
+    if anywhere(lost := overflowed(point)):
+        return select(lost, 1.0, height), select(lost, 1.0, r), select(lost, np.inf, exponent)
+    return height, r, exponent
+
+
 def logpdf(x: Real, shape: Shape) -> Real:
     """Return the log-density."""
-    point = point_at(x, shape)
-    value = np.log(amplitude(point.z) / point.r)
-    value -= np.log(point.r)
-    value -= point.exponent
-    return select(overflowed(point), -np.inf, value)
+    height, r, exponent = _both_factors(x, shape)
+    value = np.log(height)
+    value -= np.log(r)  # apart, since r**2 may overflow
+    value -= exponent
+    return value
 
 
 def pdf(x: Real, shape: Shape) -> Real:
     """Return the density; exp(logpdf) would lose a digit where the amplitude is large."""
-    point = point_at(x, shape)
-    value = amplitude(point.z) / point.r
-    value /= point.r
-    value *= np.exp(-point.exponent)
-    return select(overflowed(point), 0.0, value)
+    height, r, exponent = _both_factors(x, shape)
+    height /= r
+    height *= np.exp(-exponent)
+    return height

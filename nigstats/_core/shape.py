@@ -17,12 +17,13 @@ class Shape(NamedTuple):
 
     @classmethod
     def of(cls, a: Real, b: Real) -> Self:
-        """Build a shape from a and b; gamma is NaN unless |b| < a."""
+        """Build a shape from a and b; it is NaN unless |b| < a < inf."""
         gap = a - abs(b)
         gap = select(np.greater(gap, 0.0), gap, np.float64("nan"))
         # Scaling by a power of two changes no digit, and keeps the product in range.
         unit = np.spacing(a)
-        return cls(a, b, unit * np.sqrt(gap / unit * ((a + abs(b)) / unit)), gap)
+        gamma = unit * np.sqrt(gap / unit * ((a + abs(b)) / unit))
+        return cls(a + 0.0 * gamma, b, gamma, gap)
 
     @classmethod
     def from_gamma(cls, gamma: Real, b: Real) -> Self:

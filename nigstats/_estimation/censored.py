@@ -4,15 +4,17 @@ from collections.abc import Mapping
 from dataclasses import dataclass, replace
 
 import numpy as np
-from scipy import special
+from scipy import optimize, special
 
-from nigstats._core import likelihood, quantile, tails
+from nigstats._core import density, likelihood, quantile, tails
 from nigstats._core.blocks import BLOCK, Floats, Indices, blockwise
 from nigstats._core.parameters import Law
+from nigstats._core.shape import Shape
 from nigstats._estimation import existence, mle, newton, starts
+from nigstats._estimation.charts import FixedChart
 from nigstats._estimation.existence import Status
 from nigstats._estimation.sample import Sample
-from nigstats._estimation.solution import Solution
+from nigstats._estimation.solution import NEGLIGIBLE, Solution
 
 # A tanh-sinh rule on (0, 1), since the scores grow without bound at an interval's infinite end.
 _GRID = np.linspace(-3, 3, 25)
@@ -21,6 +23,25 @@ _WEIGHTS = np.cosh(_GRID) * _NODES * _NODES[::-1]
 _WEIGHTS /= _WEIGHTS.sum()
 # The tails need a positive kappa; this one changes no digit that matters to the search.
 _LEAST_KAPPA = 1e-14
+# When a heavy tail is censored, the supremum can lie where gamma is 0 and the mean is infinite.
+# The natural coordinates lose their digits on the way, so below this gamma a simplex takes over.
+_HEAVY_BELOW = 0.03
+_MOST_STEPS = 40
+_LARGEST_M = 3e7  # beyond it, a and |b| would be the same double
+_SIMPLEX = {"xatol": np.inf, "fatol": 1e-9, "maxfev": 4000}
+
+
+def _log_masses(ends: Floats, shape: Shape) -> tuple[Floats, Floats, Floats]:
+    """Return the log-probability of each interval, the nearer tail, and that tail's beyond it."""
+    low, high = ends.T
+    # Each interval is measured from the nearer tail, where probabilities keep their digits.
+    side = np.where((low > shape.pivot) | (high == np.inf), 1.0, -1.0)
+    inner, outer = blockwise(
+        lambda x, side: tails.probability(x, shape, side, log=True),
+        np.where(side > 0, [low, high], [high, low]),
+        side,
+    )
+    return inner + np.log(-np.expm1(outer - inner)), side, outer
 
 
 def _interval_terms(point: Floats, ends: Floats, counts: Floats) -> newton.Derivatives:
@@ -32,15 +53,7 @@ def _interval_terms(point: Floats, ends: Floats, counts: Floats) -> newton.Deriv
     law = Law.from_natural(*point)
     law = law._replace(kappa=max(law.kappa, _LEAST_KAPPA))
     shape, loc, scale = law.standard()
-    low, high = (ends.T - loc) / scale
-    # Measure each interval from the nearer tail, where probabilities keep their digits.
-    side = np.where((low > shape.pivot) | (high == np.inf), 1.0, -1.0)
-    inner, outer = blockwise(
-        lambda x, side: tails.probability(x, shape, side, log=True),
-        np.where(side > 0, [low, high], [high, low]),
-        side,
-    )
-    log_mass = inner + np.log(-np.expm1(outer - inner))
+    log_mass, side, outer = _log_masses((ends - loc) / scale, shape)
     levels = np.exp(outer) + np.outer(_NODES, np.exp(log_mass))
     x = blockwise(lambda q, side: quantile.quantile(q, shape, side), levels, side)
     terms = likelihood.terms(scale * (x - shape.mean), *law.natural()[1:], with_mean=True)
@@ -100,11 +113,44 @@ def maximize(
         intervals=(distinct - whole.origin) / whole.unit,
         counts=counts.astype(float),
     )
-    return mle.search(
+    found = mle.search(
         sample,
         starts.outline(whole.values, None),
         _status(exact, intervals, fixed),
         fixed=fixed,
         guess=guess,
         known=0,
+        most_steps=_MOST_STEPS,
     )
+    heavy = found.errors.standard()[0].gamma < _HEAVY_BELOW
+    if found.status[0] == Status.NOT_CONVERGED or (found.status[0] == Status.OK and heavy[0]):
+        return _by_simplex(found, sample, FixedChart.of(sample, fixed))
+    return found
+
+
+def _by_simplex(found: Solution, sample: _CensoredSample, chart: FixedChart) -> Solution:
+    """Finish a search by Nelder and Mead's method, which needs values only."""
+    rows = np.zeros(1, np.intp)
+
+    def cost(coordinates: Floats) -> float:
+        (mean,), *law = chart.law(coordinates[:, None], rows)
+        mean, gamma, m, scale = np.hstack([mean, *law])
+        shape, loc = Shape.from_gamma(gamma, gamma * m), mean - scale * m
+        exact = (sample.exact.values[0] - loc) / scale
+        total = blockwise(lambda x: density.logpdf(x, shape), exact).sum() - exact.size * np.log(
+            scale
+        )
+        total += _log_masses((sample.intervals - loc) / scale, shape)[0] @ sample.counts
+        return -total if abs(m) < _LARGEST_M and np.isfinite(total) else np.inf
+
+    coordinates, least = chart.coordinates(found.point, rows)[0], np.inf
+    for steps in range(_MOST_STEPS):  # a fresh simplex each time, until that gains nothing
+        simplex = coordinates + 0.1 * np.eye(coordinates.size + 1, coordinates.size)
+        options = _SIMPLEX | {"initial_simplex": simplex}
+        best = optimize.minimize(cost, coordinates, method="Nelder-Mead", options=options)
+        coordinates, gain, least = best.x, least - best.fun, best.fun
+        if gain < NEGLIGIBLE / 10:
+            point = np.column_stack(chart.point(coordinates[:, None], rows))
+            status, inside = np.array([Status.OK]), np.zeros(1, bool)
+            return Solution(sample, point, np.array([-least]), status, found.steps + steps, inside)
+    return replace(found, status=np.array([Status.NOT_CONVERGED]))

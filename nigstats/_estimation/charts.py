@@ -78,6 +78,13 @@ class FixedChart:
 
     def point(self, coordinates: Sequence[Real], rows: Indices) -> list[Real]:
         """Map coordinates to a point; takes jets."""
+        coefficients, *law = self.law(coordinates, rows)
+        return [*coefficients, *parameters.natural(*law)]
+
+    def law(
+        self, coordinates: Sequence[Real], rows: Indices
+    ) -> tuple[list[Real], Real, Real, Real]:
+        """Map coordinates to the mean's coefficients, gamma, m and the scale; takes jets."""
         a, b, loc, scale = self._shapes(rows)
         rest = list(coordinates)
         zero = 0.0 * rest[0]  # carries the derivatives' shape into what is wholly fixed
@@ -101,7 +108,7 @@ class FixedChart:
             rest = [loc + scale * m]
         elif self.sample.has_constant:
             rest[0] = rest[0] + _mean_less_pivot(gamma, m, scale)
-        return [*rest, *parameters.natural(gamma, m, scale)]
+        return rest, gamma, m, scale
 
     def coordinates(self, points: Floats, rows: Indices) -> Floats:
         """Return coordinates whose laws resemble those of the points, as starts."""

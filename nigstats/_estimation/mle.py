@@ -114,6 +114,7 @@ def search(
         inside = _LARGEST_EDGE_KAPPA * np.exp(point[:, -3])
         point[on_edge, -1] = np.minimum(_EDGE_LOSS / abs(best.gradient[:, -1]), inside)[on_edge]
     status = np.where((status == Status.OK) & ~best.converged, Status.NOT_CONVERGED, status)
+    on_edge &= status == Status.OK
     return Solution(sample, point, best.value, status, best.steps, on_edge, chart, best.point)
 
 

@@ -23,6 +23,7 @@ _BAND_POINTS = 300
 # A linear axis shows nothing of the values further out than this.
 _LINEAR_TAIL = 0.002
 _MOST_BINS = 150
+_FEWEST_IN_BIN = 3
 
 
 def _tame_range(ordered: Floats) -> tuple[float, float]:
@@ -41,7 +42,18 @@ def _edges(ordered: Floats, low: float, high: float) -> Floats:
     count = int(np.clip(np.ceil(np.ptp(ends) * ordered.size ** (1 / 3)), 1, _MOST_BINS))
     edges = centre + spread * np.sinh(np.linspace(*ends, count + 1))
     edges[[0, -1]] = low, high
-    return edges
+    # Merge sparse bins, from each end inwards: on a log axis, single values would mislead.
+    below = np.searchsorted(ordered, edges)
+    below[-1] = np.searchsorted(ordered, high, side="right")
+    middle = int(np.searchsorted(edges, centre).clip(0, count))
+    kept = [0, count]
+    for end, inwards in ((0, range(1, middle)), (count, range(count - 1, middle - 1, -1))):
+        reached = below[end]
+        for edge in inwards:
+            if abs(below[edge] - reached) >= _FEWEST_IN_BIN:
+                kept.append(edge)
+                reached = below[edge]
+    return edges[np.unique(kept)]
 
 
 def plot_fits(
@@ -139,7 +151,7 @@ def _against_diagonal(ax: "Axes", x: Floats, y: Floats, band: Floats, note: str 
     label = f"{_BAND:.0%} pointwise band"
     shade = ax.fill_between(*band, color="C0", alpha=0.25, linewidth=0, label=label)
     ax.plot(band[0, [0, -1]], band[0, [0, -1]], color="C0", linewidth=1)
-    size = 3.5 if x.size < 300 else 2
+    size = 3.5 if x.size < 300 else 2.7
     (points,) = ax.plot(x, y, "o", color="0.15", markersize=size, markeredgewidth=0, label="data")
     canvas.legend(ax, [points, shade], title=note, loc="upper left")
 

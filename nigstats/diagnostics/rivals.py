@@ -11,7 +11,8 @@ from nigstats._core.blocks import Floats
 # Both families have limits at infinity: the normal law, and for Johnson's the lognormal too.
 # Within these bounds they come within 1e-5 of those limits' likelihoods, and keep their digits.
 _LEAST_INVERSE_DF = 1e-10
-_LOG_SCALE = (-18.0, 40.0)
+_LOG_SCALE = (-18.0, 60.0)
+_FARTHEST_LOC = 1e4  # in standard deviations
 _SEARCH = {"ftol": 1e-15, "gtol": 1e-10, "maxiter": 500}
 # Below this 1 / df, the t density's constant is a difference of digammas that cancels, and
 # these two terms of its series are exact.
@@ -72,7 +73,8 @@ def johnson_su(x: Floats) -> tuple[float, float, float, float]:
 
     ends = np.arcsinh([x.min() - 0.5, x.max() + 0.5])
     starts = [[0.0, 0.0], [np.arcsinh(_densest(x)), -2.0], [ends[0], -1.0], [ends[1], -1.0]]
-    position, log_scale = _minimum(cost, starts, [(-_LOG_SCALE[1], _LOG_SCALE[1]), _LOG_SCALE])
+    farthest = np.arcsinh(_FARTHEST_LOC * x.std())
+    position, log_scale = _minimum(cost, starts, [(-farthest, farthest), _LOG_SCALE])
     loc, scale = np.sinh(position), np.exp(log_scale)
     u = np.arcsinh((x - loc) / scale)
     return -u.mean() / u.std(), 1 / u.std(), loc, scale

@@ -21,6 +21,12 @@ from nigstats.exceptions import BoundaryWarning
 _NARROW_GAP = 1e-10
 # scipy's optimizers stop about this short of a maximum that they have found.
 _OPTIMIZER_SLACK = 1e-2
+# The likelihood of n values cannot tell a gamma from 0 if n gamma is below this.
+_NO_GAMMA = 1e-3
+_ENDLESS_TAIL = (
+    "The likelihood has no maximum inside the NIG family: it rises as the censored tail grows "
+    "heavier, towards a law without a mean. Trust the fit only within the range of the data."
+)
 
 
 def _parts(data: Any) -> tuple[Floats, Floats]:
@@ -85,6 +91,8 @@ def fit(law: Any, data: Any, args: tuple[Any, ...], kwds: dict[str, Any]) -> tup
         if shortfall == np.inf:
             raise stats.FitError(rounding_message(shortfall))
         notes += [rounding_message(shortfall)] if shortfall > REACHED else []
+    if intervals.size and not notes and len(data) * np.sqrt((a - b) * (a + b)) < _NO_GAMMA:
+        notes = [_ENDLESS_TAIL] if not fixed.keys() >= {"a", "b"} else []
     if notes:
         warnings.warn(" ".join(notes), BoundaryWarning, stacklevel=3)
     return estimate

@@ -62,11 +62,11 @@ def missing_policy(missing: str, given: Sequence[Any], cleaned: Sequence[Any]) -
     for name, original, values in zip(
         ("endog", "exog", "freq_weights"), given, cleaned, strict=True
     ):
-        if np.ma.is_masked(original):
+        if _inputs.is_masked(original):
             _inputs.refuse_missing(_inputs.floats(original.compressed(), name), name, remedy)
         elif values is not None:
-            _inputs.refuse_missing(np.asarray(values), name, remedy)
-    return "drop" if any(map(np.ma.is_masked, given)) else "none"
+            _inputs.refuse_missing(getattr(values, "values", values), name, remedy)
+    return "drop" if any(map(_inputs.is_masked, given)) else "none"
 
 
 def check_design(design: Floats, columns: Sequence[Any], own: Sequence[str]) -> None:

@@ -13,8 +13,9 @@ from nigstats.risk import estimates, forecasts
 from nigstats.risk.forecasts import Laws
 from nigstats.risk.report import Backtest
 
-# A GARCH fit takes some hundred times as long as a plain one, so is renewed each quarter.
-_GJR_STEP = 63
+# Days between refits. Scaled returns change their law slowly, and their volatility is renewed
+# daily in any case; a GARCH fit takes some hundred times as long as a plain one.
+_STEPS = {"ewma": 5, "gjr": 63, None: 1}
 _MIN_NOBS = 250
 
 
@@ -45,7 +46,8 @@ def backtest(
     min_nobs : int, optional
         The days before the first forecast: 250, or `window` if that is less.
     step : int, optional
-        The days between refits: 1, or 63 for "gjr". The volatility is renewed daily.
+        The days between refits: 5 for "ewma", 63 for "gjr" and 1 for None. The volatility is
+        renewed daily.
     decay : float
         The weight of yesterday's variance in "ewma".
     workers : int or map-like callable
@@ -61,10 +63,10 @@ def backtest(
     >>> import nigstats as ns
     >>> from arch.data import sp500
     >>> print(ns.backtest(ns.returns(sp500.load()["Adj Close"])))
-    <Backtest of the 99% value at risk: 51 breaches in 4780 days, 47.8 expected>
+    <Backtest of the 99% value at risk: 47 breaches in 4780 days, 47.8 expected>
     """
     level = _inputs.confidence(level).item()
-    _inputs.option(volatility, "volatility", ("ewma", "gjr", None))
+    _inputs.option(volatility, "volatility", _STEPS)
     _inputs.require(0 < decay < 1, "decay must lie between 0 and 1, such as 0.94", decay=decay)
     series = _dates.time_series(returns, "returns").dropna()
     values, least = series.to_numpy(), estimates.DEFAULT_MIN_NOBS
@@ -74,9 +76,7 @@ def backtest(
     first = _inputs.count(
         min(_MIN_NOBS, window) if min_nobs is None else min_nobs, "min_nobs", least
     )
-    step = _inputs.count(
-        (_GJR_STEP if volatility == "gjr" else 1) if step is None else step, "step"
-    )
+    step = _inputs.count(_STEPS[volatility] if step is None else step, "step")
     if values.size < first + 2:
         raise ValueError(
             f"returns has {values.size} values, too few to fit to {first} and forecast two more. "

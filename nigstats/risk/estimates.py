@@ -78,7 +78,6 @@ def estimate(samples: Floats, min_nobs: int) -> Estimates:
     failed = found.status != Status.OK
     for numbers in (fitted.params, fitted.bse, fitted.moments, fitted.llf):
         numbers[failed] = np.nan
-    fitted.boundary[failed] = None
     table.put(rows, fitted)
     return table
 

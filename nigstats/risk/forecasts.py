@@ -38,10 +38,11 @@ def ewma_volatility(values: Floats, decay: float, burn_in: int) -> Floats:
     return unit * np.sqrt(np.maximum(np.append(first, later), np.finfo(float).tiny))
 
 
-def _historical(ordered: Floats, tail: float) -> Floats:
-    """Return the empirical law's part of `Laws`, from sorted rows with any NaN last."""
-    depth = tail * np.count_nonzero(~np.isnan(ordered), axis=1)[:, None]
-    worst = np.nan_to_num(ordered[:, : int(depth.max()) + 1])
+def _historical(samples: Floats, tail: float) -> Floats:
+    """Return the empirical law's part of `Laws`, for rows in which NaN marks a gap."""
+    depth = tail * np.count_nonzero(~np.isnan(samples), axis=1)[:, None]
+    deepest = int(depth.max())
+    worst = np.nan_to_num(np.sort(np.partition(samples, deepest)[:, : deepest + 1]))
     shares = np.append(1.0, (np.arange(TAIL_POINTS) + 0.5) / TAIL_POINTS)
     # 1 - 0.99 exceeds 0.01 by a rounding error, which must not add an observation to the tail.
     ranks = np.ceil(depth * shares * (1 - 1e-9)).astype(np.intp) - 1
@@ -57,7 +58,6 @@ def from_windows(tail: float, windows: Windows) -> Laws:
     found = mle.maximize(matrix)
     nig = np.column_stack(found.law.scipy())
     normal = np.column_stack([found.sample.origin, found.sample.unit])
-    matrix.sort(axis=1)
     laws = Laws(nig, normal, _historical(matrix, tail))
     for part in laws:
         part[found.status != Status.OK] = np.nan
@@ -88,7 +88,7 @@ def from_gjr(tail: float, job: tuple[Floats, int]) -> tuple[Laws, Floats, Floats
     bounds = np.tile([np.finfo(float).tiny, np.inf], (values.size, 1))
     backcast = model.volatility.backcast(resids[:size])
     model.volatility.compute_variance(np.array(dynamics), resids, variance, backcast, bounds)
-    scaled = np.sort(resids[:size] / np.sqrt(variance[:size]))
+    scaled = resids[:size] / np.sqrt(variance[:size])
     laws = Laws(
         np.array([Law.from_shape(0.0, 1.0, np.float64(zeta), np.float64(rho)).scipy()]),
         np.array([[scaled.mean(), scaled.std()]]),

@@ -1,0 +1,164 @@
+"""The simulations behind the manual's statistical claims:  python benchmarks/studies.py [NAME ...]
+
+Each study is seeded, and rewrites its table in the manual.
+"""
+
+import sys
+import warnings
+from concurrent.futures import ProcessPoolExecutor
+from functools import partial
+
+import numpy as np
+from scipy import stats
+from statsmodels.tools import numdiff
+from tables import markdown, publish
+
+import nigstats as ns
+
+DAILY = ns.norminvgauss.from_classical(alpha=53.7, beta=-5.8, mu=0.00098, delta=0.0077)
+MILD = ns.norminvgauss.from_shape(mean=0, std=0.01, zeta=2, rho=-0.2)
+LAWS = {"S&P 500 law (ζ = 0.41)": DAILY, "milder law (ζ = 2)": MILD}
+
+
+def garch(size, rng):
+    """Draw GARCH(1, 1) returns of persistence 0.98, with NIG innovations."""
+    shocks, variance = 100 * MILD.rvs(size + 500, random_state=rng), 1.0
+    for day, shock in enumerate(shocks):
+        shocks[day] = shock * variance**0.5
+        variance = 0.02 + 0.08 * shocks[day] ** 2 + 0.90 * variance
+    return shocks[500:] / 100
+
+
+def draw(law, size, rng):
+    return garch(size, rng) if law == "garch" else law.rvs(size, random_state=rng)
+
+
+def one_trial(trial, seed):
+    warnings.simplefilter("ignore", ns.BoundaryWarning)
+    return trial(np.random.default_rng(seed))
+
+
+def repeat(count, trial, *args):
+    with ProcessPoolExecutor() as pool:
+        task = partial(one_trial, partial(trial, *args))
+        return np.array(list(pool.map(task, range(count), chunksize=20)), float)
+
+
+def percent(values):
+    return [f"{value:.1%}" for value in values]
+
+
+def covers(law, size, rng):
+    results = ns.NIGModel(draw(law, size, rng)).fit()
+    truth = [*vars(law.classical).values(), law.mean(), law.std()]
+    estimates, errors = np.vstack(
+        [np.column_stack([results.params, results.bse]), results.moments[:2]]
+    ).T
+    hits = np.where(np.isnan(errors), np.nan, abs(estimates - truth) < 1.959964 * errors)
+    return [*hits, bool(results.boundary)]
+
+
+def coverage():
+    rows = [
+        [name, size, *percent(np.nanmean(repeat(4000, covers, law, size), axis=0))]
+        for name, law in LAWS.items()
+        for size in (250, 2500)
+    ]
+    header = ["Law", "n", "α", "β", "μ", "δ", "mean", "std", "fits on the edge"]
+    publish("fitting.md", "coverage", markdown(header, rows))
+
+
+def rejects(law, size, rng):
+    return ns.NIGModel(draw(law, size, rng)).fit().goodness_of_fit(199, rng)["pvalue"] <= 0.05
+
+
+def power():
+    others = {
+        "Laplace": stats.laplace(),
+        "Student t, 3 df": stats.t(3),
+        "uniform": stats.uniform(),
+        "exponential": stats.expon(),
+        "GARCH with NIG innovations": "garch",
+    }
+    true = {f"NIG, {name}": law for name, law in LAWS.items()}
+    true["NIG, nearly normal (ζ = 20)"] = ns.norminvgauss(20, 0)
+    cases = [(name, law, 250, 2000) for name, law in true.items()]
+    cases += [(name, law, 250, 400) for name, law in others.items()]
+    cases += [
+        (name, others[name], 2500, 200)
+        for name in ("Laplace", "Student t, 3 df", "GARCH with NIG innovations")
+    ]
+    rows = [
+        [name, size, count, *percent(repeat(count, rejects, law, size).mean(axis=0))]
+        for name, law, size, count in cases
+    ]
+    tests = ["Anderson–Darling", "Cramér–von Mises", "Kolmogorov–Smirnov", "chi-square"]
+    publish("checking.md", "power", markdown(["Data", "n", "samples", *tests], rows))
+
+
+def var_of(params):
+    alpha, beta, mu, delta = params
+    return ns.norminvgauss.value_at_risk(0.99, alpha * delta, beta * delta, mu, delta)
+
+
+def delta_interval(results):
+    if results.boundary:
+        return np.nan, np.nan
+    slope = numdiff.approx_fprime(np.ones(4), lambda x: np.log(var_of(x * results.params)), 1e-7)
+    slope /= results.params
+    reach = 1.959964 * np.sqrt(slope @ results.cov_params() @ slope)
+    return var_of(results.params) * np.exp([-reach, reach])
+
+
+def block_bootstrap(data, rng, length=60, count=199):
+    starts = rng.integers(data.size, size=(count, -(-data.size // length), 1))
+    resamples = data[(starts + np.arange(length)).reshape(count, -1)[:, : data.size] % data.size]
+    fits = ns.fit_columns(resamples.T)
+    return np.quantile(
+        var_of(fits[["alpha", "beta", "mu", "delta"]].dropna().to_numpy().T), [0.025, 0.975]
+    )
+
+
+INTERVALS = [
+    "delta method, independent days",
+    "delta method, HAC with 60 lags",
+    "bootstrap of 60-day blocks",
+    "jackknife of 50 blocks",
+    "jackknife of 16 blocks",
+    "jackknife of 8 blocks (default)",
+]
+
+
+def intervals(law, size, rng):
+    data = draw(law, size, rng)
+    model = ns.NIGModel(data)
+    results, robust = model.fit(), model.fit(cov_type="HAC", cov_kwds={"maxlags": 60})
+    jackknives = [results.risk(0.99, n_blocks=count).iloc[0, 1:3] for count in (50, 16, 8)]
+    return [
+        delta_interval(results),
+        delta_interval(robust),
+        block_bootstrap(data, rng),
+        *jackknives,
+    ]
+
+
+def risk():
+    long_run = ns.norminvgauss(*ns.norminvgauss.fit(garch(5_000_000, np.random.default_rng(0))))
+    columns, header = [], ["Interval"]
+    for name, law, fitted in (("independent", MILD, MILD), ("GARCH", "garch", long_run)):
+        for size in (250, 2500):
+            truth = fitted.value_at_risk(0.99)
+            lower, upper = repeat(1000, intervals, law, size).T
+            covered = ((lower < truth) & (truth < upper)).sum(axis=1) / np.isfinite(lower).sum(
+                axis=1
+            )
+            widths = np.nanmedian(upper - lower, axis=1) / truth
+            columns.append([f"{c:.0%} ({w:.2f})" for c, w in zip(covered, widths, strict=True)])
+            header.append(f"{name}, n = {size}")
+    publish("risk.md", "intervals", markdown(header, zip(INTERVALS, *columns, strict=True)))
+
+
+if __name__ == "__main__":
+    studies = {study.__name__: study for study in (coverage, power, risk)}
+    for name in sys.argv[1:] or studies:
+        studies[name]()

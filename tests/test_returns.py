@@ -1,0 +1,101 @@
+"""Prices as users hold them."""
+
+import io
+
+import numpy as np
+import pandas as pd
+import pytest
+from numpy.testing import assert_allclose
+
+import nigstats as ns
+
+DAYS = pd.to_datetime(["2024-01-10", "2024-01-11", "2024-01-12", "2024-02-01"])
+PRICES = pd.Series([100.0, 110.0, 99.0, 198.0], DAYS, name="close")
+SIMPLE = [0.1, -0.1, 1.0]
+
+
+def from_csv(text, **options):
+    return pd.read_csv(io.StringIO(text), **options)
+
+
+def test_each_return_is_dated_by_its_later_day():
+    expected = pd.Series(SIMPLE, DAYS[1:], name="close")
+    pd.testing.assert_series_equal(ns.returns(PRICES, kind="simple"), expected)
+    pd.testing.assert_series_equal(ns.returns(PRICES), np.log1p(expected))
+
+
+@pytest.mark.parametrize(
+    "index",
+    [
+        DAYS,
+        DAYS.tz_localize("UTC"),
+        DAYS.to_period("D"),
+        DAYS.date,
+        DAYS.strftime("%Y-%m-%d"),
+        DAYS.strftime("%Y/%m/%d 16:00"),
+        DAYS.strftime("%Y%m%d").astype(int),
+        pd.Index([45301, 45302, 45303, 45323], name="Date"),
+    ],
+)
+@pytest.mark.parametrize("order", [1, -1])
+def test_dates_may_run_either_way(index, order):
+    prices = PRICES.set_axis(index).iloc[::order]
+    assert_allclose(ns.returns(prices, "simple"), SIMPLE)
+    assert_allclose(ns.returns(prices.to_frame(), "simple")["close"], SIMPLE)
+
+
+@pytest.mark.parametrize(
+    "prices",
+    [
+        [100, 110, 99, 198],
+        np.array([100, 110, 99, 198], np.uint8),
+        np.array([100, 110, 99, 198], np.float32),
+        np.ma.masked_equal([100, -1, 110, 99, 198], -1),
+        pd.Series([None, 100, 110, None, 99, 198], dtype="Int64"),
+        pd.Series([100, 110, 99, 198], index=[3, 2, 1, 0]),  # row numbers, after sort_values
+    ],
+)
+def test_containers(prices):
+    assert_allclose(ns.returns(prices, "simple"), SIMPLE, rtol=1e-15)
+
+
+def test_holidays_lose_no_return_and_columns_keep_their_gaps():
+    text = "Date,a,Time Warner\n2024-01-02,100,\n2024-01-03,,\n2024-01-04,110,50\n,,\n2024-01-05,,55\n2024-01-08,99,55\n"
+    frame = from_csv(text, index_col="Date")
+    before = frame.copy()
+    found = ns.returns(frame, "simple")
+    assert_allclose(found, [[0.1, np.nan], [np.nan, 0.1], [-0.1, 0]])
+    assert list(found.index.day) == [4, 5, 8]
+    assert frame.equals(before)
+
+
+def test_small_moves_and_collapses_keep_their_digits():
+    assert_allclose(
+        ns.returns([2.0**40, 2.0**40 + 1, 1e-9]), [2.0**-40, np.log(1e-9 / 2**40)], 1e-12
+    )
+
+
+@pytest.mark.parametrize(
+    ("prices", "message"),
+    [
+        (PRICES.set_axis(DAYS.strftime("%d/%m/%Y")), "pd.to_datetime"),
+        (PRICES.iloc[[0, 2, 1, 3]], "day and month were swapped"),
+        (PRICES.iloc[[0, 1, 1, 2]], "repeated"),
+        (PRICES.set_axis(DAYS.insert(1, pd.NaT)[:4]), "no date"),
+        (PRICES.reset_index(), "index"),
+        (from_csv("day,p\n20240102,1\n20240103,2\n"), "holds dates"),
+        (from_csv("Date,p\n2024-01-02,1\n2024-01-03,2\n"), "index_col='Date'"),
+        (from_csv("p\n$273.36\n$274.00\n"), r"'\$273.36'.*str.replace"),
+        (from_csv('p\n"4,697.24"\n"4,700.00"\n'), "thousands"),
+        (from_csv("p\n1.5\n.\n1.6\n"), r"'\.'.*na_values"),
+        (PRICES.where(PRICES > 99, 0), "positive.*2024-01-12"),
+        ([0.01, -0.02], "returns already"),
+        ([1, np.inf], "infinite"),
+        ([1.0], "two"),
+        ([], "empty"),
+        (PRICES.to_frame().stack(), "MultiIndex"),
+    ],
+)
+def test_what_is_ambiguous_or_wrong_is_refused(prices, message):
+    with pytest.raises(ValueError, match=message):
+        ns.returns(prices)

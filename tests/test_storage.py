@@ -1,0 +1,71 @@
+"""Saved results. The files in data/saved were written by released versions: never rewrite them."""
+
+import io
+import pickle
+from pathlib import Path
+
+import numpy as np
+import pytest
+import statsmodels.api as sm
+from numpy.testing import assert_allclose
+
+import nigstats as ns
+
+SAVED = Path(__file__).parent / "data" / "saved"
+
+
+def build_all(capm):
+    """Return the results that each format's files hold, fitted to the last 200 days."""
+    days = capm.iloc[-200:].reset_index(drop=True)
+    y = days.asset.to_numpy()
+    return {
+        "nig": ns.NIGModel(y).fit(cov_type="HAC", cov_kwds={"maxlags": 3}),
+        "regression": ns.NIGModel(y, sm.add_constant(days.market.to_numpy())).fit_constrained(
+            {"beta": 0}
+        ),
+        "normal": ns.NormalModel(y, freq_weights=np.arange(200) % 3).fit(),
+        "exponential": ns.ExponentialModel(abs(y), convention="rate").fit(),
+    }
+
+
+def assert_same(loaded, results):
+    for name in ("params", "bse", "llf", "aic", "moments", "resid"):
+        assert_allclose(getattr(loaded, name), getattr(results, name), rtol=1e-5, atol=1e-9)
+    assert str(loaded.summary()).count("\n") == str(results.summary()).count("\n")
+    assert_allclose(loaded.goodness_of_fit(9, 0), results.goodness_of_fit(9, 0), rtol=1e-4)
+
+
+@pytest.mark.parametrize("name", ["nig", "regression", "normal", "exponential"])
+def test_format_1_opens(capm, name):
+    assert_same(sm.load(SAVED / f"{name}-1.pickle"), build_all(capm)[name])
+
+
+def test_save_after_from_formula(capm, tmp_path):
+    results = ns.NIGModel.from_formula("asset ~ np.tanh(market)", capm).fit()
+    results.save(tmp_path / "fit.pickle")
+    loaded = type(results).load(tmp_path / "fit.pickle")
+    assert_same(loaded, results)
+    assert loaded.predict(capm[:3]).equals(results.predict(capm[:3]))
+
+
+@pytest.mark.parametrize("regression", [False, True])
+def test_remove_data(capm, regression):
+    exog = capm[["market"]] if regression else None
+    results = ns.NIGModel(capm.asset, exog, freq_weights=np.ones(1000)).fit()
+    before, _, _ = str(results.summary()), results.resid, results.score_obsv
+    stream = io.BytesIO()
+    results.save(stream, remove_data=True)
+    assert stream.tell() < 4000  # the data alone are 8,000 bytes
+    loaded = pickle.loads(stream.getvalue())
+    assert str(loaded.summary()) == before
+    assert loaded.dist.ppf(0.01) < 0
+    with pytest.raises(ValueError, match="remove_data"):
+        loaded.plot_qq()
+
+
+def test_a_later_format_is_refused(fitted, monkeypatch):
+    monkeypatch.setattr("nigstats.models.results.FORMAT", 2)
+    stored = pickle.dumps(fitted)
+    monkeypatch.undo()
+    with pytest.raises(ValueError, match="later nigstats"):
+        pickle.loads(stored)
