@@ -1,4 +1,6 @@
-"""The simulations behind the manual's statistical claims:  python benchmarks/studies.py [NAME ...]
+"""The simulations behind the manual's statistical claims.
+
+    python benchmarks/studies.py [coverage] [power] [risk]
 
 Each study is seeded, and rewrites its table in the manual.
 """

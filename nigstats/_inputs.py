@@ -29,7 +29,7 @@ def numeric(values: ArrayLike, name: str) -> NDArray[Any]:
     if array.dtype.kind not in "fiub":
         array = _from_objects(array.astype(object), name)
     if is_masked(values):
-        return np.where(np.ma.getmaskarray(values), np.nan, array)
+        return np.where(np.ma.getmaskarray(np.ma.asarray(values)), np.nan, array)
     return array
 
 
@@ -90,7 +90,7 @@ def observations(values: ArrayLike, name: str = "data") -> Floats:
     """Return one sample as a finite vector; masked entries are left out."""
     array = column(values, name)
     if is_masked(values):
-        array = column(array[~np.ma.getmaskarray(values).ravel()], name)
+        array = column(array[~np.ma.getmaskarray(np.ma.asarray(values)).ravel()], name)
     refuse_missing(array, name, "Drop them first, as with .dropna()")
     return array
 

@@ -1,4 +1,6 @@
-"""Regenerate data/reference.csv with mpmath:  python tests/make_reference.py [ROWS SEED PATH]
+"""Regenerate data/reference.csv with mpmath.
+
+    python tests/make_reference.py [ROWS SEED PATH]
 
 The tails come from the law's definition as a normal mixture, so they share no formula with the
 package: given an inverse Gaussian variance Z, X is normal with mean b Z.

@@ -26,7 +26,8 @@ every_law = pytest.mark.parametrize(
 def test_broadcasts_like_scipy(name, shapes, method):
     x, loc, scale = [[[-0.5]], [[0.0]], [[0.3]], [[1.0]]], [[0], [-1]], [2, -1, 0, np.nan]
     with np.errstate(all="ignore"):
-        expected = getattr(getattr(stats, name), method)(x, *shapes, loc, scale)
+        # One point at a time, since some versions of scipy mix up the elements of an array.
+        expected = np.vectorize(getattr(getattr(stats, name), method))(x, *shapes, loc, scale)
     law = getattr(ns, name)
     assert_allclose(getattr(law, method)(x, *shapes, loc, scale), expected, rtol=1e-7)
     assert_allclose(getattr(law(*shapes, scale=scale, loc=loc), method)(x), expected, rtol=1e-7)
@@ -198,7 +199,8 @@ def test_memory_stays_near_the_size_of_the_input(method):
 
 def test_the_distributions_load_no_heavy_library():
     code = (
-        "import sys; from nigstats import norminvgauss as d; d.cdf(0, *d.fit(d.rvs(1, 0, size=500)))\n"
+        "import sys; from nigstats import norminvgauss as d\n"
+        "d.cdf(0, *d.fit(d.rvs(1, 0, size=500, random_state=0)))\n"
         "print({'pandas', 'statsmodels', 'arch', 'matplotlib'} & set(sys.modules))"
     )
     assert subprocess.check_output([sys.executable, "-c", code], text=True).strip() == "set()"

@@ -168,7 +168,7 @@ def test_censored(data, fixed):
 
 
 def test_censoring_can_hide_an_endless_tail():
-    values = np.exp(2 * stats.norm.ppf((np.arange(60) + 0.5) / 60))
+    values = stats.t.ppf((np.arange(60) + 0.5) / 60, 2)
     data = stats.CensoredData(values[values < 1], right=np.full(40, 1.0))
     with pytest.warns(ns.BoundaryWarning, match="without a mean"):
         found = nig.fit(data)

@@ -250,7 +250,7 @@ def test_estimates_short_of_the_maximum_say_so(returns, fitted):
     with pytest.warns(ConvergenceWarning, match="did not reach"):
         hurried = ns.NIGModel(np.append(returns[:99], 1e4)).fit(maxiter=1)
     for results in (moments, searched, stopped, hurried):
-        assert results.bse.isna().all()
+        assert np.isnan(results.bse).all()
         assert not results.mle_retvals["converged"]
     assert "below the maximum" in " ".join(str(moments.summary()).split())
 

@@ -60,7 +60,8 @@ def test_containers(prices):
 
 
 def test_holidays_lose_no_return_and_columns_keep_their_gaps():
-    text = "Date,a,Time Warner\n2024-01-02,100,\n2024-01-03,,\n2024-01-04,110,50\n,,\n2024-01-05,,55\n2024-01-08,99,55\n"
+    rows = ["2024-01-02,100,", "2024-01-03,,", "2024-01-04,110,50", ",,", "2024-01-05,,55"]
+    text = "\n".join(["Date,a,Time Warner", *rows, "2024-01-08,99,55"])
     frame = from_csv(text, index_col="Date")
     before = frame.copy()
     found = ns.returns(frame, "simple")

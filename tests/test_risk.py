@@ -219,7 +219,7 @@ def test_stale_stretches_leave_gaps(returns):
         (lambda r: ns.RollingNIG(r[:100], 250), "Lower window"),
         (lambda r: ns.RollingNIG(r, 250.5), "integer"),
         (lambda r: ns.RollingNIG(r, 250).fit(workers=0), "workers"),
-        (lambda r: ns.fit_columns(r), "NIGModel"),
+        (ns.fit_columns, "NIGModel"),
         (lambda r: ns.NormalModel(r).fit().risk(horizons=0), "horizons"),
         (lambda r: ns.ExponentialModel(abs(r)).fit().risk(), "NIG and normal"),
     ],

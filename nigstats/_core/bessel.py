@@ -57,7 +57,7 @@ def scaled_k1(w: Real) -> Real:
 def scaled_k1_derivatives(w: Real) -> tuple[Real, Real, Real]:
     """Return B(w), and the first and second derivatives of log B."""
     piece, offset = piecewise.locate(w + 1.0, _BITS)
-    terms = list(_table().take(piece, axis=1, mode="clip"))
+    terms: list[Real] = list(np.asarray(_table().take(piece, axis=1, mode="clip")))
     # Each round of synthetic division leaves one more Taylor coefficient at the point itself.
     for order in range(3):
         for k in reversed(range(order, _DEGREE)):

@@ -35,17 +35,18 @@ def blockwise(kernel: Callable[..., Real], *operands: Real, dtype: type | None =
         return np.asarray(kernel(*operands))[()]
     first, *others = (np.asarray(operand) for operand in operands)
     first_type = np.complex128 if first.dtype.kind == "c" else np.float64
-    output = np.empty(np.broadcast(first, *others).shape, dtype or first_type)
-    values = [first, *(np.float64(v.flat[0]) if v.size == 1 else v for v in others)]
+    output: Real = np.empty(np.broadcast(first, *others).shape, dtype or first_type)
+    values: list[Real] = [first, *(np.float64(v.flat[0]) if v.size == 1 else v for v in others)]
     if output.size == 1:
         output[...] = kernel(first_type(first.flat[0]), *values[1:])
         return output[()]
 
     varying = [0] + [i for i in range(1, len(values)) if values[i].ndim]
+    access: Any = [["readonly"]] * len(varying) + [["writeonly"]]
     with np.nditer(
         [*(values[i] for i in varying), output],
         flags=["external_loop", "buffered", "zerosize_ok"],
-        op_flags=[["readonly"]] * len(varying) + [["writeonly"]],  # type: ignore[arg-type]
+        op_flags=access,
         op_dtypes=[first_type, *[np.float64] * (len(varying) - 1), output.dtype],
         casting="same_kind",
         buffersize=BLOCK,

@@ -26,7 +26,7 @@ class Jet(NDArrayOperatorsMixin):
 
     value: Floats
     gradient: Floats
-    hessian: Floats | None
+    hessian: Real  # or None
 
     def __array_ufunc__(self, ufunc: np.ufunc, method: str, *inputs: Real, **_: Any) -> "Jet":
         if ufunc in _UNARY:
@@ -39,7 +39,9 @@ class Jet(NDArrayOperatorsMixin):
             ufunc, right = np.multiply, inverse
         if not isinstance(left, Jet):
             left, right = right, left
-        return {np.add: left._plus, np.multiply: left._times}[ufunc](right)
+        if ufunc is np.add:
+            return left._plus(right)
+        return left._times(right) if ufunc is np.multiply else NotImplemented
 
     def _through(self, ufunc: np.ufunc) -> "Jet":
         value = ufunc(self.value)

@@ -44,7 +44,7 @@ def _node_count(z: Real) -> int:
     return max(_FEWEST_NODES, math.ceil(reach * decay / (2 * math.pi * _WIDEST_STRIP)))
 
 
-def _node_sums(count: int, step: Real, z: Real, near: Real, far: Real, excess: bool) -> Floats:
+def _node_sums(count: int, excess: bool, step: Real, z: Real, near: Real, far: Real) -> Floats:
     """Sum, over the nodes, exp(-z W) times 1/(W1 W2) and W/(W1 W2), then 1 and 1/W2."""
     halves = np.arange(0.25, count / 2, 0.5)
     w = np.multiply.outer(halves, step)
@@ -95,11 +95,11 @@ def upper_tail(point: Point, shape: Shape, *, excess: bool = False) -> tuple[Rea
     near = exponent / z
     columns = step, z, near, near + 2 * gamma / z
     if z.size * count <= _GRID:
-        sums = _node_sums(count, *columns, excess)
+        sums = _node_sums(count, excess, *columns)
     else:
         width = _GRID // count
         pieces = [[column[i : i + width] for column in columns] for i in range(0, z.size, width)]
-        sums = np.hstack([_node_sums(count, *piece, excess) for piece in pieces])
+        sums = np.hstack([_node_sums(count, excess, *piece) for piece in pieces])
 
     poles, share = _pole_terms(point, shape, step, np.minimum(2 * root, _WIDEST_STRIP))
     step /= np.pi

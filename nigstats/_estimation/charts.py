@@ -1,6 +1,6 @@
 """Coordinates for the search, free or with some parameters fixed."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterable, Mapping
 from dataclasses import dataclass
 
 import numpy as np
@@ -76,13 +76,13 @@ class FixedChart:
         a, b, loc, scale = (self.fixed.get(name) for name in (*names, "loc", "scale"))
         return tuple(None if v is None else v[rows] for v in (a, b, loc, scale))  # type: ignore[return-value]
 
-    def point(self, coordinates: Sequence[Real], rows: Indices) -> list[Real]:
+    def point(self, coordinates: Iterable[Real], rows: Indices) -> list[Real]:
         """Map coordinates to a point; takes jets."""
         coefficients, *law = self.law(coordinates, rows)
         return [*coefficients, *parameters.natural(*law)]
 
     def law(
-        self, coordinates: Sequence[Real], rows: Indices
+        self, coordinates: Iterable[Real], rows: Indices
     ) -> tuple[list[Real], Real, Real, Real]:
         """Map coordinates to the mean's coefficients, gamma, m and the scale; takes jets."""
         a, b, loc, scale = self._shapes(rows)

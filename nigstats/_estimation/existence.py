@@ -5,7 +5,7 @@ from enum import IntEnum
 
 import numpy as np
 
-from nigstats._core.blocks import Floats, Indices, Mask
+from nigstats._core.blocks import Floats, Indices, Mask, Real
 from nigstats._estimation import starts
 from nigstats._estimation.sample import Sample, weighted_mean
 
@@ -77,7 +77,7 @@ _TEXTS = {
 }
 
 
-def collapse(at: Floats, above: Floats, below: Floats, fixed: Mapping[str, float]) -> Indices:
+def collapse(at: Real, above: Real, below: Real, fixed: Mapping[str, float]) -> Indices:
     """Judge a law that collapses on a value, given the counts at, above and below that value.
 
     As the scale goes to 0, each value at the spike gains -log(scale). Each other value loses as
@@ -102,7 +102,7 @@ def check(
     """Find the samples whose likelihood is unbounded."""
     status = np.zeros(len(data), np.intp)
     if regression:
-        tied = np.full(len(data), sample.has_constant)
+        tied: Real = np.full(len(data), sample.has_constant)
     else:  # a heavy tie shows as a run in the outline
         tied = ~(outline[:, 2:] > outline[:, :-2]).all(axis=1)
     if tied.any():

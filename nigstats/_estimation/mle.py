@@ -13,8 +13,8 @@ from nigstats._estimation.existence import Status
 from nigstats._estimation.sample import Sample
 from nigstats._estimation.solution import NEGLIGIBLE, Solution
 
-# A law on the edge has no finite parameters. The one returned is as far inside as this loss of
-# log-likelihood allows, since the further in, the more digits a - |b| has; but no further than this.
+# A law on the edge has no finite parameters. The further inside its stand-in lies, the more
+# digits a - |b| has, so it goes as far as this loss of log-likelihood and this kappa allow.
 _EDGE_LOSS = 5e-7
 _LARGEST_EDGE_KAPPA = 1e-8
 # With parameters fixed the skew may have to take either sign, or almost vanish, and the law
@@ -104,7 +104,7 @@ def search(
         if guess is not None:
             rivals = np.hstack([rivals, sample.standard_point(*guess)[again, None]])
         usable = np.isfinite(rivals).all(axis=2)
-        owners = again[usable.nonzero()[0]]
+        owners = again[np.nonzero(usable)[0]]
         _keep_best(best, climb(rivals[usable][:, known:], owners), owners)
         point = points_of(best)
 

@@ -89,8 +89,8 @@ def maximize(
     rows, point, length = np.arange(count), start, np.ones(count)
     value, gradient, hessian = objective(point, rows)
     if not (usable := _usable(value, hessian)).all():
-        state = rows, point, length, value, gradient, hessian
-        rows, point, length, value, gradient, hessian = (part[usable] for part in state)
+        rows, point, length = rows[usable], point[usable], length[usable]
+        value, gradient, hessian = value[usable], gradient[usable], hessian[usable]
 
     for steps in range(most_steps + 1 if rows.size else 0):
         step, gain, concave = _ascent(gradient, hessian, point[:, -1] if bounded else None)
@@ -100,16 +100,15 @@ def maximize(
         if steps == most_steps or gain.min() < _LAST_GAIN or length.min() < _SHORTEST_STEP:
             last = concave & (gain < _LAST_GAIN) & (reach < _LONGEST_LAST_STEP)
             flat = concave & (gain < np.where(length < 1, _STALLED_GAIN, _NEGLIGIBLE_GAIN))
-            arrived, final = last | flat, point + step * last[:, None]
-            value = value + gain / 2 * last
-            for field, new in zip(found, (final, value, gradient, arrived, steps), strict=True):
-                field[rows] = new
+            arrived = last | flat
+            found.point[rows] = point + step * last[:, None]
+            found.value[rows], found.gradient[rows] = value + gain / 2 * last, gradient
+            found.converged[rows], found.steps[rows] = arrived, steps
             going = ~arrived & (length >= _SHORTEST_STEP)
             if steps == most_steps or not going.any():
                 break
-            state = rows, point, length, value, gradient, hessian
-            rows, point, length, value, gradient, hessian = (part[going] for part in state)
-            trial = trial[going]
+            rows, point, length, trial = rows[going], point[going], length[going], trial[going]
+            value, gradient, hessian = value[going], gradient[going], hessian[going]
 
         new_value, new_gradient, new_hessian = objective(trial, rows)
         better = (new_value > value) & _usable(new_value, new_hessian)

@@ -16,7 +16,7 @@ from nigstats._estimation.newton import Derivatives
 _SPAN_TOLERANCE = 1e-12
 
 
-def weighted_mean(values: Floats, weights: Floats | None, total: Real) -> Floats:
+def weighted_mean(values: Real, weights: Floats | None, total: Real) -> Real:
     """Average along the last axis."""
     return (values.sum(axis=-1) if weights is None else np.vecdot(values, weights)) / total
 
@@ -59,7 +59,9 @@ class Sample:
         row_weights = None if weights is None else np.broadcast_to(weights, data.shape)
         if weights is None and (absent := np.isnan(data)).any():
             data, row_weights = np.where(absent, 0.0, data), 1.0 - absent
-        total = np.full(count, float(size)) if row_weights is None else row_weights.sum(axis=1)
+        total: Real = (
+            np.full(count, float(size)) if row_weights is None else row_weights.sum(axis=1)
+        )
 
         if design is None:
             design, basis, has_constant = np.ones((size, 1)), np.ones((1, 1)), True
@@ -91,7 +93,7 @@ class Sample:
         identity = np.zeros((1, size)), np.ones(1), np.eye(size)
         return cls(data[None], weights, np.array([total]), design, False, *identity)
 
-    def row(self, index: int) -> Self:
+    def row(self, index: int | np.intp) -> Self:
         """Return one of the samples."""
         fields = {
             name: getattr(self, name) for name in ("values", "weights", "total", "origin", "unit")

@@ -32,7 +32,12 @@ def figure_of(ax: "Axes") -> Any:
 def legend(ax: "Axes", handles: Sequence[Any], **options: Any) -> None:
     """Add a legend that prints labels as they are, with any dollar or leading underscore."""
     labels = [handle.get_label() for handle in handles]
-    style = {"frameon": False, "fontsize": "small", "title_fontsize": "small", "alignment": "left"}
+    style: dict[str, Any] = {
+        "frameon": False,
+        "fontsize": "small",
+        "title_fontsize": "small",
+        "alignment": "left",
+    }
     for text in ax.legend(handles, labels, **style | options).get_texts():
         text.set_parse_math(False)
 

@@ -40,7 +40,7 @@ def _edges(ordered: Floats, low: float, high: float) -> Floats:
     spread = 1.5 * (right - left) or (high - low) / 4
     ends = np.arcsinh((np.array([low, high]) - centre) / spread)
     count = int(np.clip(np.ceil(np.ptp(ends) * ordered.size ** (1 / 3)), 1, _MOST_BINS))
-    edges = centre + spread * np.sinh(np.linspace(*ends, count + 1))
+    edges = centre + spread * np.sinh(np.linspace(ends[0], ends[1], count + 1))
     edges[[0, -1]] = low, high
     # Merge sparse bins, from each end inwards: on a log axis, single values would mislead.
     below = np.searchsorted(ordered, edges)

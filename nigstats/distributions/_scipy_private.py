@@ -9,7 +9,15 @@ from scipy.stats._distn_infrastructure import rv_continuous_frozen
 
 from nigstats._core.blocks import Floats
 
-__all__ = ["ShapeInfo", "censored_parts", "parse", "parse_stats", "rv_continuous_frozen", "twin"]
+__all__ = [
+    "ShapeInfo",
+    "censored_parts",
+    "loglike",
+    "parse",
+    "parse_stats",
+    "rv_continuous_frozen",
+    "twin",
+]
 
 
 def parse(law: stats.rv_continuous, args: Any, kwds: Any) -> tuple[Any, ...]:
@@ -22,6 +30,11 @@ def parse_stats(law: stats.rv_continuous, args: Any, kwds: Any) -> tuple[tuple[A
     """Return `parse`, and the letters of the moments asked for."""
     shapes, loc, scale, moments = law._parse_args_stats(*args, **kwds)
     return (*shapes, loc, scale), moments
+
+
+def loglike(law: stats.rv_continuous, params: tuple[float, ...], data: Any) -> float:
+    """Return the log-likelihood of exact or censored data."""
+    return -law._penalized_nnlf(params, data)
 
 
 def twin(law: stats.rv_continuous) -> Any:

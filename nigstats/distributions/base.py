@@ -128,7 +128,7 @@ class Law(stats.rv_continuous):
         """Evaluate formula(loc, scale, *shapes), with NaN where the parameters are invalid."""
 
         def kernel(loc: Real, scale: Real, *shapes: Real) -> Real:
-            valid = (scale > 0) & (loc == loc)  # noqa: PLR0124 - false for NaN
+            valid = (scale > 0) & ~np.isnan(loc)
             valid = valid & self._argcheck(*shapes) if shapes else valid
             return select(valid, formula(loc, scale, *shapes), np.float64("nan"))
 
@@ -160,8 +160,8 @@ class Law(stats.rv_continuous):
 
         return self._of_parameters(formula, args, kwds)
 
-    def _munp(self, n: int, *shapes: Real) -> Real:
-        return self.moment(n, *shapes)
+    def _munp(self, n: int, *shapes: Real, **named: Real) -> Real:
+        return self.moment(n, *shapes, **named)
 
     def entropy(self, *args: Any, **kwds: Any) -> Real:
         """Return the differential entropy."""

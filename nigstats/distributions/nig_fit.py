@@ -14,7 +14,7 @@ from nigstats._estimation import censored, mle, moments
 from nigstats._estimation.existence import Status
 from nigstats._estimation.solution import REACHED, Solution, edge_message, rounding_message
 from nigstats.distributions import keywords
-from nigstats.distributions._scipy_private import censored_parts
+from nigstats.distributions._scipy_private import censored_parts, loglike
 from nigstats.exceptions import BoundaryWarning
 
 # Only with a - |b| below this share of a can rounding cost a noticeable likelihood.
@@ -86,13 +86,15 @@ def fit(law: Any, data: Any, args: tuple[Any, ...], kwds: dict[str, Any]) -> tup
         return _optimized(law, data if intervals.size else exact, estimate, request)
 
     notes = [edge_message(boundary) for boundary in found.boundary if boundary]
-    if not a - abs(b) > _NARROW_GAP * a and not (request.by_moments or intervals.size):
+    narrow = not a - abs(b) > _NARROW_GAP * a
+    if narrow and not (request.by_moments or intervals.size):
         shortfall = found.loglike[0] + law.nnlf(estimate, exact)
         if shortfall == np.inf:
             raise stats.FitError(rounding_message(shortfall))
         notes += [rounding_message(shortfall)] if shortfall > REACHED else []
-    if intervals.size and not notes and len(data) * np.sqrt((a - b) * (a + b)) < _NO_GAMMA:
-        notes = [_ENDLESS_TAIL] if not fixed.keys() >= {"a", "b"} else []
+    if intervals.size and not notes and not fixed.keys() >= {"a", "b"}:
+        endless = len(data) * np.sqrt((a - b) * (a + b)) < _NO_GAMMA or narrow
+        notes = [_ENDLESS_TAIL] * bool(endless)
     if notes:
         warnings.warn(" ".join(notes), BoundaryWarning, stacklevel=3)
     return estimate
@@ -103,11 +105,11 @@ def _optimized(law: Any, data: Any, best: tuple[Any, ...], request: keywords.Req
     a, b, loc, scale = (
         dict(zip(law.parameter_names, best, strict=True)) | request.guesses
     ).values()
-    options = {f"f{name}": value for name, value in request.fixed.items()}
+    options: dict[str, Any] = {f"f{name}": value for name, value in request.fixed.items()}
     options |= {"method": "MM" if request.by_moments else "MLE", "optimizer": request.optimizer}
     with np.errstate(all="ignore"):
         found = stats.rv_continuous.fit(law, data, a, b, loc=loc, scale=scale, **options)
-    shortfall = law._penalized_nnlf(found, data) - law._penalized_nnlf(best, data)
+    shortfall = loglike(law, best, data) - loglike(law, found, data)
     if shortfall > _OPTIMIZER_SLACK and not request.by_moments:
         warnings.warn(
             f"The optimizer stopped {shortfall:.3g} below the maximum of the log-likelihood. "

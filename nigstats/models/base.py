@@ -31,6 +31,7 @@ class LawModel(GenericLikelihoodModel):
     """Independent observations from one law, or a linear mean plus errors from it."""
 
     _default_method = "closed form"
+    _init_keys: list[str]
 
     def __init__(
         self,
@@ -106,7 +107,7 @@ class LawModel(GenericLikelihoodModel):
     def _weighted(self, values: Floats) -> Floats:
         if self.freq_weights is None:
             return values
-        return np.where(self._in_use, values.T * self.freq_weights, 0.0).T
+        return np.where(self.freq_weights > 0, values.T * self.freq_weights, 0.0).T
 
     @np.errstate(all="ignore")
     def loglikeobs(self, params: ArrayLike) -> Floats:

@@ -81,8 +81,8 @@ def check_design(design: Floats, columns: Sequence[Any], own: Sequence[str]) -> 
         raise ValueError(f"{len(design)} rows are too few for {design.shape[1]} columns of exog.")
     if (collinear := collinear_columns(design)).any():
         raise ValueError(
-            f"The columns of exog are collinear: {columns[collinear.argmax()]!r} is zero, or a "
-            "combination of those before it. Drop it."
+            f"The columns of exog are collinear: {columns[int(collinear.argmax())]!r} is zero, or "
+            "a combination of those before it. Drop it."
         )
 
 
@@ -90,5 +90,5 @@ def collinear_columns(design: Floats) -> Mask:
     """Mark the columns that those before them explain, whatever their units."""
     largest = abs(design).max(axis=0)
     scaled = design / np.where(largest > 0, largest, 1.0)
-    unexplained = abs(np.linalg.qr(scaled, mode="r").diagonal())
+    unexplained = abs(np.diagonal(np.linalg.qr(scaled, mode="r")))
     return unexplained <= _COLLINEAR * np.linalg.norm(scaled[:, : unexplained.size], axis=0)

@@ -56,7 +56,8 @@ class InferenceResults(GenericLikelihoodModelResults):
         block = whole[: params.size, : params.size]
         LikelihoodModelResults.__init__(self, model, params, np.where(np.isnan(block), 0.0, block))
 
-        self._llf, self._notes, self._cache = llf, notes, {}
+        self._cache: dict[str, Any] = {}
+        self._llf, self._notes = llf, notes
         self.boundary, self.mle_retvals, self.mle_settings = boundary, mle_retvals, mle_settings
         self.use_t, self.cov_type = use_t, covariance.kind
         settings = {key: value for key, value in covariance.options.items() if key != "groups"}

@@ -101,8 +101,8 @@ def estimate(
         points[lacking, -3:] = robust[lacking]
 
     if method == "random-search":
-        steps += maxiter or random_search.PROPOSALS
-        points = random_search.climb(sample, points, steps[0], np.random.default_rng(seed))
+        steps[:] = proposals = maxiter or random_search.PROPOSALS
+        points = random_search.climb(sample, points, proposals, np.random.default_rng(seed))
     elif method != "moments":
         for row in np.flatnonzero(status == Status.OK):
             one = sample.row(row)

@@ -42,7 +42,7 @@ def _refit(
 ) -> tuple[Floats, int]:
     """Return each sample's estimates, NaN where it has none, and how many lie on the edge."""
     seed = {"seed": int(rng.integers(2**63))} if rng and "seed" in estimator.options else {}
-    fit = estimator(samples, design, **seed)
+    fit = estimator(samples, design, None, **seed)
     params = np.where((fit.status == Status.OK)[:, None], fit.params, np.nan)
     return params, sum(map(bool, fit.boundary))
 

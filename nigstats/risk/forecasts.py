@@ -90,7 +90,7 @@ def from_gjr(tail: float, job: tuple[Floats, int]) -> tuple[Laws, Floats, Floats
     model.volatility.compute_variance(np.array(dynamics), resids, variance, backcast, bounds)
     scaled = resids[:size] / np.sqrt(variance[:size])
     laws = Laws(
-        np.array([Law.from_shape(0.0, 1.0, np.float64(zeta), np.float64(rho)).scipy()]),
+        np.array([Law.from_shape(0.0, 1.0, np.float64(zeta), np.float64(rho)).scipy()], float),
         np.array([[scaled.mean(), scaled.std()]]),
         _historical(scaled[None], tail),
     )

@@ -1,0 +1,277 @@
+"""What is timed, and against what."""
+
+import importlib.util
+from collections.abc import Callable
+from dataclasses import dataclass, field
+from functools import partial
+
+import numpy as np
+import pandas as pd
+import statsmodels.api as sm
+from arch import arch_model
+from arch.data import nasdaq, sp500, wti
+from matplotlib import pyplot
+from scipy import stats
+from scipy.stats.sampling import NumericalInversePolynomial
+from timing import in_new_python
+
+import nigstats as ns
+
+SQ_NIG = importlib.import_module("nig").NIG if importlib.util.find_spec("nig") else None
+# Daily returns; skewed; nearly Cauchy; nearly normal.
+SHAPES = [
+    (0.4135, -0.0447, 0.00098, 0.0077),
+    (5.0, 4.0, 1.0, 2.0),
+    (0.02, 0.005, 0.0, 1.0),
+    (80.0, -8.0, 0.0, 9.0),
+]
+SP500 = ns.returns(sp500.load()["Adj Close"])
+NASDAQ = ns.returns(nasdaq.load()["Adj Close"])
+OIL = ns.returns(wti.load()["DCOILWTICO"])
+RNG = np.random.default_rng(0)
+SLOW_POINTS = 60  # peers that integrate are timed on this many points, and scaled
+
+
+@dataclass
+class Case:
+    """One measurement. Those with one label and size share a row, which shows the worst."""
+
+    label: str
+    size: int
+    ours: Callable
+    # By name: a call or an (R expression, x), and how many of it make the job. The first is
+    # the peer that `target` refers to.
+    peers: dict = field(default_factory=dict)
+    target: float | None = None
+
+
+def _pointwise(name, size, shape, target):
+    a, b, loc, scale = shape
+    quantile = name in ("ppf", "isf")
+    x = RNG.random(size) if quantile else ns.norminvgauss.rvs(*shape, size=size, random_state=RNG)
+    part = x[: 10**6 if "pdf" in name else SLOW_POINTS]
+    times, point = size / part.size, (lambda v: v if size > 1 else float(v[0]))
+    peers = {"scipy": (partial(getattr(stats.norminvgauss, name), point(part), *shape), times)}
+    if SQ_NIG and name in ("pdf", "cdf"):
+        peers["sq-nig"] = partial(getattr(SQ_NIG(*shape), name), part), times
+    if SQ_NIG and name == "ppf":  # a spline, which it builds at the first call
+        peers["sq-nig"] = lambda: SQ_NIG(*shape).ppf(x), 1
+    if name in ("pdf", "cdf", "ppf") and shape == SHAPES[0]:
+        function = {"pdf": "dnig", "cdf": "pnig", "ppf": "qnig"}[name]
+        peers["fBasics"] = (f"{function}(x, {a / scale}, {b / scale}, {scale}, {loc})", part), times
+    if quantile and size >= 10**6:
+        law = stats.norminvgauss(*shape)
+        build = partial(NumericalInversePolynomial, law, center=law.mean(), u_resolution=1e-14)
+        peers = {"scipy's inverse polynomial": (lambda: build().ppf(x), 1), **peers}
+    yield Case(name, size, partial(getattr(ns.norminvgauss, name), point(x), *shape), peers, target)
+    yield Case(name, size, partial(getattr(ns.norminvgauss(*shape), name), point(x)), peers, target)
+
+
+def distribution():
+    targets = {
+        ("pdf", "logpdf"): {1: 1, 1000: 1, 10**6: 3, 10**7: 3},
+        ("cdf", "sf", "logcdf", "logsf"): {1: 2, 1000: 400, 10**6: 1500, 10**7: 1500},
+        ("ppf", "isf"): {1: 10, 1000: None, 10**6: 2, 10**7: None},
+    }
+    for names, sizes in targets.items():
+        for name in names:
+            for size, target in sizes.items():
+                for shape in SHAPES[: 1 if size > 10**6 else None]:
+                    yield from _pointwise(name, size, shape, target)
+
+    size = 10**5
+    q, a = RNG.random(size), 10 ** RNG.uniform(-1, 1.5, size)
+    b, few = a * RNG.uniform(-0.8, 0.8, size), slice(SLOW_POINTS)
+    for name, target in (("ppf", 4000), ("isf", 4000), ("cdf", None)):
+        peer = (
+            partial(getattr(stats.norminvgauss, name), q[few], a[few], b[few]),
+            size / SLOW_POINTS,
+        )
+        ours = partial(getattr(ns.norminvgauss, name), q, a, b)
+        yield Case(f"{name}, a law for each point", size, ours, {"scipy": peer}, target)
+
+    ours, theirs = ns.norminvgauss(*SHAPES[0]), stats.norminvgauss(*SHAPES[0])
+    for size in (1, 10**6, 10**7):
+        peers = {"scipy": (partial(theirs.rvs, size, RNG), 1)}
+        peers["fBasics"] = (f"rnig({size}, 53.7, -5.8, 0.0077, 0.00098)", [0]), 1
+        yield Case("rvs", size, partial(ours.rvs, size, RNG), peers, 1)
+    for name, args in (
+        ("stats", ["mvsk"]),
+        ("moment", [6]),
+        ("entropy", []),
+        ("expect", []),
+        ("interval", [0.9]),
+    ):
+        peer = partial(getattr(theirs, name), *args), 1
+        yield Case(name, 1, partial(getattr(ours, name), *args), {"scipy": peer}, 1)
+    freeze = {"scipy": (partial(stats.norminvgauss, *SHAPES[0]), 1)}
+    yield Case("freezing", 1, partial(ns.norminvgauss, *SHAPES[0]), freeze, 1)
+    shape = {"mean": 0, "std": 1, "zeta": 2, "rho": 0.2}
+    yield Case("from_shape", 1, partial(ns.norminvgauss.from_shape, **shape), freeze)
+    yield Case("horizon", 1, partial(ours.horizon, 10), freeze)
+    yield Case(
+        "value_at_risk",
+        1,
+        partial(ours.value_at_risk, 0.99),
+        {"scipy": (partial(theirs.ppf, 0.01), 1)},
+    )
+    by_hand = {"scipy": (lambda: theirs.expect(ub=theirs.ppf(0.01), conditional=True), 1)}
+    yield Case("expected_shortfall", 1, partial(ours.expected_shortfall, 0.99), by_hand)
+    x = ours.rvs(10**6, RNG)
+    for name in ("mean_below", "cf", "mgf"):
+        yield Case(name, x.size, partial(getattr(ours, name), x))
+
+
+def simple_laws():
+    for law in ("norm", "expon"):
+        ours, theirs = getattr(ns, law), getattr(stats, law)
+        for size in (1, 10**6):
+            x = RNG.random(size) if size > 1 else 0.3
+            calls = dict.fromkeys(
+                ("pdf", "logpdf", "cdf", "logcdf", "sf", "logsf", "ppf", "isf"), (x, 0.1, 2.0)
+            )
+            if size == 1:
+                calls |= dict.fromkeys(("stats", "mean", "std", "median", "entropy", "expect"), ())
+                calls |= {"moment": (4,), "interval": (0.9,)}
+            for name, args in calls.items():
+                peer = {"scipy": (partial(getattr(theirs, name), *args), 1)}
+                yield Case(
+                    f"{law}: functions and summaries",
+                    size,
+                    partial(getattr(ours, name), *args),
+                    peer,
+                    1,
+                )
+            peer = {"scipy": (partial(theirs.rvs, 0.1, 2.0, size, random_state=RNG), 1)}
+            yield Case(
+                f"{law}.rvs", size, partial(ours.rvs, 0.1, 2.0, size, random_state=RNG), peer, 1
+            )
+        for size in (250, 10**6):
+            x = RNG.random(size)
+            yield Case(
+                f"{law}.fit", size, partial(ours.fit, x), {"scipy": (partial(theirs.fit, x), 1)}, 1
+            )
+    peer = {"scipy.stats": (in_new_python("import scipy.stats"), 1)}
+    yield Case(
+        "importing norminvgauss",
+        1,
+        in_new_python("from nigstats import norminvgauss"),
+        peer,
+        1 / 1.1,
+    )
+
+
+def _scipy_fit(x, times=1, **options):
+    return {"scipy": (partial(stats.norminvgauss.fit, x, **options), times)}
+
+
+def _with_errors(*data, **options):
+    return ns.NIGModel(*data).fit(**options).bse
+
+
+def fitting():
+    for size, targets in ((60, (1, 1)), (250, (15, 8)), (5030, (30, 20))):
+        for series in (SP500, NASDAQ, OIL):
+            x = series.iloc[-size:]
+            peers = _scipy_fit(x) | {
+                "fBasics": (("nigFit(x, doplot = FALSE, trace = FALSE)", x), 1)
+            }
+            yield Case("norminvgauss.fit", size, partial(ns.norminvgauss.fit, x), peers, targets[0])
+            yield Case("NIGModel(x).fit().bse", size, partial(_with_errors, x), peers, targets[1])
+    for size in (50_300, 10**6):
+        x = ns.norminvgauss.rvs(*SHAPES[0], size=size, random_state=RNG)
+        peers = _scipy_fit(x[:50_300], size / 50_300)
+        yield Case("norminvgauss.fit", size, partial(ns.norminvgauss.fit, x), peers)
+        yield Case("NIGModel(x).fit().bse", size, partial(_with_errors, x), peers)
+
+    edge = SP500.iloc[1297:1547]
+    yield Case("fit on the edge", 250, partial(ns.norminvgauss.fit, edge), _scipy_fit(edge))
+    for x in (NASDAQ.iloc[-250:], NASDAQ):
+        for fixed in ({"fb": 0}, {"floc": 0}, {"fa": 1}):
+            ours = partial(ns.norminvgauss.fit, x, **fixed)
+            yield Case("fit with a fixed parameter", x.size, ours, _scipy_fit(x, **fixed))
+        yield Case('fit(method="em")', x.size, partial(_with_errors, x, method="em"), _scipy_fit(x))
+        ours = partial(ns.norminvgauss.fit, x, method="MM")
+        yield Case('fit(method="MM")', x.size, ours, _scipy_fit(x, method="MM"))
+    x = NASDAQ.iloc[-250:].to_numpy()
+    capped = stats.CensoredData.right_censored(np.minimum(x, 0.015), x > 0.015)
+    yield Case(
+        "fit to censored data", 250, partial(ns.norminvgauss.fit, capped), _scipy_fit(capped)
+    )
+    design = sm.add_constant(RNG.normal(size=(5030, 9)))
+    y = design @ RNG.normal(size=10) + 100 * NASDAQ.to_numpy()
+    yield Case(
+        "regression on 10 columns", 5030, partial(_with_errors, y, design), _scipy_fit(NASDAQ)
+    )
+    ols = {"OLS": (lambda: sm.OLS(y, design).fit().bse, 1)}
+    yield Case("NormalModel on 10 columns", 5030, lambda: ns.NormalModel(y, design).fit().bse, ols)
+    yield Case("ExponentialModel", 5030, lambda: ns.ExponentialModel(abs(y)).fit().bse)
+
+
+def _scipy_fits(samples, count):
+    return {"scipy": (lambda: [stats.norminvgauss.fit(x) for x in samples], count / len(samples))}
+
+
+def _garch(returns, innovations):
+    model = arch_model(100 * returns, o=1, dist="skewt")
+    if innovations:
+        model.distribution = innovations()
+    return model.fit(disp="off")
+
+
+def _drawn(plot):
+    figure = plot()
+    figure.canvas.draw()
+    pyplot.close(figure)
+
+
+def workflows():
+    year, whole = ns.NIGModel(NASDAQ.iloc[-250:]).fit(), ns.NIGModel(NASDAQ).fit()
+    refits = _scipy_fits(year.dist.rvs((30, 250), RNG), 999)
+    yield Case(
+        "goodness_of_fit, 999 replicates", 250, partial(year.goodness_of_fit, rng=0), refits, 40
+    )
+    yield Case("bootstrap, 999 replicates", 250, partial(year.bootstrap, 999, rng=0), refits)
+    refits = _scipy_fits([NASDAQ], 999)
+    yield Case(
+        "goodness_of_fit, 999 replicates", 5030, partial(whole.goodness_of_fit, rng=0), refits
+    )
+    laws = (stats.norminvgauss, stats.norm, stats.t, stats.johnsonsu)
+    four_fits = {"scipy": (lambda: [law.fit(NASDAQ) for law in laws], 1)}
+    yield Case("compare", 5030, partial(ns.compare, NASDAQ), four_fits)
+    yield Case("risk", 5030, partial(whole.risk, [0.975, 0.99], [1, 10]))
+    yield Case("summary", 5030, lambda: str(whole.summary()))
+    yield Case("plot_diagnostics, drawn", 5030, partial(_drawn, whole.plot_diagnostics))
+    yield Case("returns", 5031, partial(ns.returns, nasdaq.load()["Adj Close"]))
+
+    for series in (SP500.to_numpy(), NASDAQ.to_numpy(), np.tile(OIL.to_numpy(), 7)[:50_300]):
+        windows = np.lib.stride_tricks.sliding_window_view(series, 250)
+        loop = _scipy_fits(windows[:: len(windows) // 60], len(windows))
+        yield Case("RollingNIG, 250 days", series.size, ns.RollingNIG(series, 250).fit, loop, 150)
+        yield Case("backtest", series.size, partial(ns.backtest, series), loop, 100)
+        if series.size == 5030:
+            yield Case("backtest(step=1)", 5030, partial(ns.backtest, series, step=1), loop)
+    yield Case("backtest's summary", 5030, ns.backtest(NASDAQ).summary)
+    yield Case('backtest(volatility="gjr")', 5030, partial(ns.backtest, NASDAQ, volatility="gjr"))
+    for series in (SP500, NASDAQ):
+        peers = {"arch's skew t": (partial(_garch, series, None), 1)}
+        yield Case(
+            "GJR-GARCH with NIGInnovations",
+            5030,
+            partial(_garch, series, ns.NIGInnovations),
+            peers,
+            1 / 1.5,
+        )
+    peers = {"fGarch": (("garchFit(data = 100 * x, cond.dist = 'snig', trace = FALSE)", SP500), 1)}
+    yield Case(
+        "the same, beside a plain GARCH-NIG", 5030, partial(_garch, SP500, ns.NIGInnovations), peers
+    )
+
+    panel = ns.norminvgauss.rvs(*SHAPES[0], size=(2500, 2000), random_state=RNG)
+    panel = pd.DataFrame(panel).mask(np.arange(2500)[:, None] < RNG.integers(2000, size=2000))
+    loop = _scipy_fits([panel[column].dropna() for column in range(12)], 2000)
+    yield Case("fit_columns, up to 2,500 days", 2000, partial(ns.fit_columns, panel), loop)
+    alone = {"one worker": (partial(ns.fit_columns, panel), 1)}
+    yield Case(
+        "fit_columns(workers=2)", 2000, partial(ns.fit_columns, panel, workers=2), alone, 1.6
+    )
