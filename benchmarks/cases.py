@@ -3,7 +3,7 @@
 import importlib.util
 from collections.abc import Callable
 from dataclasses import dataclass, field
-from functools import partial
+from functools import cache, partial
 
 import numpy as np
 import pandas as pd
@@ -45,6 +45,11 @@ class Case:
     target: float | None = None
 
 
+@cache
+def _sq_nig(shape):
+    return SQ_NIG(*shape)
+
+
 def _pointwise(name, size, shape, target):
     a, b, loc, scale = shape
     quantile = name in ("ppf", "isf")
@@ -52,10 +57,8 @@ def _pointwise(name, size, shape, target):
     part = x[: 10**6 if "pdf" in name else SLOW_POINTS]
     times, point = size / part.size, (lambda v: v if size > 1 else float(v[0]))
     peers = {"scipy": (partial(getattr(stats.norminvgauss, name), point(part), *shape), times)}
-    if SQ_NIG and name in ("pdf", "cdf"):
-        peers["sq-nig"] = partial(getattr(SQ_NIG(*shape), name), part), times
-    if SQ_NIG and name == "ppf":  # a spline, which it builds at the first call
-        peers["sq-nig"] = lambda: SQ_NIG(*shape).ppf(x), 1
+    if SQ_NIG and name in ("pdf", "cdf", "ppf"):
+        peers["sq-nig"] = partial(getattr(_sq_nig(shape), name), part), times
     if name in ("pdf", "cdf", "ppf") and shape == SHAPES[0]:
         function = {"pdf": "dnig", "cdf": "pnig", "ppf": "qnig"}[name]
         peers["fBasics"] = (f"{function}(x, {a / scale}, {b / scale}, {scale}, {loc})", part), times
@@ -187,7 +190,7 @@ def fitting():
     edge = SP500.iloc[1297:1547]
     yield Case("fit on the edge", 250, partial(ns.norminvgauss.fit, edge), _scipy_fit(edge))
     for x in (NASDAQ.iloc[-250:], NASDAQ):
-        for fixed in ({"fb": 0}, {"floc": 0}, {"fa": 1}):
+        for fixed in ({"fb": 0}, {"floc": 0}, {"fa": 1}, {"fscale": 0.01}):
             ours = partial(ns.norminvgauss.fit, x, **fixed)
             yield Case("fit with a fixed parameter", x.size, ours, _scipy_fit(x, **fixed))
         yield Case('fit(method="em")', x.size, partial(_with_errors, x, method="em"), _scipy_fit(x))

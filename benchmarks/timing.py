@@ -10,7 +10,7 @@ from pathlib import Path
 
 import numpy as np
 
-_BUDGET = 0.15  # seconds of calls in each round
+_BUDGET = 0.08  # seconds of calls in each round
 _ROUNDS = 3
 
 

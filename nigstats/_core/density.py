@@ -8,8 +8,8 @@ from nigstats._core import bessel
 from nigstats._core.blocks import Real, anywhere, select
 from nigstats._core.shape import Shape
 
-# Beyond this, 1 + x**2 rounds to x**2; far beyond it, the square overflows.
-_HUGE_X = 1e100
+# Below this z nothing overflows, so the care that larger ones need is skipped.
+_LARGE_Z = 1e100
 # D is a quotient of terms up to twice z, which must stay finite.
 _HUGE_Z = np.finfo(float).max / 4
 
@@ -21,31 +21,40 @@ class Point(NamedTuple):
     r: Real
     z: Real
     exponent: Real  # D
-    drift: Real  # dD/du over z, which is x / r - rho
+    ratio: Real  # D / (gamma x - b)
+    lost: Real  # where x is infinite, or a |x| nearly so; None if nowhere
+
+    def drift(self, shape: Shape) -> Real:
+        """Return dD/du over z, which is x / r - rho, without cancellation."""
+        return self.ratio * (shape.gamma / shape.a + 1.0 / self.r)
+
+    def or_limit(self, values: Real, limit: Real) -> Real:
+        """Return the values, with their limit at infinity in place of those that overflowed."""
+        return values if self.lost is None else select(self.lost, limit, values)
 
 
 def point_at(x: Real, shape: Shape) -> Point:
     """Compute D as (gamma x - b)**2 / (gamma + a r + b x), where nothing cancels."""
     a, b, gamma, gap = shape
-    size = abs(x)
     r = np.sqrt(x * x + 1.0)
-    if anywhere(size > _HUGE_X):
-        r = np.where(size > _HUGE_X, size, r)[()]
+    z, lost = a * r, None
+    if anywhere(z > _LARGE_Z):
+        r = select(np.isinf(r), abs(x), r)
+        z = a * r
+        lost = z > _HUGE_Z
     # a r + b x is the sum of a (r - |x|), (a - |b|) |x| and |b x| + b x, none negative.
-    bx = b * x
+    size, bx = abs(x), b * x
     bx += abs(bx)
     denominator = a / (r + size)
-    denominator += gap * size
+    size *= gap
+    denominator += size
     denominator += bx
     denominator += gamma
-    deviation = gamma * x - b
-    ratio = deviation / denominator
-    return Point(x, r, a * r, deviation * ratio, ratio * (gamma / a + 1.0 / r))
-
-
-def overflowed(point: Point) -> Real:
-    """Mark the arguments that are infinite, or so far out that a |x| is near overflow."""
-    return point.z > _HUGE_Z
+    exponent = gamma * x
+    exponent -= b
+    ratio = exponent / denominator
+    exponent *= ratio
+    return Point(x, r, z, exponent, ratio, lost)
 
 
 def _reciprocal(z: Real) -> Real:
@@ -65,27 +74,21 @@ def amplitude_and_elasticity(z: Real) -> tuple[Real, Real]:
     return value / np.sqrt(2 * np.pi * w), 0.5 - w * slope
 
 
-def _both_factors(x: Real, shape: Shape) -> tuple[Real, Real, Real]:
-    """Return f r exp(D), r and D, with D infinite where the argument has overflowed."""
+def logpdf(x: Real, shape: Shape, scale: Real = 1.0) -> Real:
+    """Return the log-density of scale * X, at scale * x."""
     point = point_at(x, shape)
-    height, r, exponent = amplitude(point.z) / point.r, point.r, point.exponent
-    if anywhere(lost := overflowed(point)):
-        return select(lost, 1.0, height), select(lost, 1.0, r), select(lost, np.inf, exponent)
-    return height, r, exponent
-
-
-def logpdf(x: Real, shape: Shape) -> Real:
-    """Return the log-density."""
-    height, r, exponent = _both_factors(x, shape)
-    value = np.log(height)
-    value -= np.log(r)  # apart, since r**2 may overflow
-    value -= exponent
-    return value
+    height = amplitude(point.z)
+    if point.lost is None:
+        height /= point.r * point.r * scale
+        return np.log(height) - point.exponent
+    value = np.log(height / scale) - 2 * np.log(point.r) - point.exponent  # r**2 may overflow
+    return point.or_limit(value, -np.inf)
 
 
 def pdf(x: Real, shape: Shape) -> Real:
     """Return the density; exp(logpdf) would lose a digit where the amplitude is large."""
-    height, r, exponent = _both_factors(x, shape)
-    height /= r
-    height *= np.exp(-exponent)
-    return height
+    point = point_at(x, shape)
+    value = amplitude(point.z)
+    value /= point.r * point.r
+    value *= np.exp(-point.exponent)
+    return point.or_limit(value, 0.0)

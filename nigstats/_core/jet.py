@@ -5,23 +5,27 @@ from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
-from numpy.lib.mixins import NDArrayOperatorsMixin
 
 from nigstats._core.blocks import Floats, Real
 
 # The first and second derivatives of a function, from its argument x and its value y.
-_UNARY: dict[np.ufunc, Callable[[Real, Real], tuple[Real, Real]]] = {
-    np.negative: lambda x, y: (-1.0, 0.0),
-    np.reciprocal: lambda x, y: (-y * y, 2 * y * y * y),
-    np.sqrt: lambda x, y: (0.5 / y, -0.25 / (x * y)),
-    np.exp: lambda x, y: (y, y),
-    np.log: lambda x, y: (1 / x, -1 / (x * x)),
-    np.sinh: lambda x, y: (np.cosh(x), y),
+_UNARY: dict[np.ufunc, tuple[Callable[[Real, Real], Real], ...]] = {
+    np.reciprocal: (lambda x, y: -y * y, lambda x, y: 2 * y * y * y),
+    np.sqrt: (lambda x, y: 0.5 / y, lambda x, y: -0.25 / (x * y)),
+    np.exp: (lambda x, y: y, lambda x, y: y),
+    np.log: (lambda x, y: 1 / x, lambda x, y: -1 / (x * x)),
+    np.sinh: (lambda x, y: np.cosh(x), lambda x, y: y),
+}
+_REFLECTED: dict[np.ufunc, str] = {
+    np.add: "__radd__",
+    np.subtract: "__rsub__",
+    np.multiply: "__rmul__",
+    np.divide: "__rtruediv__",
 }
 
 
 @dataclass(eq=False, slots=True)
-class Jet(NDArrayOperatorsMixin):
+class Jet:
     """Values of shape (k,), with gradients (p, k) and, where wanted, Hessians (p, p, k)."""
 
     value: Floats
@@ -31,33 +35,24 @@ class Jet(NDArrayOperatorsMixin):
     def __array_ufunc__(self, ufunc: np.ufunc, method: str, *inputs: Real, **_: Any) -> "Jet":
         if ufunc in _UNARY:
             return self._through(ufunc)
-        left, right = inputs
-        if ufunc is np.subtract:
-            ufunc, right = np.add, -right
-        elif ufunc is np.divide:
-            inverse = right._through(np.reciprocal) if isinstance(right, Jet) else 1 / right
-            ufunc, right = np.multiply, inverse
-        if not isinstance(left, Jet):
-            left, right = right, left
-        if ufunc is np.add:
-            return left._plus(right)
-        return left._times(right) if ufunc is np.multiply else NotImplemented
+        return getattr(self, _REFLECTED[ufunc])(inputs[0])  # an array stood on the left
 
     def _through(self, ufunc: np.ufunc) -> "Jet":
         value = ufunc(self.value)
-        first, second = _UNARY[ufunc](self.value, value)
-        hessian = self.hessian
+        slope, bend = _UNARY[ufunc]
+        first, hessian = slope(self.value, value), self.hessian
         if hessian is not None:
-            hessian = first * hessian + second * self.gradient * self.gradient[:, None]
+            outer = self.gradient * self.gradient[:, None]
+            hessian = first * hessian + bend(self.value, value) * outer
         return Jet(value, first * self.gradient, hessian)
 
-    def _plus(self, other: Real) -> "Jet":
+    def __add__(self, other: Real) -> "Jet":
         if not isinstance(other, Jet):
             return Jet(self.value + other, self.gradient, self.hessian)
         hessian = None if self.hessian is None else self.hessian + other.hessian
         return Jet(self.value + other.value, self.gradient + other.gradient, hessian)
 
-    def _times(self, other: Real) -> "Jet":
+    def __mul__(self, other: Real) -> "Jet":
         hessian = self.hessian
         if not isinstance(other, Jet):
             hessian = None if hessian is None else hessian * other
@@ -68,6 +63,21 @@ class Jet(NDArrayOperatorsMixin):
             hessian += cross + cross.swapaxes(0, 1)
         gradient = self.gradient * other.value + other.gradient * self.value
         return Jet(self.value * other.value, gradient, hessian)
+
+    __radd__ = __add__
+    __rmul__ = __mul__
+
+    def __sub__(self, other: Real) -> "Jet":
+        return self + other * -1.0
+
+    def __rsub__(self, other: Real) -> "Jet":
+        return self * -1.0 + other
+
+    def __truediv__(self, other: Real) -> "Jet":
+        return self * (other._through(np.reciprocal) if isinstance(other, Jet) else 1 / other)
+
+    def __rtruediv__(self, other: Real) -> "Jet":
+        return self._through(np.reciprocal) * other
 
 
 def variables(points: Floats, *, curvature: bool) -> list[Jet]:

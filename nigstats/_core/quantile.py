@@ -37,12 +37,12 @@ def _first_guess(log_q: Real, shape: Shape) -> Real:
 def _halley(u: Real, log_q: Real, shape: Shape) -> tuple[Real, Real, Real]:
     """Return log(sf / q) at u, the step towards its root, and x after a short such step."""
     point = point_at(np.sinh(u), shape)
-    x, r, z, exponent, drift = point
+    x, r, z, exponent, *_ = point
     scaled, _ = upper_tail(point, shape)
     amplitude, elasticity = amplitude_and_elasticity(z)
     residual = np.log(scaled / r) - exponent - log_q
     hazard = amplitude / scaled
-    bend = hazard - z * drift + x / r * (elasticity - 1.0)
+    bend = hazard - z * point.drift(shape) + x / r * (elasticity - 1.0)
     newton = residual / hazard
     step = newton / np.maximum(1.0 + 0.5 * newton * bend, 0.5)
     return residual, step, x + step * (r + 0.5 * step * x)

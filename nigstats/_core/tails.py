@@ -17,7 +17,7 @@ import numpy as np
 
 from nigstats._core import piecewise
 from nigstats._core.blocks import BLOCK, Floats, Mask, Real, anywhere, blockwise, select
-from nigstats._core.density import Point, overflowed, point_at
+from nigstats._core.density import Point, point_at
 from nigstats._core.shape import Shape
 
 # The errors of truncation and of discretisation are both exp(-_DIGITS), or 1e-16.
@@ -87,7 +87,7 @@ def _pole_terms(point: Point, shape: Shape, step: Real, strip: Real) -> tuple[Re
 
 def upper_tail(point: Point, shape: Shape, *, excess: bool = False) -> tuple[Real, Real]:
     """Return sf * r * exp(D) and, if asked, E[X - m | X > x]; for x not far below the median."""
-    x, r, z, exponent, drift = point
+    x, r, z, exponent, *_ = point
     a, b, gamma, _ = shape
     count = _node_count(z)
     root = math.sqrt(_DIGITS / 2) / np.sqrt(z)
@@ -103,7 +103,7 @@ def upper_tail(point: Point, shape: Shape, *, excess: bool = False) -> tuple[Rea
 
     poles, share = _pole_terms(point, shape, step, np.minimum(2 * root, _WIDEST_STRIP))
     step /= np.pi
-    scaled = step * (drift * sums[0] - b / a * sums[1]) + r * poles
+    scaled = step * (point.drift(shape) * sums[0] - b / a * sums[1]) + r * poles
     if not excess:
         return scaled, None
     moment = step * (sums[2] + shape.mean * (gamma * x + b) / z * sums[3]) + 2 * shape.mean * share
@@ -129,9 +129,9 @@ def probability(x: Real, shape: Shape, side: Real, log: bool) -> Real:
     sign, point, mirrored = _outward(x, shape)
     scaled, _ = upper_tail(point, mirrored)
     if log:
-        tail = select(overflowed(point), -np.inf, np.log(scaled) - np.log(point.r) - point.exponent)
+        tail = point.or_limit(np.log(scaled) - np.log(point.r) - point.exponent, -np.inf)
     else:
-        tail = select(overflowed(point), 0.0, scaled / point.r * np.exp(-point.exponent))
+        tail = point.or_limit(scaled / point.r * np.exp(-point.exponent), 0.0)
     return _from_smaller(tail, sign == side, log)
 
 
@@ -142,7 +142,7 @@ def conditional_mean(x: Real, shape: Shape, side: float) -> Real:
     tail = scaled / point.r * np.exp(-point.exponent)
     # The two sides' deviations from the mean balance, each weighted by its probability.
     mean = shape.mean + side * select(sign == side, excess, excess * tail / (1.0 - tail))
-    return select(overflowed(point), select(sign == side, x, shape.mean), mean)
+    return point.or_limit(mean, select(sign == side, x, shape.mean))
 
 
 def _interpolant(shape: Shape, side: float, log: bool) -> Callable[[Floats], Floats]:

@@ -126,7 +126,7 @@ class FixedChart:
         if b is None:
             rest.append(np.arcsinh(shape.mean))
         elif a is None:
-            # Large enough for the fixed b to give no more skew than the start has.
+            # Large enough for the fixed b to give little skew.
             root = shape.gamma / scale if self._classical else shape.gamma
             rest.append(np.log(root + abs(b) ** (0.5 if self._classical else 2 / 3)))
         return np.column_stack(rest + ([np.log(law.std)] if fixed_scale is None else []))

@@ -11,17 +11,14 @@ from nigstats._estimation import existence, newton, starts
 from nigstats._estimation.charts import FixedChart, climb_free
 from nigstats._estimation.existence import Status
 from nigstats._estimation.sample import Sample
-from nigstats._estimation.solution import NEGLIGIBLE, Solution
+from nigstats._estimation.solution import NEGLIGIBLE, Solution, inverse
 
 # A law on the edge has no finite parameters. The further inside its stand-in lies, the more
 # digits a - |b| has, so it goes as far as this loss of log-likelihood and this kappa allow.
 _EDGE_LOSS = 5e-7
 _LARGEST_EDGE_KAPPA = 1e-8
-# With parameters fixed the skew may have to take either sign, or almost vanish, and the law
-# may have to be far narrower than the data.
-_FIXED_STARTS = np.array(
-    [[0, 0.3, 0.1], [0, -0.3, 0.1], [0, 0.02, 1e-4], [0, -0.02, 1e-4], [6, 0, 400]]
-)
+# Rival maxima were seen only where fixed parameters cost each observation more than this.
+_MILD_STRAIN = 0.1
 
 
 def _keep_best(best: newton.Maxima, rivals: newton.Maxima, rows: Indices) -> None:
@@ -92,11 +89,16 @@ def search(
         outline = starts.outline(sample.residuals(point, rows), sample.weights)
     doubtful = starts.doubtful(outline, sample.total) | ~best.converged
     lopsided = any(name not in ("b", "beta") or value for name, value in fixed.items())
-    again = np.flatnonzero((status == Status.OK) & (doubtful | lopsided | (guess is not None)))
+    if lopsided:
+        doubtful |= ~_at_ease(sample, point)
+    always = guess is not None or "scale" in fixed
+    again = np.flatnonzero((status == Status.OK) & (doubtful | always))
     if again.size:
-        shapes = starts.rivals(outline[again], sample.total[again])
-        if lopsided:
-            shapes = np.hstack([shapes, np.tile(_FIXED_STARTS, (again.size, 1, 1))])
+        shapes = starts.rivals(outline[again], sample.total[again], lopsided)
+        shapes[~doubtful[again]] = np.nan
+        if "scale" in fixed:
+            # The shapes of one scale form a circle, which has a maximum on either side.
+            shapes = np.hstack([shapes, starts.either_side(fixed["scale"] / sample.unit[again])])
         # Each rival keeps the slopes found so far, and the first is a restart from where it stands.
         rivals = np.repeat(point[again, None], 1 + shapes.shape[1], axis=1)
         rivals[:, 1:, -3:] = shapes
@@ -116,6 +118,15 @@ def search(
     status = np.where((status == Status.OK) & ~best.converged, Status.NOT_CONVERGED, status)
     on_edge &= status == Status.OK
     return Solution(sample, point, best.value, status, best.steps, on_edge, chart, best.point)
+
+
+def _at_ease(sample: Sample, point: Floats) -> Mask:
+    """Mark the constrained maxima that lie on the slope of one well-defined free maximum."""
+    _, gradient, hessian = sample.derivatives(point, np.arange(len(point)))
+    covariance = inverse(-hessian)
+    strain = np.vecdot(gradient, np.vecdot(covariance, gradient[:, None]))  # the score statistic
+    clear_of_edge = point[:, -1] ** 2 > covariance[:, -1, -1]
+    return (strain < _MILD_STRAIN * sample.total) & clear_of_edge
 
 
 def _near_edge(sample: Sample, point: Floats) -> Mask:

@@ -31,7 +31,7 @@ class Curvature(NamedTuple):
         return np.sqrt(np.vecdot(jacobian @ self.covariance, jacobian))
 
 
-def _inverse(information: Floats) -> Floats:
+def inverse(information: Floats) -> Floats:
     """Invert matrices whatever their scaling; NaN for any that is not positive definite."""
     scale = information.diagonal(axis1=1, axis2=2)[:, :, None] ** -0.5
     scaled = information * scale * scale.mT
@@ -90,7 +90,7 @@ class Solution:
         sample, rows = self.sample, np.arange(len(self.point))
         if self.chart and self.coordinates is not None:
             point = self.chart.point(jet.variables(self.coordinates, curvature=False), rows)
-            covariance = _inverse(-self.chart.derivatives(self.coordinates, rows)[2])
+            covariance = inverse(-self.chart.derivatives(self.coordinates, rows)[2])
         else:
             point = jet.variables(self.point, curvature=False)
             information = -sample.derivatives(self.point, rows)[2]
@@ -98,7 +98,7 @@ class Solution:
             edge = np.flatnonzero(self.on_edge)
             information[edge, -1] = information[edge, :, -1] = 0.0
             information[edge, -1, -1] = 1.0
-            covariance = _inverse(information)
+            covariance = inverse(information)
             covariance[edge, -1, -1] = 0.0
 
         # The Jacobians are taken in standard units, where nothing overflows, and then scaled.

@@ -18,6 +18,11 @@ _SHORT = 100
 _CLUSTERED = 0.42
 # Beyond this 1 / gamma, outliers rule the moments, and quartiles make the better start.
 _HEAVY = 20.0
+# With parameters fixed the skew may have to take either sign, or almost vanish, and the law
+# may have to be far narrower than the data.
+_CONSTRAINED = np.array(
+    [[0, 0.3, 0.1], [0, -0.3, 0.1], [0, 0.02, 1e-4], [0, -0.02, 1e-4], [6, 0, 400]]
+)
 
 
 def outline(values: Floats, weights: Floats | None) -> Floats:
@@ -69,7 +74,7 @@ def doubtful(outline: Floats, total: Floats) -> Mask:
     return (total <= _SHORT) | (densest < _CLUSTERED * _quartile_range(outline))
 
 
-def rivals(outline: Floats, total: Floats) -> Floats:
+def rivals(outline: Floats, total: Floats, constrained: bool) -> Floats:
     """Return further starts, with shape (k, starts, 3); NaN where a sample does not need one."""
     rows, spread = np.arange(len(outline)), _quartile_range(outline)
     starts = []
@@ -85,4 +90,10 @@ def rivals(outline: Floats, total: Floats) -> Floats:
     # In a very short sample any few neighbours can carry a peak.
     scale = np.where(total <= _VERY_SHORT, 0.03 * spread, np.nan)
     anywhere = _peak(outline[:, 3 :: _STEPS // 10], scale[:, None])
-    return np.concatenate([np.stack(starts, axis=1), anywhere], axis=1)
+    more = np.tile(_CONSTRAINED, (len(outline), int(constrained), 1))
+    return np.concatenate([np.stack(starts, axis=1), anywhere, more], axis=1)
+
+
+def either_side(scale: Floats) -> Floats:
+    """Return laws of this scale with a skew near 1/2 of either sign, with shape (k, 2, 3)."""
+    return _peak(np.maximum(scale, 1.0)[:, None] * [-6.0, 6.0], scale[:, None])

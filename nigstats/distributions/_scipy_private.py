@@ -4,6 +4,7 @@ from typing import Any
 
 import numpy as np
 from scipy import stats
+from scipy._lib._util import check_random_state
 from scipy.stats._distn_infrastructure import _ShapeInfo as ShapeInfo
 from scipy.stats._distn_infrastructure import rv_continuous_frozen
 
@@ -14,6 +15,7 @@ __all__ = [
     "censored_parts",
     "loglike",
     "parse",
+    "parse_rvs",
     "parse_stats",
     "rv_continuous_frozen",
     "twin",
@@ -30,6 +32,14 @@ def parse_stats(law: stats.rv_continuous, args: Any, kwds: Any) -> tuple[tuple[A
     """Return `parse`, and the letters of the moments asked for."""
     shapes, loc, scale, moments = law._parse_args_stats(*args, **kwds)
     return (*shapes, loc, scale), moments
+
+
+def parse_rvs(law: stats.rv_continuous, args: Any, kwds: Any) -> tuple[Any, ...]:
+    """Return the shapes as one tuple, loc, scale, the size and the generator of a call of `rvs`."""
+    rest = {key: value for key, value in kwds.items() if key != "random_state"}
+    seed = kwds.get("random_state")
+    generator = law.random_state if seed is None else check_random_state(seed)
+    return (*law._parse_args_rvs(*args, **rest), generator)
 
 
 def loglike(law: stats.rv_continuous, params: tuple[float, ...], data: Any) -> float:

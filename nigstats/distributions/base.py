@@ -11,7 +11,7 @@ from nigstats import _inputs
 from nigstats._core.blocks import Real, anywhere, blockwise, select
 from nigstats._core.moments import raw_moment
 from nigstats.distributions import expectation
-from nigstats.distributions._scipy_private import parse, parse_stats
+from nigstats.distributions._scipy_private import parse, parse_rvs, parse_stats
 from nigstats.distributions.frozen import FrozenLaw, FrozenSummable
 
 _quiet = np.errstate(all="ignore")
@@ -115,6 +115,14 @@ class Law(stats.rv_continuous):
     def isf(self, q: ArrayLike, *args: Any, **kwds: Any) -> Real:
         """Return the x with P(X > x) = q."""
         return self._quantile(self._isf, q, args, kwds)
+
+    def rvs(self, *args: Any, **kwds: Any) -> Real:
+        """Return random draws; for a given `size` and `random_state` they are scipy's own."""
+        shapes, loc, scale, size, generator = parse_rvs(self, args, kwds)
+        if anywhere(~((scale > 0) & self._argcheck(*shapes) if shapes else scale > 0)):
+            return super().rvs(*args, **kwds)  # scipy's error, or its point mass for scale 0
+        draws = np.asarray(self._rvs(*shapes, size=size, random_state=generator))
+        return _rescaled(draws, loc, scale)
 
     def interval(self, confidence: ArrayLike, *args: Any, **kwds: Any) -> tuple[Real, Real]:
         """Return the interval with this probability and equal tails."""

@@ -28,6 +28,16 @@ def _mean_below(x: Real) -> Real:
     return select((x >= 0) & (x < _FLAT), x / 2, special.gammainc(2, x) / -np.expm1(-x))
 
 
+def _estimate(
+    values: Floats, mean: Real, loc: Real = None, scale: Real = None
+) -> tuple[Real, Real]:
+    least = values[values.argmin()]
+    loc = least if loc is None else loc
+    if least < loc:
+        raise ValueError(f"The data reach down to {least:g}, below floc={loc:g}. Lower floc.")
+    return loc, scale or mean - loc
+
+
 class Exponential(Law):
     """The exponential law: a drop-in for `scipy.stats.expon`, whose scale is the mean.
 
@@ -48,17 +58,7 @@ class Exponential(Law):
 
     def fit(self, data: Any, *args: Any, **kwds: Any) -> tuple[float, float]:
         """Return the maximum-likelihood loc and scale, with scipy's keywords."""
-
-        def estimate(values: Floats, loc: Real = None, scale: Real = None) -> tuple[Real, Real]:
-            least = values.min()
-            loc = least if loc is None else loc
-            if least < loc:
-                raise ValueError(
-                    f"The data reach down to {least:g}, below floc={loc:g}. Lower floc."
-                )
-            return loc, scale or values.mean() - loc
-
-        return keywords.closed_form_fit(self, estimate, data, args, kwds)
+        return keywords.closed_form_fit(self, _estimate, data, args, kwds)
 
     def _shape_info(self) -> list[Any]:
         return []

@@ -1,5 +1,6 @@
 """The keywords of scipy's `fit`."""
 
+import math
 from collections.abc import Callable
 from typing import Any, NamedTuple
 
@@ -18,6 +19,9 @@ class Request(NamedTuple):
     guesses: dict[str, float]
     by_moments: bool
     optimizer: Any
+
+
+PLAIN = Request({}, {}, by_moments=False, optimizer=None)
 
 
 def read(law: Law, args: tuple[Any, ...], kwds: dict[str, Any]) -> Request:
@@ -47,17 +51,21 @@ def read(law: Law, args: tuple[Any, ...], kwds: dict[str, Any]) -> Request:
     return Request(fixed, guesses, method == "mm", optimizer)
 
 
+@np.errstate(invalid="ignore")
 def closed_form_fit(
     law: Law, estimate: Callable[..., Any], data: Any, args: tuple[Any, ...], kwds: dict[str, Any]
 ) -> tuple[float, float]:
-    """Fit a law without shapes: by `estimate` where that applies, else by scipy's search."""
-    request = read(law, args, kwds)
+    """Fit a law without shapes by estimate(values, their mean, **fixed), else by scipy's search."""
+    request = read(law, args, kwds) if args or kwds else PLAIN
     if isinstance(data, stats.CensoredData):
         if data.num_censored():
             return stats.rv_continuous.fit(law, data, **kwds)
         data = censored_parts(data)[0]
-    values = _inputs.observations(np.ravel(data))
+    values = _inputs.floats(data, "data").ravel()
+    # A finite sum shows that the values are clean, and saves a pass over them.
+    if not (values.size and math.isfinite(total := values.sum())):
+        values = _inputs.observations(np.ravel(data))
+        total = values.sum()
     if request.by_moments:
         return stats.rv_continuous.fit(law, values, **kwds)
-    loc, scale = estimate(values, **request.fixed)
-    return np.float64(loc), np.float64(scale)
+    return estimate(values, total / values.size, **request.fixed)

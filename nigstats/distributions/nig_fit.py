@@ -68,7 +68,7 @@ def _estimate(found: Solution, fixed: dict[str, float]) -> tuple[Any, ...]:
 
 def start(data: Any) -> tuple[Any, ...]:
     """Return the start for scipy's own searches: the maximum itself."""
-    return _estimate(_solve(*_parts(data), keywords.Request({}, {}, False, None)), {})
+    return _estimate(_solve(*_parts(data), keywords.PLAIN), {})
 
 
 def fit(law: Any, data: Any, args: tuple[Any, ...], kwds: dict[str, Any]) -> tuple[Any, ...]:

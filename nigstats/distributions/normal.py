@@ -1,5 +1,6 @@
 """The normal law."""
 
+import math
 from typing import Any
 
 import numpy as np
@@ -18,6 +19,19 @@ _LOG_ROOT_2PI = np.log(np.sqrt(2 * np.pi))
 
 def _upper_mean(x: Real) -> Real:
     return np.sqrt(2 / np.pi) / special.erfcx(x / np.sqrt(2))
+
+
+def _estimate(
+    values: Floats, mean: Real, loc: Real = None, scale: Real = None
+) -> tuple[Real, Real]:
+    loc = mean if loc is None else loc
+    if scale is None:
+        deviations = values - loc
+        square = np.vdot(deviations, deviations)
+        # In extreme units the squares leave the range of doubles; BLAS's slower norm rescales.
+        length = math.sqrt(square) if 1e-250 < square < math.inf else blas.dnrm2(deviations)
+        scale = np.float64(length / math.sqrt(values.size))
+    return loc, scale
 
 
 class Normal(SummableLaw):
@@ -40,13 +54,7 @@ class Normal(SummableLaw):
 
     def fit(self, data: Any, *args: Any, **kwds: Any) -> tuple[float, float]:
         """Return the maximum-likelihood loc and scale, with scipy's keywords."""
-
-        def estimate(values: Floats, loc: Real = None, scale: Real = None) -> tuple[Real, Real]:
-            loc = values.mean() if loc is None else loc
-            # BLAS scales as it sums, so no square overflows in extreme units.
-            return loc, scale or blas.dnrm2(values - loc) / np.sqrt(values.size)
-
-        return keywords.closed_form_fit(self, estimate, data, args, kwds)
+        return keywords.closed_form_fit(self, _estimate, data, args, kwds)
 
     def _shape_info(self) -> list[Any]:
         return []

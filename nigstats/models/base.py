@@ -212,7 +212,7 @@ class LawModel(GenericLikelihoodModel):
             if status not in (Status.OK, Status.NOT_CONVERGED):
                 raise ValueError(Status(status).explanation)
 
-        llf = float(self.loglike(fit.params[0]))
+        llf = fit.supremum if fit.attained else float(self.loglike(fit.params[0]))
         shortfall = max(best.supremum - llf, 0.0)
         converged = bool(best.status[0] == Status.OK and shortfall <= REACHED)
         boundary = best.boundary[0] if converged or method is None else None

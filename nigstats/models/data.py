@@ -27,7 +27,7 @@ def regressors(exog: Any) -> Any:
     """Return the regressors likewise, as a matrix."""
     if exog is None:
         return None
-    values = _inputs.floats(exog, "exog").copy()
+    values = _inputs.floats(exog, "exog").copy(order="F")  # the work goes by columns
     _inputs.refuse_infinite(values, "exog")
     if values.ndim not in (1, 2) or not values.size:
         raise ValueError(f"exog needs a row for each observation, but has shape {values.shape}.")

@@ -32,6 +32,7 @@ class Fit(NamedTuple):
     steps: int = 0
     supremum: float = -np.inf  # of the log-likelihood, if a search found it
     inference: Callable[[], Inference] | None = None
+    attained: bool = False  # whether `params`, though rounded, surely attain the supremum
 
 
 class Family(Protocol):

@@ -17,6 +17,8 @@ from nigstats.distributions.nig import norminvgauss
 from nigstats.models import nig_methods
 from nigstats.models.estimator import Fit, Inference, mean_design
 
+# Below this |beta| / alpha, rounding the parameters costs no likelihood.
+_CLEAR_OF_EDGE = 0.999
 _SCIPY_NAMES = {"mu": "loc", "delta": "scale"}
 
 
@@ -79,14 +81,17 @@ class NIGFamily:
                 guess=guess,
                 most_steps=options.get("maxiter", newton.MOST_STEPS),
             )
-        if self.regression:
-            alpha, beta, _, delta = found.errors.rounded_classical()
-            params = np.column_stack([found.coefficients, alpha, beta, delta])
-        else:
-            params = np.array(found.law.rounded_classical()).T
-        steps, supremum = int(found.steps[0]), float(found.loglike[0])
+        law = found.errors if self.regression else found.law
+        alpha, beta, mu, delta = law.rounded_classical()
+        head, own = ([found.coefficients], [delta]) if self.regression else ([], [mu, delta])
         return Fit(
-            params, found.status, found.boundary, steps, supremum, lambda: self._infer(found)
+            params=np.column_stack([*head, alpha, beta, *own]),
+            status=found.status,
+            boundary=found.boundary,
+            steps=int(found.steps[0]),
+            supremum=float(found.loglike[0]),
+            inference=lambda: self._infer(found),
+            attained=not found.on_edge[0] and abs(beta[0]) < _CLEAR_OF_EDGE * alpha[0],
         )
 
     def _infer(self, found: Solution) -> Inference:

@@ -85,7 +85,7 @@ class NIGInnovations(Distribution):
         def kernel(resid: Real, variance: Real) -> Real:
             unit = np.sqrt(variance)
             unit *= scale
-            return density.logpdf(resid / unit - loc / scale, shape) - np.log(unit)
+            return density.logpdf(resid / unit - loc / scale, shape, unit)
 
         terms = blockwise(kernel, resids, sigma2)
         return terms if individual else terms.sum()
