@@ -49,7 +49,14 @@ def _times(index: pd.Index) -> pd.Index | None:
     if isinstance(index, pd.CategoricalIndex):
         index = pd.Index(np.asarray(index), name=index.name)
     if pd.api.types.is_numeric_dtype(index):
-        return index if index.name is not None or looks_like_dates(index) else None
+        if index.name is not None or looks_like_dates(index):
+            return index
+        if len(index) > 1 and index.is_monotonic_decreasing:
+            raise ValueError(
+                "The index counts down, so the order of the days is unknown. If the rows are "
+                "oldest first, use .reset_index(drop=True); if newest first, .sort_index()."
+            )
+        return None
     text = index.dropna().inferred_type in ("string", "mixed", "mixed-integer")
     return _parsed(index) if text else index
 

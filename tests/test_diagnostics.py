@@ -92,6 +92,12 @@ def test_compare_in_any_units(returns, unit):
     assert_allclose(table.aic, 2 * np.array([4, 4, 3, 2]) - 2 * table.llf)
 
 
+def test_a_rival_cannot_win_by_a_spike_on_ties(returns):
+    table = ns.compare(np.round(100 * returns))
+    assert table.llf.max() < table.llf["normal"] + 1000
+    assert table.delta_aic.iloc[0] == 0
+
+
 def test_rivals_reach_their_limits(rng):
     light = ns.compare(rng.uniform(size=300)).llf
     assert light.min() > light["normal"] - 1e-5

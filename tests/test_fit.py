@@ -238,6 +238,7 @@ def test_unusable_data(fit, data, message):
     ("data", "options", "kind", "message"),
     [
         (SAMPLE, {"fa": 1, "fb": 2}, ValueError, "below a"),
+        (SAMPLE, {"fscale": 1e-13}, stats.FitError, "double precision"),
         (SAMPLE, {"fscale": 0}, ValueError, "positive"),
         (SAMPLE, {"fa": 1, "f0": 1}, ValueError, "same parameter"),
         (SAMPLE, {"fa": 1, "fb": 0, "floc": 0, "fscale": 1}, ValueError, "All parameters"),

@@ -77,6 +77,10 @@ def test_covariances_come_from_the_free_block(capm, fixed):
     assert_allclose(robust**2, (bread @ scores.T @ scores @ bread).diagonal(), rtol=1e-5)
 
 
+def test_errors_whose_squares_overflow(returns, fitted):
+    assert_allclose(ns.NIGModel(returns * 1e200).fit().bse / fitted.bse, [1e-200] * 2 + [1e200] * 2)
+
+
 def test_moment_errors_follow_the_delta_method(fitted):
     def moments(relative):
         law = ns.norminvgauss.from_classical(**(fitted.params * relative))

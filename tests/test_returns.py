@@ -52,7 +52,7 @@ def test_dates_may_run_either_way(index, order):
         np.array([100, 110, 99, 198], np.float32),
         np.ma.masked_equal([100, -1, 110, 99, 198], -1),
         pd.Series([None, 100, 110, None, 99, 198], dtype="Int64"),
-        pd.Series([100, 110, 99, 198], index=[3, 2, 1, 0]),  # row numbers, after sort_values
+        pd.Series([100, 110, 99, 198], index=[3, 0, 1, 7]),  # row numbers, after sort_values
     ],
 )
 def test_containers(prices):
@@ -81,6 +81,7 @@ def test_small_moves_and_collapses_keep_their_digits():
     [
         (PRICES.set_axis(DAYS.strftime("%d/%m/%Y")), "pd.to_datetime"),
         (PRICES.iloc[[0, 2, 1, 3]], "day and month were swapped"),
+        (PRICES.set_axis([2023, 2022, 2021, 2020]), "counts down"),
         (PRICES.iloc[[0, 1, 1, 2]], "repeated"),
         (PRICES.set_axis(DAYS.insert(1, pd.NaT)[:4]), "no date"),
         (PRICES.reset_index(), "index"),

@@ -14,6 +14,8 @@ from nigstats._core.shape import Shape
 _LAST_EXPONENT = 42.0
 _LONGEST_STEP = 0.2
 _FEWEST_NODES = 24
+# Lower orders overflow only for a law whose variance itself nearly does.
+_OVERFLOWS_FROM = 5
 
 
 def summary(shape: Shape) -> tuple[Real, Real, Real, Real]:
@@ -45,7 +47,12 @@ def raw_moment(cumulants: Sequence[Real]) -> Real:
     for n in range(len(cumulants)):
         terms = (float(math.comb(n, k)) * cumulants[k] * moments[n - k] for k in range(n + 1))
         moments.append(sum(terms))
-    return moments[-1]
+    if len(cumulants) < _OVERFLOWS_FROM:
+        return moments[-1]
+    # An overflow, times a zero, has left NaN. An odd moment has the sign of the longer tail.
+    lean = np.where(cumulants[2] != 0, cumulants[2], cumulants[0]) if len(cumulants) % 2 else 1.0
+    limit = np.where(lean == 0, 0.0, np.copysign(np.inf, lean))
+    return np.where(np.isnan(moments[-1]), limit, moments[-1])
 
 
 def log_generating(t: Real, shape: Shape) -> Real:

@@ -2,7 +2,8 @@
 
 import numpy as np
 
-from nigstats._core.blocks import Real
+from nigstats._core.blocks import Real, anywhere, blockwise
+from nigstats._core.shape import Shape
 
 # NumPy's `wald` subtracts two numbers that agree to 1 / gamma**2. Below this gamma its draws
 # keep under six digits, and near 1e-8 they turn zero or negative.
@@ -19,12 +20,12 @@ def _stable_wald(gamma: Real, rng: Random) -> Real:
     return np.where(smaller, 1 / inverse, inverse / gamma / gamma)
 
 
-def draw(gamma: Real, b: Real, size: tuple[int, ...], rng: Random) -> Real:
+def draw(a: Real, b: Real, size: tuple[int, ...], rng: Random) -> Real:
     """Draw from the standard law, consuming the generator exactly as scipy does."""
+    gamma = blockwise(lambda a, b: Shape.of(a, b).gamma, a, b)
     variance = np.asarray(rng.wald(1 / gamma, 1.0, size))
     values = rng.standard_normal(size)
-    failing = gamma < _WALD_FAILS_BELOW
-    if np.any(failing):
+    if anywhere(gamma < _WALD_FAILS_BELOW):
         # Redrawn last, so that the other elements keep scipy's numbers.
         flat, gammas = variance.reshape(-1), np.broadcast_to(gamma, variance.shape).flat
         stretch = 2**16
@@ -32,6 +33,7 @@ def draw(gamma: Real, b: Real, size: tuple[int, ...], rng: Random) -> Real:
             part = gammas[start : start + stretch]
             redrawn = part < _WALD_FAILS_BELOW
             flat[start : start + stretch][redrawn] = _stable_wald(part[redrawn], rng)
+    del gamma  # it may be as large as the draws
     values *= np.sqrt(variance)
     variance *= b
     values += variance

@@ -28,7 +28,15 @@ class Curvature(NamedTuple):
 
     def errors(self, jacobian: Floats) -> Floats:
         """Return the standard errors of quantities with this Jacobian."""
-        return np.sqrt(np.vecdot(jacobian @ self.covariance, jacobian))
+        return standard_errors(jacobian, self.covariance)
+
+
+@np.errstate(all="ignore")
+def standard_errors(jacobian: Floats, covariance: Floats) -> Floats:
+    """Apply the delta method, in units so extreme that the variances themselves overflow too."""
+    size = abs(jacobian).max(axis=-1, initial=np.finfo(float).tiny)
+    direction = jacobian / size[..., None]
+    return size * np.sqrt(np.maximum(np.vecdot(direction @ covariance, direction), 0.0))
 
 
 def inverse(information: Floats) -> Floats:
@@ -126,6 +134,6 @@ def rounding_message(shortfall: float) -> str:
     """Explain why the returned parameters miss a supremum that the search found."""
     return (
         f"The estimate is {shortfall:.2g} below the supremum of the log-likelihood, which lies "
-        "nearer to |beta| = alpha than double precision can express. Look for values that are "
-        "many orders of magnitude out of line, or take logs of the data."
+        "nearer to |beta| = alpha than double precision can express. Look for values, or fixed "
+        "parameters, that are many orders of magnitude out of line; or take logs of the data."
     )

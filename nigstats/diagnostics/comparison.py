@@ -27,7 +27,8 @@ def compare(data: ArrayLike) -> pd.DataFrame:
     DataFrame
         A row for each law, lowest AIC first: `llf`, `aic`, `bic`, `n_params`, `delta_aic` (the
         distance from the best) and `args`, the estimates in the order that scipy takes them.
-        Where a supremum lies at a limit of a family, `args` stand for that limit.
+        Where a supremum lies at a limit of a family, `args` stand for that limit. A rival
+        that only collapses on tied values has NaN.
 
     Examples
     --------
@@ -56,7 +57,7 @@ def compare(data: ArrayLike) -> pd.DataFrame:
         "aic": aic,
         "bic": np.log(values.size) * sizes - 2 * llf,
         "n_params": sizes,
-        "delta_aic": aic - aic.min(),
+        "delta_aic": aic - np.nanmin(aic),
         "args": [tuple(map(float, args)) for _, args in fits.values()],
     }
     return pd.DataFrame(columns, index=list(fits)).sort_values("aic")

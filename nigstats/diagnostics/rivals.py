@@ -13,18 +13,27 @@ from nigstats._core.blocks import Floats
 _LEAST_INVERSE_DF = 1e-10
 _LOG_SCALE = (-18.0, 60.0)
 _FARTHEST_LOC = 1e4  # in standard deviations
+# Both likelihoods are unbounded at a spike on any value, to which ties can draw a search.
+_SPIKE = 1e-5
 _SEARCH = {"ftol": 1e-15, "gtol": 1e-10, "maxiter": 500}
 # Below this 1 / df, the t density's constant is a difference of digammas that cancels, and
 # these two terms of its series are exact.
 _SERIES_BELOW = 1e-4
 
 
-def _minimum(cost: Callable[..., Any], starts: Sequence[Any], bounds: Sequence[Any]) -> Floats:
+def _minimum(
+    cost: Callable[..., Any],
+    starts: Sequence[Any],
+    bounds: Sequence[Any],
+    spike: Callable[[Floats], bool],
+) -> Floats:
+    """Return the best point that is no spike on one value, or NaN if every search ends on one."""
     found = [
         optimize.minimize(cost, start, jac=True, method="L-BFGS-B", bounds=bounds, options=_SEARCH)
         for start in starts
     ]
-    return min(found, key=lambda result: result.fun).x
+    ordinary = [result for result in found if not spike(result.x)]
+    return min(ordinary, key=lambda result: result.fun).x if ordinary else found[0].x * np.nan
 
 
 def student_t(x: Floats) -> tuple[float, float, float]:
@@ -52,9 +61,8 @@ def student_t(x: Floats) -> tuple[float, float, float]:
     normal = [_LEAST_INVERSE_DF, x.mean(), np.log(x.std())]
     starts = [[0.3, 0.0, -0.5], [1.0, _densest(x), -2.0], normal]
     # Below df = 0.1 the likelihood of a short sample is unbounded at every point.
-    inverse, loc, log_scale = _minimum(
-        cost, starts, [(_LEAST_INVERSE_DF, 10), (None, None), _LOG_SCALE]
-    )
+    bounds = [(_LEAST_INVERSE_DF, 10), (None, None), _LOG_SCALE]
+    inverse, loc, log_scale = _minimum(cost, starts, bounds, lambda p: np.exp(p[2]) < _SPIKE)
     return 1 / inverse, loc, np.exp(log_scale)
 
 
@@ -74,7 +82,12 @@ def johnson_su(x: Floats) -> tuple[float, float, float, float]:
     ends = np.arcsinh([x.min() - 0.5, x.max() + 0.5])
     starts = [[0.0, 0.0], [np.arcsinh(_densest(x)), -2.0], [ends[0], -1.0], [ends[1], -1.0]]
     farthest = np.arcsinh(_FARTHEST_LOC * x.std())
-    position, log_scale = _minimum(cost, starts, [(-farthest, farthest), _LOG_SCALE])
+    position, log_scale = _minimum(
+        cost,
+        starts,
+        [(-farthest, farthest), _LOG_SCALE],
+        lambda p: np.hypot(abs(x - np.sinh(p[0])).min(), np.exp(p[1])) < _SPIKE,
+    )
     loc, scale = np.sinh(position), np.exp(log_scale)
     u = np.arcsinh((x - loc) / scale)
     return -u.mean() / u.std(), 1 / u.std(), loc, scale

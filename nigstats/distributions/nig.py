@@ -168,8 +168,7 @@ class NormalInverseGaussian(SummableLaw):
         return _apply(tails.conditional_mean, x, a, b, 1.0)
 
     def _rvs(self, a: Real, b: Real, size: Any = None, random_state: Any = None) -> Real:
-        gamma = blockwise(lambda a, b: Shape.of(a, b).gamma, a, b)
-        return sampling.draw(gamma, b, size, random_state)
+        return sampling.draw(a, b, size, random_state)
 
     @np.errstate(all="ignore")
     def _stats(self, a: Real, b: Real) -> tuple[Real, ...]:

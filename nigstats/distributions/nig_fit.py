@@ -19,8 +19,8 @@ from nigstats.exceptions import BoundaryWarning
 
 # Only with a - |b| below this share of a can rounding cost a noticeable likelihood.
 _NARROW_GAP = 1e-10
-# scipy's optimizers stop about this short of a maximum that they have found.
-_OPTIMIZER_SLACK = 1e-2
+# An estimate further than this below the maximum is a different law, not a rounded one.
+_SLACK = 1e-2
 # The likelihood of n values cannot tell a gamma from 0 if n gamma is below this.
 _NO_GAMMA = 1e-3
 _ENDLESS_TAIL = (
@@ -89,7 +89,7 @@ def fit(law: Any, data: Any, args: tuple[Any, ...], kwds: dict[str, Any]) -> tup
     narrow = not a - abs(b) > _NARROW_GAP * a
     if narrow and not (request.by_moments or intervals.size):
         shortfall = found.loglike[0] + law.nnlf(estimate, exact)
-        if shortfall == np.inf:
+        if fixed and not shortfall < _SLACK:
             raise stats.FitError(rounding_message(shortfall))
         notes += [rounding_message(shortfall)] if shortfall > REACHED else []
     if intervals.size and not notes and not fixed.keys() >= {"a", "b"}:
@@ -110,7 +110,7 @@ def _optimized(law: Any, data: Any, best: tuple[Any, ...], request: keywords.Req
     with np.errstate(all="ignore"):
         found = stats.rv_continuous.fit(law, data, a, b, loc=loc, scale=scale, **options)
     shortfall = loglike(law, best, data) - loglike(law, found, data)
-    if shortfall > _OPTIMIZER_SLACK and not request.by_moments:
+    if shortfall > _SLACK and not request.by_moments:
         warnings.warn(
             f"The optimizer stopped {shortfall:.3g} below the maximum of the log-likelihood. "
             "Leave out `optimizer` to reach it.",

@@ -11,6 +11,7 @@ from statsmodels.base.model import GenericLikelihoodModelResults, LikelihoodMode
 from statsmodels.tools.sm_exceptions import InvalidTestWarning
 
 from nigstats._core.blocks import Floats, Mask
+from nigstats._estimation.solution import standard_errors
 from nigstats.distributions.normal import norm
 from nigstats.models.covariance import Covariance
 from nigstats.models.estimator import Inference
@@ -42,18 +43,16 @@ class InferenceResults(GenericLikelihoodModelResults):
         held = sum(name in self.fixed_params and i != model.data.const_idx for i, name in columns)
         self.df_model = max(model.df_model - held, 0.0)
 
-        whole = np.full((params.size + len(MOMENTS),) * 2, np.nan)
+        size = params.size
+        errors, block = np.full(size + len(MOMENTS), np.nan), np.zeros((size, size))
         if inference is not None:
-            jacobian = np.vstack([inference.params, inference.moments])
             inner = covariance(inference, model._rows()[2], self.df_resid)
+            errors = standard_errors(np.vstack([inference.params, inference.moments]), inner)
             with np.errstate(all="ignore"):
-                whole = jacobian @ inner @ jacobian.T
-        variances = whole.diagonal()
+                block = inference.params @ inner @ inference.params.T
+        self._errors, self._moment_errors = errors[:size], errors[size:]
         # Zeros stand in the covariance for errors that do not exist, since a NaN there would
         # spoil every test of the other parameters. `cov_params` puts the NaN back.
-        self._undefined = np.isnan(variances[: params.size])
-        self._moment_errors = np.sqrt(np.maximum(variances[params.size :], 0.0))
-        block = whole[: params.size, : params.size]
         LikelihoodModelResults.__init__(self, model, params, np.where(np.isnan(block), 0.0, block))
 
         self._cache: dict[str, Any] = {}
@@ -92,6 +91,10 @@ class InferenceResults(GenericLikelihoodModelResults):
         return pd.DataFrame({"estimate": estimates, "std_err": self._moment_errors}, list(MOMENTS))
 
     @property
+    def _undefined(self) -> Mask:
+        return np.isnan(self._errors)
+
+    @property
     def _free(self) -> Mask:
         return np.array([name not in self.fixed_params for name in self.model.exog_names])
 
@@ -103,7 +106,7 @@ class InferenceResults(GenericLikelihoodModelResults):
     @property
     def bse(self) -> Floats:
         """The standard errors; NaN for fixed parameters and where they have no meaning."""
-        return np.where(self._free, np.sqrt(self.cov_params().diagonal()), np.nan)
+        return np.where(self._free, self._errors, np.nan)
 
     def cov_params(
         self,

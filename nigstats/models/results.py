@@ -105,9 +105,19 @@ class LawResults(InferenceResults):
         return summarize(self, yname, xname, title, _inputs.significance(alpha))
 
     def bootstrap(
-        self, nrep: int = 100, *, store: bool = True, rng: Seed = None, workers: Workers = 1
+        self,
+        nrep: int = 100,
+        method: str | None = None,
+        disp: bool = False,
+        store: bool = True,
+        rng: Seed = None,
+        *,
+        workers: Workers = 1,
     ) -> tuple[Floats, Floats, Floats]:
         """Refit resamples of the rows, the way the original was fitted.
+
+        `method` and `disp` are statsmodels' arguments, and change nothing: the replicates
+        always use the original's estimator, and a slow job shows a progress bar.
 
         Returns
         -------
