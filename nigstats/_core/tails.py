@@ -26,6 +26,8 @@ _DIGITS = 37.0
 _WIDEST_STRIP = 0.49 * math.pi
 # The count that the rule needs as z grows without bound: _DIGITS / pi.
 _FEWEST_NODES = 12
+# Poles whose weights are further apart than this power of e leave nothing to cancel.
+_CLOSE_POLES = 3.0
 # Elements of the (node, point) arrays: three of them fit in a level-2 cache.
 _GRID = 4 * BLOCK
 # A table of one law's tails pays for itself from about this many points.
@@ -80,8 +82,9 @@ def _pole_terms(point: Point, shape: Shape, step: Real, strip: Real) -> tuple[Re
     weight = growth / (1.0 + np.exp(rate * abs(second)))
     share = select(counts, np.copysign(weight * np.exp(2 * gamma), second), 0.0)
     # In a heavy tail the two poles nearly coincide, 2 atan(1/x) apart, and their terms cancel.
-    close = counts & (second > 0) & (abs(first) < strip) & (gamma < 1)
-    apart = np.expm1(2 * rate * np.arctan2(1.0, x)) / (1.0 + 1.0 / odds)
+    spacing = 2 * rate * np.arctan2(1.0, x)
+    close = counts & (second > 0) & (abs(first) < strip) & (spacing < _CLOSE_POLES)
+    apart = np.expm1(spacing) / (1.0 + 1.0 / odds)
     return select(close, weight * (apart - np.expm1(2 * gamma)), total - share), share
 
 
