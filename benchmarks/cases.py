@@ -100,7 +100,7 @@ def distribution():
         yield Case("rvs", size, partial(ours.rvs, size, RNG), peers, 1)
     for name, args in (
         ("stats", ["mvsk"]),
-        ("moment", [6]),
+        ("moment", [4]),
         ("entropy", []),
         ("expect", []),
         ("interval", [0.9]),

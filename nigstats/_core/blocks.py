@@ -12,14 +12,22 @@ Mask: TypeAlias = NDArray[np.bool_]
 # A float, an array or a Jet: whatever arithmetic and ufuncs accept.
 Real: TypeAlias = Any
 
-# A dozen temporaries of this length fit in a level-2 cache, and the cost of a NumPy call
+# Several temporaries of this length fit in a level-2 cache, and the cost of a NumPy call
 # is spread over enough elements to vanish.
-BLOCK = 8192
+BLOCK = 16384
+NAN = np.float64("nan")
 
 # glibc hands a block's temporaries back to the kernel and faults them in again for the next
 # block, which triples the time, until the process has once freed a larger array. This is that
 # array; its pages are never touched.
-np.empty(256 * BLOCK)
+np.empty(2**21)
+
+
+def _one_block(first: Real, *others: Real) -> bool:
+    """Tell whether the operands are already what a kernel expects."""
+    vector = type(first) is np.ndarray and first.ndim == 1 and 1 < first.size <= BLOCK
+    ready = first.dtype == np.float64 if vector else type(first) is np.float64
+    return ready and all(type(other) is np.float64 for other in others)
 
 
 @np.errstate(all="ignore")
@@ -31,7 +39,7 @@ def blockwise(kernel: Callable[..., Real], *operands: Real, dtype: type | None =
     a vector whenever any is, so what derives from it can be updated in place. It may be
     complex, and the result has its type unless `dtype` gives another.
     """
-    if all(type(operand) is np.float64 for operand in operands):
+    if _one_block(*operands):
         return np.asarray(kernel(*operands))[()]
     first, *others = (np.asarray(operand) for operand in operands)
     first_type = np.complex128 if first.dtype.kind == "c" else np.float64

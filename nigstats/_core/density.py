@@ -12,6 +12,8 @@ from nigstats._core.shape import Shape
 _LARGE_Z = 1e100
 # D is a quotient of terms up to twice z, which must stay finite.
 _HUGE_Z = np.finfo(float).max / 4
+# Up to this |rho|, a r + b x loses at most a bit to cancellation.
+_MILD_SKEW = 0.5
 
 
 class Point(NamedTuple):
@@ -36,19 +38,23 @@ class Point(NamedTuple):
 def point_at(x: Real, shape: Shape) -> Point:
     """Compute D as (gamma x - b)**2 / (gamma + a r + b x), where nothing cancels."""
     a, b, gamma, gap = shape
-    r = np.sqrt(x * x + 1.0)
+    r = x * x
+    r += 1.0
+    r = np.sqrt(r)
     z, lost = a * r, None
     if anywhere(z > _LARGE_Z):
         r = select(np.isinf(r), abs(x), r)
         z = a * r
         lost = z > _HUGE_Z
-    # a r + b x is the sum of a (r - |x|), (a - |b|) |x| and |b x| + b x, none negative.
-    size, bx = abs(x), b * x
-    bx += abs(bx)
-    denominator = a / (r + size)
-    size *= gap
-    denominator += size
-    denominator += bx
+    denominator = b * x
+    if anywhere(abs(b) > _MILD_SKEW * a):
+        # a r + b x is the sum of |b x| + b x, a (r - |x|) and (a - |b|) |x|, none negative.
+        size = abs(x)
+        denominator += abs(denominator)
+        denominator += a / (r + size)
+        denominator += gap * size
+    else:
+        denominator += z
     denominator += gamma
     exponent = gamma * x
     exponent -= b
@@ -64,7 +70,10 @@ def _reciprocal(z: Real) -> Real:
 def amplitude(z: Real) -> Real:
     """Return z K1(z) exp(z) / pi."""
     w = _reciprocal(z)
-    return bessel.scaled_k1(w) / np.sqrt(2 * np.pi * w)
+    value = bessel.scaled_k1(w)
+    w *= 2 * np.pi
+    value /= np.sqrt(w)
+    return value
 
 
 def amplitude_and_elasticity(z: Real) -> tuple[Real, Real]:

@@ -104,7 +104,7 @@ class Law(NamedTuple):
         mean. The free parameters are adjusted to keep the law in place.
         """
         shape, loc, scale = self.standard()
-        a, b = fixed.get("a", shape.a), fixed.get("b", shape.b)
+        a, b = np.float64(fixed.get("a", shape.a)), np.float64(fixed.get("b", shape.b))
         light = shape.a > _CAUCHY_BELOW
         if not fixed.keys() & {"a", "b", "scale"}:
             # Keep gamma by moving a + |b| instead, which the law hardly feels.

@@ -18,6 +18,8 @@ _ROUNDING = 4 * np.finfo(float).eps
 _MOST_STEPS = 70
 # A table of one law's quantiles pays for itself from about this many points.
 _TABULATE_FROM = 4 * piecewise.NODES_PER_OCTAVE
+# Keys start at 1, so this leaves the median to the solver: a symmetric law's is then exactly 0.
+_NEARLY_HALF = np.nextafter(0.5, 0.0)
 
 
 def _offset(exponent: Real, gamma: Real) -> Real:
@@ -84,13 +86,12 @@ def _interpolant(shape: Shape, side: float, count: int) -> Callable[[Floats], Fl
 
     def tail_quantile(key: Floats, upper: Mask) -> Floats:
         sign = np.where(upper, 1.0, -1.0)
-        return blockwise(lambda q, sign: quantile(q, shape, sign), 0.5 / key, sign)
+        return blockwise(lambda q, sign: quantile(q, shape, sign), _NEARLY_HALF / key, sign)
 
     table = piecewise.tabulate(tail_quantile, int(np.log2(count / piecewise.NODES_PER_OCTAVE)))
 
     def interpolant(q: Floats) -> Floats:
-        # The median itself is left to the solver, so that a symmetric law's is exactly 0.
-        key = np.where((q > 0) & (q < 1) & (q != 0.5), 0.5 / np.minimum(q, 1.0 - q), np.inf)
+        key = _NEARLY_HALF / np.minimum(q, 1.0 - q)
         return table(key, q < 0.5 if side > 0 else q > 0.5)
 
     return interpolant

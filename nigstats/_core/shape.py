@@ -4,7 +4,7 @@ from typing import NamedTuple, Self
 
 import numpy as np
 
-from nigstats._core.blocks import Real, select
+from nigstats._core.blocks import NAN, Real, select
 
 
 class Shape(NamedTuple):
@@ -19,7 +19,7 @@ class Shape(NamedTuple):
     def of(cls, a: Real, b: Real) -> Self:
         """Build a shape from a and b; it is NaN unless |b| < a < inf."""
         gap = a - abs(b)
-        gap = select(np.greater(gap, 0.0), gap, np.float64("nan"))
+        gap = select(gap > 0.0, gap, NAN)
         # Scaling by a power of two changes no digit, and keeps the product in range.
         unit = np.spacing(a)
         gamma = unit * np.sqrt(gap / unit * ((a + abs(b)) / unit))

@@ -29,7 +29,7 @@ _FEWEST_NODES = 12
 # Poles whose weights are further apart than this power of e leave nothing to cancel.
 _CLOSE_POLES = 3.0
 # Elements of the (node, point) arrays: three of them fit in a level-2 cache.
-_GRID = 4 * BLOCK
+_GRID = 2 * BLOCK
 # A table of one law's tails pays for itself from about this many points.
 _TABULATE_FROM = 20_000
 # The table reaches 2**_OCTAVES widths of the law's core from the pivot.

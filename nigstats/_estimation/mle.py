@@ -19,6 +19,7 @@ _EDGE_LOSS = 5e-7
 _LARGEST_EDGE_KAPPA = 1e-8
 # Rival maxima were seen only where fixed parameters cost each observation more than this.
 _MILD_STRAIN = 0.1
+_PLAINLY_HEAVY = 1.0  # the start's kappa, for an excess kurtosis of 3 or more
 
 
 def _keep_best(best: newton.Maxima, rivals: newton.Maxima, rows: Indices) -> None:
@@ -80,7 +81,7 @@ def search(
         return np.concatenate([np.zeros((count, known)), found.point], axis=1)
 
     start = np.zeros((count, size - known + 3))
-    start[:, -3:] = starts.first(sample, outline)
+    start[:, -3:] = first = starts.first(sample, outline)
     start[status != Status.OK] = np.nan
     best = climb(start, rows)
     point = points_of(best)
@@ -91,13 +92,14 @@ def search(
     lopsided = any(name not in ("b", "beta") or value for name, value in fixed.items())
     if lopsided:
         doubtful |= ~_at_ease(sample, point)
-    always = guess is not None or "scale" in fixed
-    again = np.flatnonzero((status == Status.OK) & (doubtful | always))
+    # The shapes of one scale form a circle. Its far sides are light-tailed, and unless the
+    # data are plainly not, may hold maxima of their own.
+    circling = "scale" in fixed and first[:, -1] < _PLAINLY_HEAVY
+    again = np.flatnonzero((status == Status.OK) & (doubtful | circling | (guess is not None)))
     if again.size:
         shapes = starts.rivals(outline[again], sample.total[again], lopsided)
         shapes[~doubtful[again]] = np.nan
         if "scale" in fixed:
-            # The shapes of one scale form a circle, which has a maximum on either side.
             shapes = np.hstack([shapes, starts.either_side(fixed["scale"] / sample.unit[again])])
         # Each rival keeps the slopes found so far, and the first is a restart from where it stands.
         rivals = np.repeat(point[again, None], 1 + shapes.shape[1], axis=1)

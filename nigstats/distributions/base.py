@@ -8,7 +8,7 @@ from numpy.typing import ArrayLike
 from scipy import stats
 
 from nigstats import _inputs
-from nigstats._core.blocks import Real, anywhere, blockwise, select
+from nigstats._core.blocks import NAN, Real, anywhere, blockwise, select
 from nigstats._core.moments import raw_moment
 from nigstats.distributions import expectation
 from nigstats.distributions._scipy_private import parse, parse_rvs, parse_stats
@@ -25,6 +25,17 @@ def _in_place(operation: np.ufunc, values: Real, operand: Real) -> Real:
 
 def _rescaled(values: Real, loc: Real, scale: Real) -> Real:
     return _in_place(np.add, _in_place(np.multiply, values, scale), loc)
+
+
+def _points(x: ArrayLike) -> Real:
+    # scipy's norm and expon take complex x, for complex-step differentiation.
+    return np.asarray(x) if np.iscomplexobj(x) else _inputs.numeric(x, "x")
+
+
+def _standardised(x: ArrayLike, loc: Real, scale: Real) -> Real:
+    points = _points(x)
+    shifted = np.subtract(points, loc, dtype=complex if points.dtype.kind == "c" else float)
+    return _in_place(np.divide, shifted, scale)
 
 
 class Law(stats.rv_continuous):
@@ -50,7 +61,7 @@ class Law(stats.rv_continuous):
         """Return the parameters as doubles, with NaN for a scale that is not positive."""
         values = [_inputs.floats(v, "a parameter")[()] for v in parse(self, args, kwds)]
         if anywhere(values[-1] <= 0):
-            values[-1] = select(values[-1] > 0, values[-1], np.float64("nan"))
+            values[-1] = select(values[-1] > 0, values[-1], NAN)
         return values
 
     def _valid_parameters(self, args: Any, kwds: Any) -> list[Real]:
@@ -62,35 +73,35 @@ class Law(stats.rv_continuous):
     def _valid_shapes(self, *shapes: Any) -> tuple[Real, ...]:
         return shapes
 
-    @staticmethod
-    def _standardised(x: ArrayLike, loc: Real, scale: Real) -> Real:
-        # scipy's norm and expon take complex x, for complex-step differentiation.
-        x = np.asarray(x) if np.iscomplexobj(x) else _inputs.numeric(x, "x")
-        shifted = np.subtract(x, loc, dtype=complex if x.dtype.kind == "c" else float)
-        return _in_place(np.divide, shifted, scale)
-
     @_quiet
     def _probability(self, hook: Callable[..., Real], x: ArrayLike, args: Any, kwds: Any) -> Real:
         *shapes, loc, scale = self._parameters(args, kwds)
-        return hook(self._standardised(x, loc, scale), *shapes)
+        return hook(_standardised(x, loc, scale), *shapes)
 
     @_quiet
     def _quantile(self, hook: Callable[..., Real], q: ArrayLike, args: Any, kwds: Any) -> Real:
         *shapes, loc, scale = self._parameters(args, kwds)
         return _rescaled(hook(_inputs.numeric(q, "q"), *shapes), loc, scale)
 
-    @_quiet
+    def _density(self, log: bool, x: ArrayLike, args: Any, kwds: Any) -> Real:
+        # The density is so cheap that standardising it block by block, in the cache, pays.
+        def kernel(x: Real, loc: Real, scale: Real, *shapes: Real) -> Real:
+            standard = x - loc
+            standard /= scale
+            if log:
+                return self._logpdf(standard, *shapes) - np.log(scale)
+            return self._pdf(standard, *shapes) / scale
+
+        *shapes, loc, scale = self._parameters(args, kwds)
+        return blockwise(kernel, _points(x)[()], loc, scale, *shapes)
+
     def pdf(self, x: ArrayLike, *args: Any, **kwds: Any) -> Real:
         """Return the density."""
-        *shapes, loc, scale = self._parameters(args, kwds)
-        return _in_place(np.divide, self._pdf(self._standardised(x, loc, scale), *shapes), scale)
+        return self._density(False, x, args, kwds)
 
-    @_quiet
     def logpdf(self, x: ArrayLike, *args: Any, **kwds: Any) -> Real:
         """Return the log of the density."""
-        *shapes, loc, scale = self._parameters(args, kwds)
-        standard = self._logpdf(self._standardised(x, loc, scale), *shapes)
-        return _in_place(np.subtract, standard, np.log(scale))
+        return self._density(True, x, args, kwds)
 
     def cdf(self, x: ArrayLike, *args: Any, **kwds: Any) -> Real:
         """Return P(X <= x)."""
@@ -119,7 +130,7 @@ class Law(stats.rv_continuous):
     def rvs(self, *args: Any, **kwds: Any) -> Real:
         """Return random draws; for a given `size` and `random_state` they are scipy's own."""
         shapes, loc, scale, size, generator = parse_rvs(self, args, kwds)
-        if anywhere(~((scale > 0) & self._argcheck(*shapes) if shapes else scale > 0)):
+        if anywhere(~self._valid(loc, scale, *shapes)):
             return super().rvs(*args, **kwds)  # scipy's error, or its point mass for scale 0
         draws = np.asarray(self._rvs(*shapes, size=size, random_state=generator))
         return _rescaled(draws, loc, scale)
@@ -132,29 +143,24 @@ class Law(stats.rv_continuous):
         tail = (1 - mass) / 2
         return self.ppf(tail, *args, **kwds), self.isf(tail, *args, **kwds)
 
+    def _valid(self, loc: Real, scale: Real, *shapes: Real) -> Real:
+        valid = (scale > 0) & ~np.isnan(loc)
+        return valid & self._argcheck(*shapes) if shapes else valid
+
     def _of_parameters(self, formula: Callable[..., Real], args: Any, kwds: Any) -> Real:
         """Evaluate formula(loc, scale, *shapes), with NaN where the parameters are invalid."""
-
-        def kernel(loc: Real, scale: Real, *shapes: Real) -> Real:
-            valid = (scale > 0) & ~np.isnan(loc)
-            valid = valid & self._argcheck(*shapes) if shapes else valid
-            return select(valid, formula(loc, scale, *shapes), np.float64("nan"))
-
         *shapes, loc, scale = self._parameters(args, kwds)
-        return blockwise(kernel, loc, scale, *shapes)
+        return blockwise(lambda *v: select(self._valid(*v), formula(*v), NAN), loc, scale, *shapes)
 
+    @_quiet
     def stats(self, *args: Any, **kwds: Any) -> Real:
         """Return those of the mean, variance, skewness and excess kurtosis in `moments="mvsk"`."""
         parameters, letters = parse_stats(self, args, kwds)
-        formulas = {
-            "m": lambda loc, scale, *shapes: loc + scale * self._stats(*shapes)[0],
-            "v": lambda loc, scale, *shapes: self._stats(*shapes)[1] * scale * scale,
-            "s": lambda loc, scale, *shapes: self._stats(*shapes)[2],
-            "k": lambda loc, scale, *shapes: self._stats(*shapes)[3],
-        }
-        found = [
-            self._of_parameters(f, parameters, {}) for c, f in formulas.items() if c in letters
-        ]
+        *shapes, loc, scale = self._parameters(parameters, {})
+        mean, variance, *higher = self._stats(*shapes)
+        four = zip("mvsk", (loc + scale * mean, variance * scale * scale, *higher), strict=True)
+        valid = self._valid(loc, scale, *shapes)
+        found = [select(valid, np.float64(value), NAN) for c, value in four if c in letters]
         return found[0] if len(found) == 1 else tuple(found)
 
     def moment(self, order: int, *args: Any, **kwds: Any) -> Real:
@@ -198,7 +204,7 @@ class Law(stats.rv_continuous):
     @_quiet
     def _tail_mean(self, hook: Callable[..., Real], x: ArrayLike, args: Any, kwds: Any) -> Real:
         *shapes, loc, scale = self._valid_parameters(args, kwds)
-        return _rescaled(hook(self._standardised(x, loc, scale), *shapes), loc, scale)
+        return _rescaled(hook(_standardised(x, loc, scale), *shapes), loc, scale)
 
     def mean_below(self, x: ArrayLike, *args: Any, **kwds: Any) -> Real:
         """Return E[X | X <= x]."""

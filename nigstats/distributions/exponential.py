@@ -64,7 +64,7 @@ class Exponential(Law):
         return []
 
     def _pdf(self, x: Real) -> Real:
-        return blockwise(lambda x: select(x.real < 0, 0.0, np.exp(-x)), x)
+        return np.exp(self._logpdf(x))
 
     def _logpdf(self, x: Real) -> Real:
         return blockwise(lambda x: select(x.real < 0, -np.inf, -x), x)

@@ -60,7 +60,7 @@ class Normal(SummableLaw):
         return []
 
     def _pdf(self, x: Real) -> Real:
-        return blockwise(lambda x: np.exp(-0.5 * x * x) / np.sqrt(2 * np.pi), x)
+        return np.exp(-0.5 * x * x) / np.sqrt(2 * np.pi)
 
     def _logpdf(self, x: Real) -> Real:
         return -0.5 * x * x - _LOG_ROOT_2PI

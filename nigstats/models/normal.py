@@ -66,7 +66,10 @@ class _Family:
                 lambda: np.column_stack([sample.design * z[:, None], z * z - 1]),
             )
 
-        return Fit(np.column_stack([means, sigma]), status, [None] * count, inference=inference)
+        misfit = (sample.unit[0] / sigma[0]) ** 2 / 2
+        loglike = sample.total[0] * (-np.log(2 * np.pi) / 2 - np.log(sigma[0]) - misfit)
+        params = np.column_stack([means, sigma])
+        return Fit(params, status, [None] * count, 0, float(loglike), inference, attained=True)
 
     def scores(self, params: Floats, endog: Floats, exog: Floats | None) -> Floats:
         design, sigma = mean_design(endog, exog), params[-1]
