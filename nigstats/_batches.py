@@ -39,7 +39,7 @@ def run(
     """Yield task(chunk) for each of `total` chunks in order, with a progress bar if it is slow."""
     with contextlib.ExitStack() as stack:
         if callable(workers):
-            mapper = workers
+            mapper, chunks = workers, list(chunks)  # Dask maps over no iterator
         elif workers != -1 and _inputs.count(workers, "workers, unless -1 or a map,") == 1:
             mapper = map
         else:

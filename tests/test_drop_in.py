@@ -129,7 +129,7 @@ def test_scipys_own_tools():
     assert stats.probplot(data, (1.5, 0.5), nig)[1][2] > 0.98
     modern = stats.make_distribution(nig)(a=1.5, b=0.5)
     assert_allclose(modern.ccdf(30.0), nig.sf(30, 1.5, 0.5), rtol=1e-12)
-    assert_allclose(modern.iccdf(1e-20), nig.isf(1e-20, 1.5, 0.5), rtol=1e-10)
+    assert_allclose(modern.icdf(1e-20), nig.ppf(1e-20, 1.5, 0.5), rtol=1e-10)
     assert_allclose(modern.moment(5), nig.moment(5, 1.5, 0.5))
 
 
