@@ -38,7 +38,7 @@ def _standardised(x: ArrayLike, loc: Real, scale: Real) -> Real:
     return _in_place(np.divide, shifted, scale)
 
 
-class Law(stats.rv_continuous):
+class DropIn(stats.rv_continuous):
     """An `rv_continuous` whose hooks are right for every argument, NaN and infinities included.
 
     The public methods can therefore skip scipy's masking and copying, which costs more than the
@@ -246,7 +246,7 @@ class Law(stats.rv_continuous):
         return blockwise(kernel, _inputs.numeric(t, "t"), loc, scale, *shapes)
 
 
-class SummableLaw(Law):
+class SummableDropIn(DropIn):
     """A law whose family holds the sums of its independent copies; subclasses write `_summed`."""
 
     _frozen: ClassVar[type[FrozenLaw]] = FrozenSummable

@@ -9,7 +9,7 @@ from scipy import special
 from nigstats import _inputs
 from nigstats._core.blocks import Floats, Real, blockwise, select
 from nigstats.distributions import keywords
-from nigstats.distributions.base import Law
+from nigstats.distributions.base import DropIn
 from nigstats.distributions.frozen import FrozenLaw
 
 # Below this x the mean of (0, x) is x / 2 to the last digit, and its formula would underflow.
@@ -38,7 +38,7 @@ def _estimate(
     return loc, scale or mean - loc
 
 
-class Exponential(Law):
+class Exponential(DropIn):
     """The exponential law: a drop-in for `scipy.stats.expon`, whose scale is the mean.
 
     Examples

@@ -9,7 +9,7 @@ from scipy import stats
 
 from nigstats import _inputs
 from nigstats.distributions._scipy_private import censored_parts
-from nigstats.distributions.base import Law
+from nigstats.distributions.base import DropIn
 
 
 class Request(NamedTuple):
@@ -24,7 +24,7 @@ class Request(NamedTuple):
 PLAIN = Request({}, {}, by_moments=False, optimizer=None)
 
 
-def read(law: Law, args: tuple[Any, ...], kwds: dict[str, Any]) -> Request:
+def read(law: DropIn, args: tuple[Any, ...], kwds: dict[str, Any]) -> Request:
     """Sort and check the arguments that follow the data."""
     names, kwds = law.parameter_names, dict(kwds)
     if len(args) > law.numargs:
@@ -53,7 +53,11 @@ def read(law: Law, args: tuple[Any, ...], kwds: dict[str, Any]) -> Request:
 
 @np.errstate(invalid="ignore")
 def closed_form_fit(
-    law: Law, estimate: Callable[..., Any], data: Any, args: tuple[Any, ...], kwds: dict[str, Any]
+    law: DropIn,
+    estimate: Callable[..., Any],
+    data: Any,
+    args: tuple[Any, ...],
+    kwds: dict[str, Any],
 ) -> tuple[float, float]:
     """Fit a law without shapes by estimate(values, their mean, **fixed), else by scipy's search."""
     request = read(law, args, kwds) if args or kwds else PLAIN

@@ -13,7 +13,7 @@ from nigstats._core.blocks import Real, blockwise
 from nigstats._core.shape import Shape
 from nigstats.distributions import nig_fit
 from nigstats.distributions._scipy_private import ShapeInfo
-from nigstats.distributions.base import SummableLaw
+from nigstats.distributions.base import SummableDropIn
 from nigstats.distributions.frozen import FrozenSummable
 
 
@@ -41,7 +41,7 @@ def _apply(kernel: Callable[..., Real], x: Real, a: Real, b: Real, *more: Any) -
     return blockwise(lambda x, a, b: kernel(x, Shape.of(a, b), *more), x, a, b)
 
 
-class NormalInverseGaussian(SummableLaw):
+class NormalInverseGaussian(SummableDropIn):
     """The Normal Inverse Gaussian law: a drop-in for `scipy.stats.norminvgauss`.
 
     The parameters are scipy's: a = alpha * delta, b = beta * delta, loc = mu and scale = delta,

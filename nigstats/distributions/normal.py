@@ -11,7 +11,7 @@ from scipy.linalg import blas
 from nigstats import _inputs
 from nigstats._core.blocks import Floats, Real, blockwise
 from nigstats.distributions import keywords
-from nigstats.distributions.base import SummableLaw
+from nigstats.distributions.base import SummableDropIn
 from nigstats.distributions.frozen import FrozenSummable
 
 _LOG_ROOT_2PI = np.log(np.sqrt(2 * np.pi))
@@ -34,7 +34,7 @@ def _estimate(
     return loc, scale
 
 
-class Normal(SummableLaw):
+class Normal(SummableDropIn):
     """The normal law: a drop-in for `scipy.stats.norm`, whose scale is the standard deviation.
 
     Examples
