@@ -111,6 +111,10 @@ def distribution():
     yield Case("freezing", 1, partial(ns.norminvgauss, *SHAPES[0]), freeze, 1)
     shape = {"mean": 0, "std": 1, "zeta": 2, "rho": 0.2}
     yield Case("from_shape", 1, partial(ns.norminvgauss.from_shape, **shape), freeze)
+    classical = partial(ns.norminvgauss.from_classical, alpha=2, beta=1, mu=0, delta=1)
+    yield Case("from_classical", 1, classical, freeze)
+    moments = partial(ns.norminvgauss.from_moments, mean=0, std=1, skew=0.3, excess_kurtosis=2)
+    yield Case("from_moments", 1, moments, freeze)
     yield Case("horizon", 1, partial(ours.horizon, 10), freeze)
     yield Case(
         "value_at_risk",
@@ -121,7 +125,7 @@ def distribution():
     by_hand = {"scipy": (lambda: theirs.expect(ub=theirs.ppf(0.01), conditional=True), 1)}
     yield Case("expected_shortfall", 1, partial(ours.expected_shortfall, 0.99), by_hand)
     x = ours.rvs(10**6, RNG)
-    for name in ("mean_below", "cf", "mgf"):
+    for name in ("mean_below", "mean_above", "cf", "mgf"):
         yield Case(name, x.size, partial(getattr(ours, name), x))
 
 
@@ -211,6 +215,31 @@ def fitting():
     yield Case("ExponentialModel", 5030, lambda: ns.ExponentialModel(abs(y)).fit().bse)
 
 
+def _results_methods(size):
+    market = ns.norminvgauss.rvs(*SHAPES[0], size=size, random_state=RNG)
+    frame = pd.DataFrame({"market": market, "asset": market + RNG.permutation(market)})
+    model, plain = ns.NIGModel.from_formula("asset ~ market", frame), ns.NIGModel(market)
+    results, fitted = model.fit(), plain.fit()
+    laws = (stats.norminvgauss, stats.norm, stats.t, stats.johnsonsu)
+    four_fits = {"scipy": (lambda: [law.fit(market) for law in laws], 1)}
+    yield Case("compare", size, partial(ns.compare, market), four_fits)
+    calls = {
+        "from_formula and fit": lambda: ns.NIGModel.from_formula("asset ~ market", frame).fit(),
+        "fit_constrained": partial(plain.fit_constrained, {"beta": 0}),
+        'fit(cov_type="HAC")': partial(plain.fit, cov_type="HAC"),
+        'fit(method="random-search")': partial(plain.fit, method="random-search", rng=0),
+        'fit(method="bfgs")': partial(plain.fit, method="bfgs"),
+        "get_prediction": lambda: results.get_prediction(frame).summary_frame(),
+        "summary": lambda: str(results.summary()),
+        "risk": partial(fitted.risk, [0.975, 0.99], [1, 10]),
+        "plot_diagnostics, drawn": partial(_drawn, fitted.plot_diagnostics),
+        "plot_fits, drawn": partial(_drawn, partial(ns.plot_fits, market, {"NIG": fitted.dist})),
+        "returns": partial(ns.returns, pd.Series(np.exp(market.cumsum()))),
+    }
+    for label, call in calls.items():
+        yield Case(label, size, call)
+
+
 def _scipy_fits(samples, count):
     return {"scipy": (lambda: [stats.norminvgauss.fit(x) for x in samples], count / len(samples))}
 
@@ -239,13 +268,8 @@ def workflows():
     yield Case(
         "goodness_of_fit, 999 replicates", 5030, partial(whole.goodness_of_fit, rng=0), refits
     )
-    laws = (stats.norminvgauss, stats.norm, stats.t, stats.johnsonsu)
-    four_fits = {"scipy": (lambda: [law.fit(NASDAQ) for law in laws], 1)}
-    yield Case("compare", 5030, partial(ns.compare, NASDAQ), four_fits)
-    yield Case("risk", 5030, partial(whole.risk, [0.975, 0.99], [1, 10]))
-    yield Case("summary", 5030, lambda: str(whole.summary()))
-    yield Case("plot_diagnostics, drawn", 5030, partial(_drawn, whole.plot_diagnostics))
-    yield Case("returns", 5031, partial(ns.returns, nasdaq.load()["Adj Close"]))
+    for size in (250, 5030, 50_300):
+        yield from _results_methods(size)
 
     for series in (SP500.to_numpy(), NASDAQ.to_numpy(), np.tile(OIL.to_numpy(), 7)[:50_300]):
         windows = np.lib.stride_tricks.sliding_window_view(series, 250)
@@ -254,7 +278,11 @@ def workflows():
         yield Case("backtest", series.size, partial(ns.backtest, series), loop, 100)
         if series.size == 5030:
             yield Case("backtest(step=1)", 5030, partial(ns.backtest, series, step=1), loop)
-    yield Case("backtest's summary", 5030, ns.backtest(NASDAQ).summary)
+        yield Case("backtest's summary", series.size, ns.backtest(series).summary)
+    yield Case("backtest's plot, drawn", 5030, partial(_drawn, ns.backtest(NASDAQ).plot))
+    yield Case(
+        "RollingNIG's plot, drawn", 5030, partial(_drawn, ns.RollingNIG(NASDAQ, 250).fit().plot)
+    )
     yield Case('backtest(volatility="gjr")', 5030, partial(ns.backtest, NASDAQ, volatility="gjr"))
     for series in (SP500, NASDAQ):
         peers = {"arch's skew t": (partial(_garch, series, None), 1)}
@@ -278,3 +306,5 @@ def workflows():
     yield Case(
         "fit_columns(workers=2)", 2000, partial(ns.fit_columns, panel, workers=2), alone, 1.6
     )
+    wide = pd.concat([panel] * 10, axis=1, ignore_index=True)
+    yield Case("fit_columns, up to 2,500 days", 20_000, partial(ns.fit_columns, wide))

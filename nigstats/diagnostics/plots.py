@@ -20,7 +20,7 @@ if TYPE_CHECKING:
 _MOST_POINTS = 4000
 _BAND = 0.95
 _BAND_POINTS = 300
-# A linear axis shows nothing of the values further out than this.
+# A linear axis shows nothing of tails this thin, so they are cut if that frees much room.
 _LINEAR_TAIL = 0.002
 _MOST_BINS = 150
 _FEWEST_IN_BIN = 3
@@ -50,7 +50,7 @@ def _edges(ordered: Floats, low: float, high: float) -> Floats:
     for end, inwards in ((0, range(1, middle)), (count, range(count - 1, middle - 1, -1))):
         reached = below[end]
         for edge in inwards:
-            if abs(below[edge] - reached) >= _FEWEST_IN_BIN:
+            if abs(below[edge] - reached) >= max(_FEWEST_IN_BIN, ordered.size**0.25):
                 kept.append(edge)
                 reached = below[edge]
     return edges[np.unique(kept)]
@@ -93,7 +93,7 @@ def density(
     if not log:
         skip = int(_LINEAR_TAIL * ordered.size)
         inner = max(low, ordered[skip]), min(high, ordered[-1 - skip])
-        low, high = inner if inner[0] < inner[1] else (low, high)
+        low, high = inner if 0 < inner[1] - inner[0] < 0.7 * (high - low) else (low, high)
     edges = _edges(ordered, low, high)
     heights = np.histogram(ordered, edges)[0] / np.diff(edges) / ordered.size
 
