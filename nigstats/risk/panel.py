@@ -63,10 +63,12 @@ def fit_columns(
         labels = pd.RangeIndex(len(series))
 
     # Series of like length share a chunk, so that little of it is padding.
-    order = np.argsort(np.count_nonzero(np.isnan(series), axis=1), kind="stable")
-    chunks = estimates.chunked(order, series.shape[1])
+    absent = np.isnan(series)
+    chunks = estimates.chunked(np.argsort(absent.sum(axis=1), kind="stable"), series.shape[1])
+    # The days before a chunk's first value are not worth copying to a worker.
+    jobs = (series[rows, absent[rows].all(axis=0).argmin() :] for rows in chunks)
     task = partial(_fit_chunk, _inputs.count(min_nobs, "min_nobs"))
-    parts = _batches.run(task, (series[rows] for rows in chunks), len(chunks), workers, "columns")
+    parts = _batches.run(task, jobs, len(chunks), workers, "columns")
     table = Estimates.blank(len(series), "")
     for rows, part in zip(chunks, parts, strict=True):
         table.put(rows, part)
