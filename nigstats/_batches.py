@@ -11,6 +11,7 @@ from functools import partial
 from typing import Any, TypeAlias, TypeVar
 
 import numpy as np
+from numpy.typing import NDArray
 from tqdm import tqdm
 
 from nigstats import _inputs
@@ -28,9 +29,20 @@ class _Bar(tqdm):
     monitor_interval = 0  # no monitoring thread, which would make forking unsafe
 
 
-def rows_per_chunk(length: int) -> int:
+def _rows_per_chunk(length: int) -> int:
     """Return how many samples of this length make a chunk."""
     return max(_CHUNK_VALUES // max(length, 1), 1)
+
+
+def chunked(samples: NDArray[Any], length: int) -> list[NDArray[Any]]:
+    """Cut a vector that has an entry for each sample of this length into chunks."""
+    size = _rows_per_chunk(length)
+    return [samples[start : start + size] for start in range(0, samples.size, size)]
+
+
+def draw_seed(rng: Seed) -> int:
+    """Return a plain integer from a seed or a generator, to be stored or sent to a worker."""
+    return int(np.random.default_rng(rng).integers(2**63))
 
 
 def run(
@@ -71,6 +83,6 @@ def replicate(
     title: str,
 ) -> Iterator[Result]:
     """Yield task(rows, generator) for chunks that add up to `count` samples of this length."""
-    entropy, size = int(np.random.default_rng(rng).integers(2**63)), rows_per_chunk(length)
+    entropy, size = draw_seed(rng), _rows_per_chunk(length)
     firsts = range(0, count, size)
     return run(partial(_seeded, task, entropy, count, size), firsts, len(firsts), workers, title)

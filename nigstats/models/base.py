@@ -82,12 +82,15 @@ class LawModel(GenericLikelihoodModel):
     def _in_use(self) -> Mask | slice:
         return slice(None) if self.freq_weights is None else self.freq_weights > 0
 
-    def _rows(self) -> tuple[Floats, Floats | None, Floats | None]:
-        """Return endog, exog and the weights, without the rows of weight zero."""
+    def _require_data(self) -> None:
         if self.endog is None:
             raise ValueError(
                 "This needs the data, which remove_data() dropped. Fit the model anew."
             )
+
+    def _rows(self) -> tuple[Floats, Floats | None, Floats | None]:
+        """Return endog, exog and the weights, without the rows of weight zero."""
+        self._require_data()
         used = self._in_use
         exog, weights = (None if v is None else v[used] for v in (self.exog, self.freq_weights))
         return self.endog[used], exog, weights
@@ -112,7 +115,7 @@ class LawModel(GenericLikelihoodModel):
     @np.errstate(all="ignore")
     def loglikeobs(self, params: ArrayLike) -> Floats:
         """Return each row's weighted log-likelihood; -inf for invalid parameters."""
-        self._rows()
+        self._require_data()
         coefficients, args = self._estimator().split(self._vector(params))
         values = self.endog - self.exog @ coefficients if self.k_exog else self.endog
         return self._weighted(np.fmax(self._family.law.logpdf(values, *args), -np.inf))
@@ -120,7 +123,7 @@ class LawModel(GenericLikelihoodModel):
     @np.errstate(all="ignore")
     def score_obs(self, params: ArrayLike) -> Floats:
         """Return each row's weighted gradient, analytically."""
-        self._rows()
+        self._require_data()
         return self._weighted(self._family.scores(self._vector(params), self.endog, self.exog))
 
     def score(self, params: ArrayLike) -> Floats:
@@ -136,7 +139,7 @@ class LawModel(GenericLikelihoodModel):
         """Return the mean at each row of `exog`, or of the model's own data."""
         coefficients, args = self._estimator().split(self._vector(params))
         if exog is None:
-            self._rows()
+            self._require_data()
             if not self.k_exog:
                 return np.full(len(self.endog), self._family.law.mean(*args))
             exog = self.exog
@@ -185,12 +188,10 @@ class LawModel(GenericLikelihoodModel):
         """
         if not hasattr(constraints, "keys"):
             raise ValueError("constraints must map parameter names to values, as in {'beta': 0}.")
-        fixed = {
-            _inputs.option(name, "A fixed parameter", self.exog_names): _inputs.finite(
-                v, name
-            ).item()
-            for name, v in constraints.items()
-        }
+        fixed = {}
+        for name, value in constraints.items():
+            _inputs.option(name, "A fixed parameter", self.exog_names)
+            fixed[name] = _inputs.finite(value, name).item()
         self._family.check({name: fixed[name] for name in self._family.names if name in fixed})
         return self._fit(fixed, {}, Covariance.of(cov_type, cov_kwds, self), use_t, disp)
 

@@ -93,8 +93,9 @@ class Estimator:
         self, data: Floats, design: Floats | None, weights: Floats | None = None, **more: Any
     ) -> Fit:
         """Fit each row of `data`."""
+        options = {**self.options, **more}
         if not self.fixed:
-            return self.family.estimate(data, design, weights, {}, **{**self.options, **more})
+            return self.family.estimate(data, design, weights, {}, **options)
         count, held = len(data), np.array([name in self.fixed for name in self.names])
         params = np.tile([self.fixed.get(name, np.nan) for name in self.names], (count, 1))
         if held.all():
@@ -111,9 +112,6 @@ class Estimator:
             data = data - design[:, offsets] @ params[0, offsets]
             design, searched[offsets] = np.delete(design, offsets, axis=1), False
         own = {name: value for name, value in self.fixed.items() if name in self.family.names}
-        options = {**self.options, **more}
-        if "start" in options:
-            options["start"] = np.asarray(options["start"])[searched]
         fit = self.family.estimate(data, design, weights, own, **options)
         params[:, ~held] = fit.params[:, ~held[searched]]
 

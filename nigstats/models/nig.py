@@ -3,11 +3,10 @@
 from collections.abc import Mapping
 from typing import Any
 
-import numpy as np
 from numpy.typing import ArrayLike
 
 from nigstats import _inputs
-from nigstats._batches import Seed
+from nigstats._batches import Seed, draw_seed
 from nigstats.models import nig_methods
 from nigstats.models.base import LawModel
 from nigstats.models.covariance import Covariance
@@ -110,5 +109,5 @@ class NIGModel(LawModel):
         if maxiter is not None:
             options["maxiter"] = _inputs.count(maxiter, "maxiter")
         if method == "random-search":
-            options["seed"] = int(np.random.default_rng(rng).integers(2**63))
+            options["seed"] = draw_seed(rng)
         return self._fit({}, options, Covariance.of(cov_type, cov_kwds, self), use_t, disp)

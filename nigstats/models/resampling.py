@@ -41,7 +41,7 @@ def _refit(
     estimator: Estimator, samples: Floats, design: Floats | None, rng: np.random.Generator | None
 ) -> tuple[Floats, int]:
     """Return each sample's estimates, NaN where it has none, and how many lie on the edge."""
-    seed = {"seed": int(rng.integers(2**63))} if rng and "seed" in estimator.options else {}
+    seed = {"seed": _batches.draw_seed(rng)} if rng and "seed" in estimator.options else {}
     fit = estimator(samples, design, None, **seed)
     params = np.where((fit.status == Status.OK)[:, None], fit.params, np.nan)
     return params, sum(map(bool, fit.boundary))
@@ -166,10 +166,9 @@ def risk(results: Any, levels: Floats, horizons: Any, alpha: float, n_blocks: in
     # The starts mirror each other, so that reversing the rows changes nothing.
     exact = np.linspace(0, kept.size, n_blocks)
     starts = np.where(exact < kept.size / 2, np.floor(exact + 1e-9), np.ceil(exact - 1e-9))
-    size = _batches.rows_per_chunk(endog.size)
     refits = [
-        _refit_rows(estimator, endog, exog, kept + length * (kept >= starts[i : i + size, None]))[0]
-        for i in range(0, n_blocks, size)
+        _refit_rows(estimator, endog, exog, kept + length * (kept >= chunk[:, None]))[0]
+        for chunk in _batches.chunked(starts, endog.size)
     ]
     params = np.vstack([results.params, *refits])
     if np.isnan(params).any():

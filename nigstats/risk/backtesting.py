@@ -101,7 +101,7 @@ def backtest(
 def _with_scaling(
     scaled: Floats, ends: Indices, window: int, tail: float, workers: Workers
 ) -> Laws:
-    chunks = estimates.chunked(ends, window)
+    chunks = _batches.chunked(ends, window)
     windows = estimates.windows(scaled, chunks, window)
     task = partial(forecasts.from_windows, tail)
     parts = _batches.run(task, windows, len(chunks), workers, "windows")

@@ -7,7 +7,6 @@ import numpy as np
 import pandas as pd
 from numpy.lib.stride_tricks import sliding_window_view
 
-from nigstats import _batches
 from nigstats._core.blocks import Floats, Indices
 from nigstats._estimation import mle
 from nigstats._estimation.existence import Status
@@ -94,12 +93,6 @@ class Windows(NamedTuple):
         length = min(self.length, self.ends[-1])
         padded = np.concatenate([np.full(length, np.nan), self.stretch])
         return sliding_window_view(padded, length)[self.ends]
-
-
-def chunked(samples: Indices, length: int) -> list[Indices]:
-    """Cut the numbers of samples of this length into chunks of bounded size."""
-    size = _batches.rows_per_chunk(length)
-    return [samples[start : start + size] for start in range(0, samples.size, size)]
 
 
 def windows(values: Floats, chunks: Sequence[Indices], length: int) -> Iterator[Windows]:

@@ -64,7 +64,7 @@ def fit_columns(
 
     # Series of like length share a chunk, so that little of it is padding.
     absent = np.isnan(series)
-    chunks = estimates.chunked(np.argsort(absent.sum(axis=1), kind="stable"), series.shape[1])
+    chunks = _batches.chunked(np.argsort(absent.sum(axis=1), kind="stable"), series.shape[1])
     # The days before a chunk's first value are not worth copying to a worker.
     jobs = (series[rows, absent[rows].all(axis=0).argmin() :] for rows in chunks)
     task = partial(_fit_chunk, _inputs.count(min_nobs, "min_nobs"))

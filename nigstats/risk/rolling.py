@@ -158,7 +158,7 @@ class RollingNIG:
             spoilt = gaps[ends] > gaps[np.maximum(ends - self.window, 0)]
             table.reason[ends[spoilt] - 1], ends = "missing values", ends[~spoilt]
 
-        chunks = estimates.chunked(ends, self.window)
+        chunks = _batches.chunked(ends, self.window)
         windows = estimates.windows(values, chunks, self.window)
         task = partial(_fit_chunk, self.min_nobs)
         parts = _batches.run(task, windows, len(chunks), workers, "windows")
