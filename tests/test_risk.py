@@ -7,6 +7,7 @@ from concurrent.futures import ThreadPoolExecutor
 import numpy as np
 import pandas as pd
 import pytest
+from arch import arch_model
 from hypothesis import given
 from hypothesis import strategies as st
 from numpy.testing import assert_allclose
@@ -227,3 +228,28 @@ def test_stale_stretches_leave_gaps(returns):
 def test_errors_name_the_cause(returns, call, message):
     with pytest.raises(ValueError, match=message):
         call(returns)
+
+
+def quantile_loss(outcome, var, tail=0.01):
+    return np.mean((tail - (outcome < -var)) * (outcome + var))
+
+
+def test_gjr_forecasts_and_baselines_by_hand(returns):
+    data = returns.iloc[3000:3700]
+    backtest = ns.backtest(data, volatility="gjr", min_nobs=600, step=100)
+    model = arch_model(100 * data, o=1)
+    model.distribution = ns.NIGInnovations()
+    fit = model.fit(last_obs=600, disp="off")
+    ahead = fit.forecast(start=599)
+    mean, std = (v.to_numpy()[:-1, 0] / 100 for v in (ahead.mean, np.sqrt(ahead.variance)))
+    law = ns.norminvgauss.from_shape(mean=mean, std=std, **fit.params[-2:])
+    assert_allclose(backtest.forecasts["var"], -law.ppf(0.01), rtol=2e-3)
+    assert_allclose(backtest.forecasts["es"], law.expected_shortfall(0.99), rtol=2e-3)
+
+    shocks, losses = fit.std_resid.dropna(), backtest.summary(9).quantile_loss
+    for name, quantile in (
+        ("normal", shocks.mean() + stats.norm.ppf(0.01) * shocks.std(ddof=0)),
+        ("historical", np.sort(shocks)[5]),
+    ):
+        expected = quantile_loss(data.iloc[600:], -(mean + std * quantile))
+        assert_allclose(losses[name], expected, rtol=2e-3)
