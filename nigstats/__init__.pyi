@@ -4,6 +4,7 @@ from .distributions.exponential import expon as expon
 from .distributions.nig import norminvgauss as norminvgauss
 from .distributions.normal import norm as norm
 from .exceptions import BoundaryWarning as BoundaryWarning
+from .exceptions import TiesWarning as TiesWarning
 from .models.exponential import ExponentialModel as ExponentialModel
 from .models.nig import NIGModel as NIGModel
 from .models.normal import NormalModel as NormalModel

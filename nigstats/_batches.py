@@ -5,6 +5,7 @@ How a job is cut, and each chunk's seed, depend on the job alone, and so do the 
 
 import contextlib
 import sys
+import threading
 from collections.abc import Callable, Iterable, Iterator
 from concurrent.futures import ProcessPoolExecutor
 from functools import partial
@@ -15,9 +16,9 @@ from numpy.typing import NDArray
 from tqdm import tqdm
 
 from nigstats import _inputs
+from nigstats._types import Seed
 
 Workers: TypeAlias = int | Callable[..., Iterable[Any]]
-Seed: TypeAlias = int | np.random.Generator | None
 Result = TypeVar("Result")
 
 # Values in a chunk: enough to hide the solver's overhead, few enough to stay in the cache.
@@ -27,6 +28,7 @@ _SECONDS_BEFORE_BAR = 2
 
 class _Bar(tqdm):
     monitor_interval = 0  # no monitoring thread, which would make forking unsafe
+    _lock = threading.RLock()  # tqdm's own would fix the process's start method
 
 
 def _rows_per_chunk(length: int) -> int:
@@ -42,6 +44,8 @@ def chunked(samples: NDArray[Any], length: int) -> list[NDArray[Any]]:
 
 def draw_seed(rng: Seed) -> int:
     """Return a plain integer from a seed or a generator, to be stored or sent to a worker."""
+    if isinstance(rng, np.random.RandomState):  # default_rng takes none before NumPy 2.2
+        return int(rng.randint(2**63, dtype=np.int64))
     return int(np.random.default_rng(rng).integers(2**63))
 
 
@@ -58,7 +62,7 @@ def run(
             pool = ProcessPoolExecutor(None if workers == -1 else workers)
             stack.callback(pool.shutdown, cancel_futures=True)
             mapper = pool.map
-        watched = "ipykernel" in sys.modules or (sys.stderr is not None and sys.stderr.isatty())
+        watched = "ipykernel" in sys.modules or getattr(sys.stderr, "isatty", bool)()
         yield from _Bar(
             mapper(task, chunks),
             desc=title,

@@ -1,5 +1,6 @@
 """Put pandas data in time order, or say why their order cannot be told."""
 
+import datetime
 import re
 from typing import Any
 
@@ -8,16 +9,16 @@ import pandas as pd
 from numpy.typing import ArrayLike
 
 from nigstats import _inputs
+from nigstats._types import Floats
 
 _TIME_NAME = re.compile(r"(\w+[ _])?date|(date[ _]?)?time(stamp)?|year|month", re.IGNORECASE)
 _ISO_DATE = r"\s*\d{4}[-/]\d\d?([-/]\d\d?)?([T ].*)?"
+_OFFSET = r"(:\d\d(?:\.\d+)?)\s*(Z|[+-]\d\d(?::?\d\d)?)\s*$"
 _PARSE = "frame.index = pd.to_datetime(frame.index, format=...), as with format='%d/%m/%Y'"
 
 
-def looks_like_dates(labels: pd.Index | pd.Series) -> bool:
-    """Tell whether numbers are dates: by their name, or by all reading as yyyymmdd."""
-    if _TIME_NAME.fullmatch(str(labels.name)):
-        return True
+def _are_dates(labels: pd.Index | pd.Series) -> bool:
+    """Tell whether numbers all read as yyyymmdd."""
     values = np.asarray(labels.dropna(), float)
     month, day = values // 100 % 100, values % 100
     valid = (values > 18e6) & (values < 22e6) & (day % 1 == 0)
@@ -26,17 +27,27 @@ def looks_like_dates(labels: pd.Index | pd.Series) -> bool:
 
 def _parsed(index: pd.Index) -> pd.Index:
     """Parse text only if it starts with the year, which leaves no doubt about the day."""
-    text = index.dropna().astype(str)
+    text = pd.Index(list(map(str, index.dropna())))
     if not (year_first := text.str.fullmatch(_ISO_DATE)).all():
         raise ValueError(
             f"The index holds text, such as {text[np.argmin(year_first)]!r}, so the order of the "
             f"days is unknown. Drop any rows that are not data, and parse the dates: {_PARSE}."
         )
-    zoned = text.str.contains(r":\d\d(?:\.\d+)?\s*(?:Z|[+-]\d)").any()
+    stamps = index.map(str, na_action="ignore").str.strip()
     try:
-        return pd.to_datetime(index.str.strip(), format="ISO8601", utc=zoned)
+        clocks = pd.to_datetime(stamps.str.replace(_OFFSET, r"\1", regex=True), format="ISO8601")
+        offsets = text.str.extract(_OFFSET)[1]
+        if offsets.nunique(dropna=False) == 1:
+            return pd.to_datetime(stamps, format="ISO8601")
+        instants = pd.to_datetime(stamps, format="ISO8601", utc=True)
     except ValueError as error:
         raise ValueError(f"The index holds text that is not a date. Parse it: {_PARSE}.") from error
+    # One index cannot hold several offsets. The local clock keeps each row's own date; only where
+    # it runs backwards, as at the end of summer time, is it replaced by UTC.
+    in_step = (
+        clocks.nunique() == instants.nunique() and (clocks.argsort() == instants.argsort()).all()
+    )
+    return clocks if in_step else instants
 
 
 def _times(index: pd.Index) -> pd.Index | None:
@@ -49,7 +60,7 @@ def _times(index: pd.Index) -> pd.Index | None:
     if isinstance(index, pd.CategoricalIndex):
         index = pd.Index(np.asarray(index), name=index.name)
     if pd.api.types.is_numeric_dtype(index):
-        if index.name is not None or looks_like_dates(index):
+        if index.name is not None or _are_dates(index):
             return index
         if len(index) > 1 and index.is_monotonic_decreasing:
             raise ValueError(
@@ -57,8 +68,11 @@ def _times(index: pd.Index) -> pd.Index | None:
                 "oldest first, use .reset_index(drop=True); if newest first, .sort_index()."
             )
         return None
-    text = index.dropna().inferred_type in ("string", "mixed", "mixed-integer")
-    return _parsed(index) if text else index
+    if pd.api.types.is_string_dtype(index.dtype) and set(map(type, index.dropna())) != {
+        datetime.date
+    }:
+        return _parsed(index)  # text, or dates and times of kinds that cannot be compared
+    return index
 
 
 def in_time_order(data: Any) -> Any:
@@ -95,6 +109,9 @@ def in_time_order(data: Any) -> Any:
 
 def time_series(values: ArrayLike, name: str) -> pd.Series:
     """Return one column as doubles, oldest first; gaps stay as NaN."""
+    values = _inputs.from_polars(values)
+    if isinstance(values, pd.DataFrame):
+        table(values, name)  # names a column that is not data
     numbers = _inputs.column(values, name)
     if not isinstance(values, pd.Series | pd.DataFrame):
         return pd.Series(numbers)
@@ -102,19 +119,32 @@ def time_series(values: ArrayLike, name: str) -> pd.Series:
     return in_time_order(pd.Series(numbers, index=values.index, name=label))
 
 
-def table(frame: pd.DataFrame, name: str) -> np.ndarray:
+def _holds_dates(column: pd.Series) -> bool:
+    """Tell a column of dates, by its values and, unless they are plain, by its name."""
+    kind, named = column.dtype.kind, _TIME_NAME.fullmatch(str(column.name))
+    if kind not in "iuf":
+        return kind == "M" or bool(named)
+    if not named:
+        return kind != "f" and _are_dates(column)
+    # A ticker may be called YEAR, but its prices neither run one way nor stay whole.
+    values = column.dropna()
+    return (
+        values.is_monotonic_increasing or values.is_monotonic_decreasing or not (values % 1).any()
+    )
+
+
+def table(frame: pd.DataFrame, name: str) -> Floats:
     """Return a frame's columns as doubles, or name the one that is not data."""
     plain = all(isinstance(kind, np.dtype) and kind.kind == "f" for kind in set(frame.dtypes))
     if plain and not any(_TIME_NAME.fullmatch(str(label)) for label in frame.columns):
         return frame.to_numpy(float)
     columns = []
     for label, column in frame.items():
-        if _TIME_NAME.fullmatch(str(label)) or (
-            column.dtype.kind in "iu" and looks_like_dates(column)
-        ):
+        if _holds_dates(column):
             raise ValueError(
                 f"Column {label!r} of {name} holds dates. Make it the index, as with "
-                f"pd.read_csv(..., index_col={label!r}, parse_dates=True)."
+                f"pd.read_csv(..., index_col={label!r}, parse_dates=True), or for a polars frame "
+                f".to_pandas().set_index({label!r})."
             )
         columns.append(_inputs.floats(column, f"Column {label!r} of {name}"))
     return np.column_stack(columns)

@@ -1,19 +1,24 @@
 """Checks of what users pass in, shared by every public entry point."""
 
 import operator
-from collections.abc import Collection
+from collections.abc import Collection, Mapping, Sequence
 from typing import Any
 
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
-from nigstats._core.blocks import Floats, anywhere
+from nigstats._core.blocks import anywhere
+from nigstats._types import Floats
 
 _NOT_NUMBERS = {
     "M": "dates, not numbers. Move them to the index, as with frame.set_index('Date')",
     "m": "time spans, not numbers. Give them a unit, as with series.dt.total_seconds()",
     "c": "complex numbers. Pass their real parts",
 }
+# Values look like prices if this share is positive, and their steps are below this share of
+# their quartile range.
+_MOSTLY = 0.95
+_SMALL_STEP = 0.5
 
 
 def is_masked(values: object) -> bool:
@@ -21,9 +26,21 @@ def is_masked(values: object) -> bool:
     return isinstance(values, np.ma.MaskedArray)
 
 
+def from_polars(values: Any) -> Any:
+    """Turn a polars frame or series into its pandas twin, and leave anything else alone."""
+    if not type(values).__module__.startswith("polars"):
+        return values
+    import pandas as pd  # noqa: PLC0415 - only this rare path is worth its import time
+
+    # polars' own to_pandas needs pyarrow.
+    if hasattr(values, "columns"):
+        return pd.DataFrame({name: values[name].to_numpy() for name in values.columns})
+    return pd.Series(values.to_numpy(), name=values.name or None)
+
+
 def numeric(values: ArrayLike, name: str) -> NDArray[Any]:
     """Return an array of real numbers of any width, with NaN for masked and missing entries."""
-    array = np.asarray(values)
+    array = values if type(values) is np.ndarray else np.asarray(from_polars(values))
     if array.dtype.kind in _NOT_NUMBERS:
         raise ValueError(f"{name} holds {_NOT_NUMBERS[array.dtype.kind]}.")
     if array.dtype.kind not in "fiub":
@@ -41,8 +58,8 @@ def _from_objects(array: NDArray[Any], name: str) -> Floats:
         odd = pd.to_numeric(pd.Series(texts), errors="coerce").isna().argmax()
         raise ValueError(
             f"{name} holds text, such as {texts[odd]!r}, where numbers are needed. Tell "
-            "pd.read_csv how they are written (thousands=',', decimal=',', na_values='.'), or "
-            "strip signs and convert: pd.to_numeric(column.str.replace('[$,]', '', regex=True))."
+            "pd.read_csv how the file writes its numbers and where its data begin; the manual "
+            "has the calls for common exports, under 'Reading price files'."
         )
     try:
         return np.where(pd.isna(array), np.nan, array).astype(float)
@@ -57,7 +74,7 @@ def floats(values: ArrayLike, name: str) -> Floats:
 
 def column(values: ArrayLike, name: str) -> Floats:
     """Return one non-empty series as a vector, which may hold NaN but no infinity."""
-    whole = values if is_masked(values) else np.asarray(values)
+    whole = values if is_masked(values) else np.asarray(from_polars(values))
     shape = np.shape(whole)
     if len(shape) > 2 or (len(shape) == 2 and shape[1] != 1):
         raise ValueError(
@@ -95,7 +112,7 @@ def observations(values: ArrayLike, name: str = "data") -> Floats:
     return array
 
 
-def require(condition: Any, rule: str, **values: Any) -> None:
+def require(condition: Any, rule: str, /, **values: Any) -> None:
     """Raise unless a condition holds everywhere, quoting the first values that break it."""
     broken = np.logical_not(condition)
     if anywhere(broken):
@@ -120,6 +137,8 @@ def positive(value: ArrayLike, name: str) -> Any:
 
 def confidence(value: ArrayLike, name: str = "level") -> Any:
     """Return a confidence level, refusing a tail probability or a percentage in its place."""
+    if isinstance(value, float) and 0.5 <= value < 1:
+        return np.float64(value)
     level = floats(value, name)[()]
     rule = f"{name} must be a confidence level from 0.5 to below 1, such as 0.99 for the worst 1%"
     require((level >= 0.5) & (level < 1), rule, **{name: level})
@@ -132,11 +151,35 @@ def significance(alpha: float) -> float:
     return alpha
 
 
-def count(value: Any, name: str, least: int = 1) -> int:
+def count(value: Any, name: str, least: int = 1, most: float = np.inf) -> int:
     """Return a whole number."""
-    if isinstance(value, bool) or not hasattr(value, "__index__") or value < least:
-        raise ValueError(f"{name} must be an integer of at least {least}; got {value!r}.")
+    if isinstance(value, bool) or not hasattr(value, "__index__") or not least <= value <= most:
+        span = f"of at least {least}" if most == np.inf else f"from {least} to {most:,}"
+        raise ValueError(f"{name} must be an integer {span}; got {value!r}.")
     return operator.index(value)
+
+
+def by_labels(values: Any, labels: Sequence[Any], name: str, fill: float | None = None) -> Floats:
+    """Return a value for each label: a Series or a dict by its keys, anything else by position.
+
+    With a `fill`, keys may be left out.
+    """
+    if isinstance(values, Mapping) or hasattr(values, "iloc"):
+        keys, known = list(values.keys()), set(labels)
+        if keys == list(range(len(labels))) and not known >= set(keys):  # it merely numbers them
+            keys = list(labels)
+        if len(set(keys)) < len(keys) or (
+            set(keys) - known if fill is not None else set(keys) ^ known
+        ):
+            raise ValueError(
+                f"{name} must be labelled by {list(labels)[:20]}, but has {keys[:20]}."
+            )
+        given = dict(zip(keys, (value for _, value in values.items()), strict=True))
+        values = [given.get(label, fill) for label in labels]
+    vector = floats(values, name)
+    if vector.shape != (len(labels),):
+        raise ValueError(f"{name} must hold one value for each of {list(labels)[:20]}.")
+    return vector
 
 
 def option(value: Any, name: str, choices: Collection[Any]) -> Any:
@@ -144,3 +187,25 @@ def option(value: Any, name: str, choices: Collection[Any]) -> Any:
     if value not in list(choices):
         raise ValueError(f"{name} must be one of {', '.join(map(repr, choices))}; got {value!r}.")
     return value
+
+
+def are_prices(values: Floats, *, ordered: bool = True) -> bool:
+    """Tell prices from returns: nearly all are positive, and each lies near the one before."""
+    if not np.count_nonzero(values > 0) > _MOSTLY * values.size:
+        return False
+    low, high = np.quantile(values, [0.25, 0.75])
+    # For independent values the median step is about 0.7 of the quartile range.
+    return (
+        not ordered
+        or values.size < 2
+        or bool(np.median(abs(np.diff(values))) <= _SMALL_STEP * (high - low))
+    )
+
+
+def refuse_prices(values: Floats, name: str, *, ordered: bool = True) -> None:
+    """Raise if values that should be returns look like prices."""
+    if are_prices(values, ordered=ordered):
+        raise ValueError(
+            f"{name} are nearly all positive, as prices are, so they show no losses to measure. "
+            "Pass nigstats.returns(prices)."
+        )

@@ -1,15 +1,16 @@
 """Returns from prices."""
 
-from typing import Any, Literal
+from typing import Literal
 
 import numpy as np
 import pandas as pd
 from numpy.typing import ArrayLike
 
 from nigstats import _dates, _inputs
+from nigstats._types import Labelled
 
 
-def returns(prices: ArrayLike, kind: Literal["log", "simple"] = "log") -> Any:
+def returns(prices: ArrayLike, kind: Literal["log", "simple"] = "log") -> Labelled:
     """Return the returns from each price to the next, each dated by its later day.
 
     Parameters
@@ -34,8 +35,10 @@ def returns(prices: ArrayLike, kind: Literal["log", "simple"] = "log") -> Any:
     array([ 0.1, -0.1])
     """
     _inputs.option(kind, "kind", ("log", "simple"))
+    prices = _inputs.from_polars(prices)
     if isinstance(prices, pd.Series):
-        frame = _dates.time_series(prices, "prices").to_frame()
+        name = "prices" if prices.name is None else f"Column {prices.name!r} of prices"
+        frame = _dates.time_series(prices, name).to_frame()
         return _from_frame(frame, kind).iloc[:, 0].rename(prices.name)
     if isinstance(prices, pd.DataFrame):
         frame = pd.DataFrame(_dates.table(prices, "prices"), prices.index, prices.columns)
@@ -56,7 +59,8 @@ def _from_frame(prices: pd.DataFrame, kind: str) -> pd.DataFrame:
         raise ValueError(
             f"Prices must be positive, but the one at {prices.index[row]}{where} is "
             f"{values[row, column]:g}. If it marks a gap, use prices.where(prices > 0); if these "
-            "are returns already, use them as they are."
+            "are returns already, use them as they are. A price that truly fell below zero has "
+            "no return; model prices.diff() instead."
         )
     old, new = prices.ffill().to_numpy()[:-1], values[1:]
     change = (new - old) / old

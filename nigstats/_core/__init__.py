@@ -17,8 +17,8 @@ u        asinh(x)                      D = gamma * (cosh(u - asinh(m)) - 1)
 B(w)     K1(z) exp(z) sqrt(2z / pi)    at w = 1 / z; B(0) = 1
 s        rho / sqrt(gamma)             a third of the skewness
 kappa    (1 - rho**2) / gamma          zero on the edge of the family
-slant    s / std
-heft     kappa / std**2
+slant    s / std                       skew per unit of the data; see `likelihood`
+heft     kappa / std**2                tail weight per squared unit of the data
 ======== ============================= ==================================================
 
 Kernels let NaN and infinities flow through, so their callers silence NumPy's warnings.

@@ -11,7 +11,7 @@ import numpy as np
 from scipy import special
 
 from nigstats._core import piecewise
-from nigstats._core.blocks import Floats, Real
+from nigstats._types import Floats, Real
 
 # The fifth-order term, the first left out, is below 1e-16 on pieces this narrow.
 _BITS = 9

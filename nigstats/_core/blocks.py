@@ -1,16 +1,11 @@
 """Broadcast, cast to double and cut into cache-sized blocks: once, for every kernel."""
 
 from collections.abc import Callable
-from typing import Any, TypeAlias
+from typing import Any
 
 import numpy as np
-from numpy.typing import NDArray
 
-Floats: TypeAlias = NDArray[np.float64]
-Indices: TypeAlias = NDArray[np.intp]
-Mask: TypeAlias = NDArray[np.bool_]
-# A float, an array or a Jet: whatever arithmetic and ufuncs accept.
-Real: TypeAlias = Any
+from nigstats._types import Real
 
 # Several temporaries of this length fit in a level-2 cache, and the cost of a NumPy call
 # is spread over enough elements to vanish.

@@ -5,8 +5,9 @@ from typing import NamedTuple
 import numpy as np
 
 from nigstats._core import bessel
-from nigstats._core.blocks import Real, anywhere, select
+from nigstats._core.blocks import anywhere, select
 from nigstats._core.shape import Shape
+from nigstats._types import Real
 
 # Below this z nothing overflows, so the care that larger ones need is skipped.
 _LARGE_Z = 1e100

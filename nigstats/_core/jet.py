@@ -6,7 +6,7 @@ from typing import Any
 
 import numpy as np
 
-from nigstats._core.blocks import Floats, Real
+from nigstats._types import Floats, Real
 
 # The first and second derivatives of a function, from its argument x and its value y.
 _UNARY: dict[np.ufunc, tuple[Callable[[Real, Real], Real], ...]] = {
@@ -16,11 +16,12 @@ _UNARY: dict[np.ufunc, tuple[Callable[[Real, Real], Real], ...]] = {
     np.log: (lambda x, y: 1 / x, lambda x, y: -1 / (x * x)),
     np.sinh: (lambda x, y: np.cosh(x), lambda x, y: y),
 }
-_REFLECTED: dict[np.ufunc, str] = {
-    np.add: "__radd__",
-    np.subtract: "__rsub__",
-    np.multiply: "__rmul__",
-    np.divide: "__rtruediv__",
+# The method for a jet on the left of an operation, and that for one on the right.
+_BINARY: dict[np.ufunc, tuple[str, str]] = {
+    np.add: ("__add__", "__radd__"),
+    np.subtract: ("__sub__", "__rsub__"),
+    np.multiply: ("__mul__", "__rmul__"),
+    np.divide: ("__truediv__", "__rtruediv__"),
 }
 
 
@@ -32,10 +33,13 @@ class Jet:
     gradient: Floats
     hessian: Real  # or None
 
-    def __array_ufunc__(self, ufunc: np.ufunc, method: str, *inputs: Real, **_: Any) -> "Jet":
+    def __array_ufunc__(self, ufunc: np.ufunc, method: str, *inputs: Real, **options: Any) -> Any:
+        if method != "__call__" or options or (ufunc not in _UNARY and ufunc not in _BINARY):
+            return NotImplemented
         if ufunc in _UNARY:
             return self._through(ufunc)
-        return getattr(self, _REFLECTED[ufunc])(inputs[0])  # an array stood on the left
+        place = 0 if inputs[0] is self else 1
+        return getattr(self, _BINARY[ufunc][place])(inputs[1 - place])
 
     def _through(self, ufunc: np.ufunc) -> "Jet":
         value = ufunc(self.value)

@@ -7,12 +7,16 @@ With d = value - mean, precision = 1 / std**2, P = 1 + slant d and R = sqrt(P**2
 at w = heft / (precision R). At heft = 0 this is a shifted or mirrored inverse Gaussian law, and
 with slant = 0 too it is the normal law. Derivatives are with respect to the *natural
 coordinates* (mean, log precision, slant, heft).
+
+The slant sets the skew: on the edge, the support ends at d = -1 / slant. The heft sets the weight
+of the tails: without slant it is 1 / delta**2. Unlike the skewness and the kurtosis, both stay
+finite as the law tends to Cauchy's, whose std is infinite.
 """
 
 import numpy as np
 
 from nigstats._core import bessel
-from nigstats._core.blocks import Floats, Real
+from nigstats._types import Floats, Real
 
 # The rows that `terms` returns. Those that involve the mean come last, since most fits know it.
 VALUE = 0
@@ -100,4 +104,21 @@ def terms(d: Floats, log_precision: Real, slant: Real, heft: Real, *, with_mean:
         np.subtract(slope, bww * rd, out=ml)
         np.subtract(power * (cosine + slant * u), bend * rd * rs + slope * u + ratio * rs, out=ms)
         np.subtract(power * u, cross * rd + slope * e + ratio * rk, out=mk)
+    return out
+
+
+def standardised_terms(d: Floats, log_std: Real, s: Real, kappa: Real) -> Floats:
+    """Return `terms`, but with derivatives by the mean, log std, s and kappa."""
+    per_std = np.exp(-log_std)
+    z = d * per_std
+    out = terms(z, 0.0, s, kappa, with_mean=True)
+    value, by_v, _, _, vv, vs, vk, _, _, _, by_m, mm, mv, ms, mk = out
+    # The log-density is that of z less log std, and raising log std by h lowers z by z h.
+    value -= log_std
+    np.subtract(z * by_m, 1.0, out=by_v)
+    np.subtract(z * mm, by_m, out=mv)
+    for by_mean, by_log_std in ((mv, vv), (ms, vs), (mk, vk)):
+        np.multiply(z, by_mean, out=by_log_std)
+    out[_ROWS_WITHOUT_MEAN:] *= per_std
+    mm *= per_std
     return out

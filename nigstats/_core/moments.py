@@ -5,9 +5,9 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from nigstats._core.blocks import Real
 from nigstats._core.density import amplitude
 from nigstats._core.shape import Shape
+from nigstats._types import Real
 
 # The entropy's trapezoid rule in u covers D up to _LAST_EXPONENT. The longest step suits the
 # integrand's strip of analyticity, and the fewest nodes suit its normal limit.

@@ -5,8 +5,9 @@ from typing import NamedTuple, Self
 
 import numpy as np
 
-from nigstats._core.blocks import Real, select
+from nigstats._core.blocks import select
 from nigstats._core.shape import Shape
+from nigstats._types import Real
 
 # The least (a - |b|) / a that leaves two doubles distinct, with room for their rounding.
 _LEAST_GAP = 2 * np.finfo(float).eps
@@ -14,6 +15,8 @@ _LEAST_GAP = 2 * np.finfo(float).eps
 _NARROW_GAP = 1e-3
 # Below this a, the law's core is nearly Cauchy's: data pin down its scale, and hardly its mean.
 _CAUCHY_BELOW = 3.0
+# A law this far inside the edge has finite parameters, and no data can tell it from the edge.
+LEAST_KAPPA = 1e-11
 
 
 def natural(gamma: Real, m: Real, scale: Real) -> tuple[Real, Real, Real]:
@@ -24,7 +27,8 @@ def natural(gamma: Real, m: Real, scale: Real) -> tuple[Real, Real, Real]:
 
 def summed(t: Real, a: Real, b: Real, loc: Real, scale: Real) -> tuple[Real, Real, Real, Real]:
     """Return the parameters of a sum of t independent copies: all four, times t."""
-    # Near the edge, rounding t a and t b moves gamma, and loc makes good what that does to the law.
+    # Near the edge a and |b| share most of their digits, so rounding t a and t b changes gamma
+    # noticeably. That would shift the whole law, and loc is moved to shift it back.
     before, after = Shape.of(a, b), Shape.of(t * a, t * b)
     exact = Shape(after.a, after.b, t * before.gamma, t * before.gap)
     shift = select(before.gap < _NARROW_GAP * a, exact.pivot - after.pivot, 0.0)
@@ -91,8 +95,12 @@ class Law(NamedTuple):
         """Move the law just far enough from the edge for a and |b| to be distinct doubles."""
         return self._replace(kappa=np.maximum(self.kappa, 2 * _LEAST_GAP * self.s * self.s))
 
+    def inside(self) -> Self:
+        """Return `representable`, even for a kappa of exactly 0 without skew."""
+        return self._replace(kappa=np.maximum(self.kappa, LEAST_KAPPA)).representable()
+
     def rounded_classical(self) -> tuple[Real, Real, Real, Real]:
-        """Return `classical`, with delta making good the mean after alpha - |beta| is rounded."""
+        """Return `classical`, with delta adjusted so that rounding alpha and beta keeps the mean."""
         alpha, beta, mu, delta = self.classical()
         drift = Shape.of(alpha, beta).gamma * self.std * np.sqrt(self.kappa)
         return alpha, beta, mu, select(alpha * delta > _CAUCHY_BELOW, delta * drift, delta)

@@ -8,7 +8,8 @@ from collections.abc import Callable
 import numpy as np
 from numpy.polynomial import chebyshev
 
-from nigstats._core.blocks import BLOCK, Floats, Mask, Real, blockwise
+from nigstats._core.blocks import BLOCK, blockwise
+from nigstats._types import Floats, Mask, Real
 
 _MANTISSA_BITS = 52
 _ONE = 1023 << _MANTISSA_BITS  # the bits of 1.0

@@ -6,10 +6,11 @@ import numpy as np
 from scipy import special
 
 from nigstats._core import piecewise
-from nigstats._core.blocks import Floats, Mask, Real, anywhere, blockwise, select
+from nigstats._core.blocks import anywhere, blockwise, select
 from nigstats._core.density import amplitude_and_elasticity, point_at
 from nigstats._core.shape import Shape
 from nigstats._core.tails import upper_tail
+from nigstats._types import Floats, Mask, Real
 
 # A Halley step cubes the error, so the step from a residual this small lands within rounding.
 _LAST_RESIDUAL = 4e-6

@@ -2,8 +2,9 @@
 
 import numpy as np
 
-from nigstats._core.blocks import Real, anywhere, blockwise
+from nigstats._core.blocks import anywhere, blockwise
 from nigstats._core.shape import Shape
+from nigstats._types import Real
 
 # NumPy's `wald` subtracts two numbers that agree to 1 / gamma**2. Below this gamma its draws
 # keep under six digits, and near 1e-8 they turn zero or negative.

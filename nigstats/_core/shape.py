@@ -4,7 +4,8 @@ from typing import NamedTuple, Self
 
 import numpy as np
 
-from nigstats._core.blocks import NAN, Real, select
+from nigstats._core.blocks import NAN, select
+from nigstats._types import Real
 
 
 class Shape(NamedTuple):

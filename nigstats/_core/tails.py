@@ -16,9 +16,10 @@ from collections.abc import Callable
 import numpy as np
 
 from nigstats._core import piecewise
-from nigstats._core.blocks import BLOCK, Floats, Mask, Real, anywhere, blockwise, select
+from nigstats._core.blocks import BLOCK, anywhere, blockwise, select
 from nigstats._core.density import Point, point_at
 from nigstats._core.shape import Shape
+from nigstats._types import Floats, Mask, Real
 
 # The errors of truncation and of discretisation are both exp(-_DIGITS), or 1e-16.
 _DIGITS = 37.0

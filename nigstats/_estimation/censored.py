@@ -1,20 +1,23 @@
 """Maximum likelihood when some values are known only to lie in an interval."""
 
 from collections.abc import Mapping
-from dataclasses import dataclass, replace
+from dataclasses import replace
 
 import numpy as np
 from scipy import optimize, special
 
 from nigstats._core import density, likelihood, quantile, tails
-from nigstats._core.blocks import BLOCK, Floats, Indices, blockwise
+from nigstats._core.blocks import BLOCK, blockwise
 from nigstats._core.parameters import Law
 from nigstats._core.shape import Shape
 from nigstats._estimation import existence, mle, newton, starts
-from nigstats._estimation.charts import FixedChart
+from nigstats._estimation.coordinates import FixedChart, chart_of
 from nigstats._estimation.existence import Status
-from nigstats._estimation.sample import Sample
+from nigstats._estimation.layout import Layout, Predictor
+from nigstats._estimation.likelihood import OneLaw
+from nigstats._estimation.sample import Data, Design, Sample
 from nigstats._estimation.solution import NEGLIGIBLE, Solution
+from nigstats._types import Floats, Indices
 
 # A tanh-sinh rule on (0, 1), since the scores grow without bound at an interval's infinite end.
 _GRID = np.linspace(-3, 3, 25)
@@ -65,16 +68,16 @@ def _interval_terms(point: Floats, ends: Floats, counts: Floats) -> newton.Deriv
     return log_mass @ counts, sums[likelihood.GRADIENT], sums[likelihood.HESSIAN] + spread
 
 
-@dataclass(frozen=True)
-class _CensoredSample(Sample):
-    """One sample, whose `values` are stand-ins that serve only for units and start values."""
+class _Censored(OneLaw):
+    """The likelihood of one sample's exact values, and of intervals in the same units."""
 
-    exact: Sample
-    intervals: Floats  # (m, 2), distinct
-    counts: Floats
+    def __init__(self, exact: Sample, intervals: Floats) -> None:
+        super().__init__(exact, Layout(Predictor(exact.design.columns)))
+        self.intervals, counts = np.unique(intervals, axis=0, return_counts=True)
+        self.counts = counts.astype(float)
 
     def derivatives(self, points: Floats, rows: Indices) -> newton.Derivatives:
-        totals = self.exact.derivatives(points, rows)
+        totals = super().derivatives(points, rows)
         stretch = BLOCK // _NODES.size
         for row, point in enumerate(points):
             for start in range(0, len(self.counts), stretch):
@@ -99,36 +102,24 @@ def _status(exact: Floats, intervals: Floats, fixed: Mapping[str, float]) -> Ind
 
 @np.errstate(all="ignore")
 def maximize(
-    exact: Floats, intervals: Floats, fixed: Mapping[str, float], guess: tuple[Floats, Law] | None
+    exact: Floats, intervals: Floats, fixed: Mapping[str, float], guess: Floats | None
 ) -> Solution:
     """Fit exact values and intervals, of which one end may be infinite."""
+    # A finite end or the middle stands in for an interval, but only to set units and starts.
     stand_ins = np.nanmean(np.where(np.isinf(intervals), np.nan, intervals), axis=1)
-    whole = Sample.of(np.concatenate([exact, stand_ins])[None])
-    distinct, counts = np.unique(intervals, axis=0, return_counts=True)
-    sample = _CensoredSample(
-        **vars(whole),
-        exact=replace(
-            whole, values=whole.values[:, : exact.size], design=whole.design[: exact.size]
-        ),
-        intervals=(distinct - whole.origin) / whole.unit,
-        counts=counts.astype(float),
-    )
-    found = mle.search(
-        sample,
-        starts.outline(whole.values, None),
-        _status(exact, intervals, fixed),
-        fixed=fixed,
-        guess=guess,
-        known=0,
-        most_steps=_MOST_STEPS,
-    )
-    heavy = found.errors.standard()[0].gamma < _HEAVY_BELOW
+    whole = Sample.of(Data(np.concatenate([exact, stand_ins])[None]))
+    first, errors = starts.first(OneLaw.of(whole))
+    part = replace(whole, values=whole.values[:, : exact.size], design=Design.constant(exact.size))
+    censored = _Censored(part, (intervals - whole.origin) / whole.unit)
+    status = _status(exact, intervals, fixed)
+    found = mle.search(chart_of(censored, fixed), first, errors, status, guess, _MOST_STEPS)
+    heavy = found.error_law.standard()[0].gamma < _HEAVY_BELOW
     if found.status[0] == Status.NOT_CONVERGED or (found.status[0] == Status.OK and heavy[0]):
-        return _by_simplex(found, sample, FixedChart.of(sample, fixed))
+        return _by_simplex(found, censored, FixedChart(censored, fixed))
     return found
 
 
-def _by_simplex(found: Solution, sample: _CensoredSample, chart: FixedChart) -> Solution:
+def _by_simplex(found: Solution, censored: _Censored, chart: FixedChart) -> Solution:
     """Finish a search by Nelder and Mead's method, which needs values only."""
     rows = np.zeros(1, np.intp)
 
@@ -136,14 +127,12 @@ def _by_simplex(found: Solution, sample: _CensoredSample, chart: FixedChart) -> 
         (mean,), *law = chart.law(coordinates[:, None], rows)
         mean, gamma, m, scale = np.hstack([mean, *law])
         shape, loc = Shape.from_gamma(gamma, gamma * m), mean - scale * m
-        exact = (sample.exact.values[0] - loc) / scale
-        total = blockwise(lambda x: density.logpdf(x, shape), exact).sum() - exact.size * np.log(
-            scale
-        )
-        total += _log_masses((sample.intervals - loc) / scale, shape)[0] @ sample.counts
+        exact = (censored.sample.values[0] - loc) / scale
+        total = blockwise(lambda x: density.logpdf(x, shape, scale), exact).sum()
+        total += _log_masses((censored.intervals - loc) / scale, shape)[0] @ censored.counts
         return -total if abs(m) < _LARGEST_M and np.isfinite(total) else np.inf
 
-    coordinates, least = chart.coordinates(found.point, rows)[0], np.inf
+    coordinates, least = chart.starts(found.point, rows)[0], np.inf
     for steps in range(_MOST_STEPS):  # a fresh simplex each time, until that gains nothing
         simplex = coordinates + 0.1 * np.eye(coordinates.size + 1, coordinates.size)
         options = _SIMPLEX | {"initial_simplex": simplex}
@@ -152,5 +141,5 @@ def _by_simplex(found: Solution, sample: _CensoredSample, chart: FixedChart) -> 
         if gain < NEGLIGIBLE / 10:
             point = np.column_stack(chart.point(coordinates[:, None], rows))
             status, inside = np.array([Status.OK]), np.zeros(1, bool)
-            return Solution(sample, point, np.array([-least]), status, found.steps + steps, inside)
+            return Solution(chart, point, np.array([-least]), status, found.steps + steps, inside)
     return replace(found, status=np.array([Status.NOT_CONVERGED]))

@@ -5,9 +5,10 @@ from enum import IntEnum
 
 import numpy as np
 
-from nigstats._core.blocks import Floats, Indices, Mask, Real
 from nigstats._estimation import starts
-from nigstats._estimation.sample import Sample, weighted_mean
+from nigstats._estimation.likelihood import Likelihood
+from nigstats._estimation.sample import Data, Sample, weighted_mean
+from nigstats._types import Floats, Indices, Mask, Real
 
 # Residuals this small against the data are the rounding errors of an exact fit.
 _ROUNDING = 1e-14
@@ -24,6 +25,9 @@ class Status(IntEnum):
     TIES_AT_END = 5
     ONE_INTERVAL = 6
     NO_MOMENTS = 7
+    COLLINEAR = 8
+    SCALE_COLLAPSES = 9
+    SKEW_DIVERGES = 10
 
     @property
     def reason(self) -> str:
@@ -74,6 +78,20 @@ _TEXTS = {
         "No NIG law has the sample's moments: that needs 3 * excess kurtosis > 5 * skewness**2, "
         "and any fixed parameters to suit them. Use maximum likelihood, the default method.",
     ),
+    Status.COLLINEAR: (
+        "collinear regressors",
+        "The regressors are collinear on the rows in use. Drop one of them.",
+    ),
+    Status.SCALE_COLLAPSES: (
+        "the scale collapses",
+        f"exog_scale can single out rows that are tied or fitted exactly, {_UNBOUNDED}. Drop "
+        "those rows, or the column of the scale's design that marks them.",
+    ),
+    Status.SKEW_DIVERGES: (
+        "the skew diverges",
+        "exog_skew can single out rows whose skewness grows without bound, so no estimate exists. "
+        "Drop a column of the skew's design, or use a longer sample.",
+    ),
 }
 
 
@@ -97,38 +115,43 @@ def collapse(at: Real, above: Real, below: Real, fixed: Mapping[str, float]) -> 
 
 
 def check(
-    sample: Sample, data: Floats, outline: Floats, regression: bool, fixed: Mapping[str, float]
+    likelihood: Likelihood, data: Data, outline: Floats, fixed: Mapping[str, float]
 ) -> Indices:
-    """Find the samples whose likelihood is unbounded."""
-    status = np.zeros(len(data), np.intp)
+    """Find the samples whose likelihood is unbounded, given the outline of their residuals."""
+    sample, values, regression = likelihood.sample, data.values, data.mean is not None
+    status = np.zeros(len(values), np.intp)
     if regression:
-        tied: Real = np.full(len(data), sample.has_constant)
+        tied: Real = np.full(len(values), sample.design.has_constant)
     else:  # a heavy tie shows as a run in the outline
         tied = ~(outline[:, 2:] > outline[:, :-2]).all(axis=1)
     if tied.any():
         weights = None if sample.weights is None else sample.weights[tied]
         middle = outline.shape[1] // 2
-        spikes = starts.outline(data[tied], weights)[:, [0, middle - 1, middle + 1, -1], None]
+        spikes = starts.outline(values[tied], weights)[:, [0, middle - 1, middle + 1, -1], None]
         spikes = np.full_like(spikes, fixed["loc"]) if "loc" in fixed else spikes
         weights = None if weights is None else weights[:, None]
         at, above, below = (
-            weighted_mean(compare(data[tied, None], spikes), weights, 1)
+            weighted_mean(compare(values[tied, None], spikes), weights, 1)
             for compare in (np.equal, np.greater, np.less)
         )
         status[tied] = worst(collapse(at, above, below, fixed))
     if regression or tied.any():
-        status[exactly_fitted(sample, data, regression)] = Status.CONSTANT
+        status[exactly_fitted(sample, data)] = Status.CONSTANT
+    for columns, _ in likelihood.layout.predictors if regression else ():
+        if columns is not None and len(columns) > 1:
+            status[np.isnan(columns[:, :, 0]).any(axis=1)] = Status.COLLINEAR
     # Any p points lie on a plane of p regressors, and are a tie for the law to collapse on.
-    fewest = sample.design.shape[1] * (1 if fixed.keys() & {"a", "scale"} else 3)
+    fewest = sample.design.width * (1 if fixed.keys() & {"a", "scale"} else 3)
     status[sample.total <= fewest] = Status.TOO_FEW
     return status
 
 
-def exactly_fitted(sample: Sample, data: Floats, regression: bool) -> Mask:
+def exactly_fitted(sample: Sample, data: Data) -> Mask:
     """Mark the samples whose least-squares residuals are nothing but rounding."""
-    if regression:
-        return ~(sample.unit > _ROUNDING * abs(data).max(axis=1))
-    return ~(np.fmax.reduce(data, axis=1) > np.fmin.reduce(data, axis=1))
+    values = data.values if data.weights is None else np.where(data.weights, data.values, np.nan)
+    if data.mean is not None:
+        return ~(sample.unit > _ROUNDING * np.fmax.reduce(abs(values), axis=1))
+    return ~(np.fmax.reduce(values, axis=1) > np.fmin.reduce(values, axis=1))
 
 
 def worst(status: Indices) -> Indices:

@@ -5,7 +5,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from nigstats._core.blocks import Floats, Indices, Mask
+from nigstats._types import Floats, Indices, Mask
 
 # The value, gradient and Hessian of some of the problems, given their points and their numbers.
 Derivatives = tuple[Floats, Floats, Floats]
@@ -27,9 +27,10 @@ _FLATTEST = 1e-13
 MOST_STEPS = 200
 
 
-class Maxima(NamedTuple):
-    """Where each search ended."""
+class Climb(NamedTuple):
+    """Where each run ended."""
 
+    rows: Indices  # the sample that it was for
     point: Floats
     value: Floats
     gradient: Floats
@@ -75,11 +76,20 @@ def _usable(value: Floats, hessian: Floats) -> Mask:
 
 
 def maximize(
-    objective: Objective, start: Floats, *, bounded: bool, most_steps: int = MOST_STEPS
-) -> Maxima:
-    """Climb from each row of `start`; if `bounded`, the last coordinate stays at or above 0."""
+    objective: Objective,
+    start: Floats,
+    samples: Indices,
+    *,
+    bounded: bool,
+    most_steps: int = MOST_STEPS,
+) -> Climb:
+    """Climb from each row of `start`; if `bounded`, the last coordinate stays at or above 0.
+
+    `samples` names the sample that each start belongs to.
+    """
     count = len(start)
-    found = Maxima(
+    found = Climb(
+        rows=samples,
         point=start.copy(),
         value=np.full(count, -np.inf),
         gradient=np.zeros(start.shape),

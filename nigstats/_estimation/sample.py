@@ -1,180 +1,199 @@
-"""A batch of samples in standard units, and their log-likelihoods."""
+"""Data as the user has them, and in the standard units where every search runs."""
 
 from dataclasses import dataclass, replace
-from typing import Self
+from typing import NamedTuple, Self
 
 import numpy as np
-from scipy import linalg
 
-from nigstats._core import density, likelihood
-from nigstats._core.blocks import BLOCK, Floats, Indices, Real, blockwise
-from nigstats._core.parameters import Law
-from nigstats._core.shape import Shape
-from nigstats._estimation.newton import Derivatives
+from nigstats._estimation.layout import Predictor, of_rows
+from nigstats._types import Floats, Mask, Rows
 
 # A design spans the constant if the constant's projection on it falls short by less than this.
 _SPAN_TOLERANCE = 1e-12
+# Weights leave a design singular if they leave some direction less than this share of its length.
+_LOST_DIRECTION = 1e-13
 
 
-def weighted_mean(values: Real, weights: Floats | None, total: Real) -> Real:
+class Data(NamedTuple):
+    """k samples of n values, which share their regressors.
+
+    Without regressors or weights, NaN marks an absent value, so samples may differ in length.
+    """
+
+    values: Floats  # (k, n)
+    mean: Floats | None = None  # (n, p): the regressors of the mean; None for a constant
+    weights: Floats | None = None  # (n,) or (k, n): how often each value was observed
+    scale: Floats | None = None  # the regressors of log std, if each row has its own law
+    skew: Floats | None = None  # those of the skewness, likewise
+    scale_offset: Floats | float = 0.0  # what fixed coefficients add to log std
+    skew_offset: Floats | float = 0.0
+
+    @property
+    def counts(self) -> Floats:
+        """The weights, which are ones if none were given."""
+        return np.ones(self.values.shape[1]) if self.weights is None else self.weights
+
+    def reweighted(self, weights: Floats) -> Self:
+        """Return the first sample once for each row of `weights`."""
+        return self._replace(values=np.broadcast_to(self.values[0], weights.shape), weights=weights)
+
+    def take(self, rows: Rows | Mask) -> Self:
+        """Return some observations, of data that have no offsets."""
+        mean, weights, scale, skew = (
+            None if v is None else v[rows] for v in (self.mean, self.weights, self.scale, self.skew)
+        )
+        return type(self)(self.values[:, rows], mean, weights, scale, skew)
+
+
+def weighted_mean(values: Floats, weights: Floats | None, total: Floats | float) -> Floats:
     """Average along the last axis."""
     return (values.sum(axis=-1) if weights is None else np.vecdot(values, weights)) / total
 
 
-def _whiten(design: Floats, weights: Floats) -> tuple[Floats, bool]:
-    """Return a basis that makes the columns orthonormal, and whether the first is then 1."""
-    share = weights / weights.sum()
-    triangle = np.linalg.qr(design * np.sqrt(share)[:, None], mode="r")
-    basis = linalg.solve_triangular(triangle, np.eye(len(triangle)))
-    constant = share @ design @ basis
-    if share @ (design @ (basis @ constant) - 1) ** 2 > _SPAN_TOLERANCE:
-        return basis, False
-    return basis @ np.column_stack([constant, linalg.null_space(constant[None])]), True
+class Design(NamedTuple):
+    """Regressors, combined into columns that are orthonormal under each sample's weights."""
+
+    columns: Floats  # (k or 1, p, n); NaN for a sample whose weights leave them collinear
+    basis: Floats  # (k or 1, p, p): turns the columns' coefficients into the regressors'
+    has_constant: bool  # whether the first column is 1
+
+    @classmethod
+    def constant(cls, size: int) -> Self:
+        """Return a column of ones."""
+        return cls(np.ones((1, 1, size)), np.ones((1, 1, 1)), has_constant=True)
+
+    @classmethod
+    def raw(cls, regressors: Floats) -> Self:
+        """Wrap regressors as they are."""
+        return cls(regressors.T[None], np.eye(regressors.shape[1])[None], has_constant=False)
+
+    @classmethod
+    def of(cls, regressors: Floats, weights: Floats | None) -> Self:
+        """Whiten regressors of full rank."""
+        size, width = regressors.shape
+        if not width:
+            return cls(np.empty((1, 0, size)), np.empty((1, 0, 0)), has_constant=False)
+        pooled = np.ones(size) if weights is None else weights.reshape(-1, size).sum(axis=0)
+        if weights is not None and weights.ndim == 2:
+            pooled += 1.0  # rows that no sample uses may be needed for the rank
+        share = pooled / pooled.sum()
+        basis = np.linalg.inv(np.linalg.qr(regressors * np.sqrt(share)[:, None], mode="r"))
+        constant = share @ regressors @ basis
+        spanned = bool(share @ (regressors @ (basis @ constant) - 1) ** 2 <= _SPAN_TOLERANCE)
+        if spanned:  # rotate the columns so that the first is the constant
+            rotation = np.linalg.qr(constant[:, None], mode="complete").Q
+            rotation[:, 0] = constant
+            basis = basis @ rotation
+        design = cls((basis.T @ regressors.T)[None], basis[None], spanned)
+        return design if weights is None or weights.ndim == 1 else design._for_each(weights)
+
+    def _for_each(self, weights: Floats) -> Self:
+        """Whiten again for each row of weights; a triangular map keeps the constant first."""
+        share = weights / weights.sum(axis=1, keepdims=True)
+        gram = (self.columns * share[:, None]) @ self.columns.mT
+        singular = ~(np.linalg.eigvalsh(np.nan_to_num(gram))[:, 0] > _LOST_DIRECTION)
+        gram[singular] = np.eye(gram.shape[1])
+        root = np.linalg.inv(np.linalg.cholesky(gram))
+        root[singular] = np.nan
+        return type(self)(root @ self.columns, self.basis @ root.mT, self.has_constant)
+
+    @property
+    def width(self) -> int:
+        """The number of columns."""
+        return self.columns.shape[1]
+
+    @property
+    def has_slopes(self) -> bool:
+        """Whether any column is not the constant."""
+        return self.width > self.has_constant
+
+    def to_regressors(self, coefficients: Floats) -> Floats:
+        """Turn each sample's coefficients of the columns into those of the regressors."""
+        return np.vecdot(self.basis, coefficients[:, None])
+
+    def from_regressors(self, coefficients: Floats) -> Floats:
+        """Invert `to_regressors`."""
+        return np.linalg.solve(self.basis, coefficients[..., None])[..., 0]
 
 
 @dataclass(frozen=True)
 class Sample:
-    """k samples of n values, as least-squares residuals with a mean square of 1.
-
-    A *point* is a row of coefficients of `design`, then log precision, slant and heft.
-    """
+    """k samples of n values, as least-squares residuals with a mean square of 1."""
 
     values: Floats  # (k, n)
-    weights: Floats | None  # (k, n); zero where a row is padded
+    weights: Floats | None  # (k, n); zero where a sample is padded
     total: Floats  # (k,): the number of observations
-    design: Floats  # (n, p), orthonormal
-    has_constant: bool  # whether the design's first column is 1
-    # In the data's terms the coefficients are origin + unit * (basis @ a point's coefficients).
-    origin: Floats  # (k, p)
-    unit: Floats  # (k,)
-    basis: Floats  # (p, p)
+    design: Design  # of the mean
+    origin: Floats  # (k, p): the least-squares coefficients of the regressors
+    unit: Floats  # (k,): the root mean square of the residuals, in the data's units
 
     @classmethod
-    def of(cls, data: Floats, design: Floats | None = None, weights: Floats | None = None) -> Self:
-        """Standardise the rows of `data`, which share any design and weights.
+    def of(cls, data: Data) -> Self:
+        """Standardise the data."""
+        values, (count, size) = data.values, data.values.shape
+        weights = None if data.weights is None else np.broadcast_to(data.weights, values.shape)
+        if weights is None and (absent := np.isnan(values)).any():
+            values, weights = np.where(absent, 0.0, values), 1.0 - absent
+        total = np.full(count, float(size)) if weights is None else weights.sum(axis=1)
 
-        Without either, NaN marks an absent value, so that rows may differ in length.
-        """
-        count, size = data.shape
-        row_weights = None if weights is None else np.broadcast_to(weights, data.shape)
-        if weights is None and (absent := np.isnan(data)).any():
-            data, row_weights = np.where(absent, 0.0, data), 1.0 - absent
-        total: Real = (
-            np.full(count, float(size)) if row_weights is None else row_weights.sum(axis=1)
-        )
-
-        if design is None:
-            design, basis, has_constant = np.ones((size, 1)), np.ones((1, 1)), True
-            origin = weighted_mean(data, row_weights, total)[:, None]
-            values = data - origin
+        if data.mean is None:
+            design, origin = Design.constant(size), weighted_mean(values, weights, total)[:, None]
+            values = values - origin
         else:
-            weights = np.ones(size) if weights is None else weights
-            basis, has_constant = _whiten(design, weights) if design.size else (np.eye(0), False)
-            design = design @ basis
-            projection = (data * weights) @ design / total[:, None]
-            values, origin = data - projection @ design.T, projection @ basis.T
-        if row_weights is not None:
-            values *= row_weights > 0
+            design = Design.of(data.mean, data.weights)
+            projection = _project(values, design, weights, total)
+            values = values - Predictor(design.columns).at(projection)
+            origin = design.to_regressors(projection)
+        if weights is not None:
+            values *= weights > 0
 
         # Two steps, so that no square overflows or underflows in extreme units.
         largest = abs(values).max(axis=1)
         values /= largest[:, None]
-        spread = np.sqrt(weighted_mean(values * values, row_weights, total))
+        spread = np.sqrt(weighted_mean(values * values, weights, total))
         values /= spread[:, None]
-        return cls(
-            values, row_weights, total, design, has_constant, origin, largest * spread, basis
-        )
+        return cls(values, weights, total, design, origin, largest * spread)
 
     @classmethod
-    def raw(cls, data: Floats, design: Floats, weights: Floats | None) -> Self:
+    def raw(cls, data: Data) -> Self:
         """Wrap one sample as it is, so that points are in the data's own terms."""
-        size, total = design.shape[1], data.size if weights is None else weights.sum()
-        weights = None if weights is None else weights[None]
-        identity = np.zeros((1, size)), np.ones(1), np.eye(size)
-        return cls(data[None], weights, np.array([total]), design, False, *identity)
+        design = Design.constant(data.values.size) if data.mean is None else Design.raw(data.mean)
+        weights = None if data.weights is None else data.weights[None]
+        total = data.counts.sum(keepdims=True)
+        return cls(data.values, weights, total, design, np.zeros((1, design.width)), np.ones(1))
 
-    def row(self, index: int | np.intp) -> Self:
-        """Return one of the samples."""
-        fields = {
-            name: getattr(self, name) for name in ("values", "weights", "total", "origin", "unit")
-        }
-        return replace(self, **{name: v[[index]] for name, v in fields.items() if v is not None})
-
-    def standard_point(self, coefficients: Floats, errors: Law) -> Floats:
-        """Express an estimate in the data's units as a point for each sample."""
-        shift = np.linalg.solve(self.basis, (coefficients - self.origin).T).T
-        _, *shape = errors._replace(std=errors.std / self.unit).natural()
-        return np.column_stack([shift / self.unit[:, None], *shape])
+    def take(self, rows: Rows) -> Self:
+        """Return some of the samples."""
+        columns, basis, has_constant = self.design
+        return replace(
+            self,
+            values=self.values[rows],
+            weights=None if self.weights is None else self.weights[rows],
+            total=self.total[rows],
+            design=Design(of_rows(columns, rows), of_rows(basis, rows), has_constant),
+            origin=self.origin[rows],
+            unit=self.unit[rows],
+        )
 
     def mean(self, values: Floats) -> Floats:
         """Average an array of the samples' shape over each sample."""
         return weighted_mean(values, self.weights, self.total)
 
-    def residuals(self, points: Floats, rows: Indices | slice, cut: slice = slice(None)) -> Floats:
-        """Return the deviations from the mean; points may leave out a constant's coefficient."""
-        columns = self._columns(points)[cut]
-        values = self.values[rows, cut]
-        return values - np.dot(points[:, :-3], columns.T) if columns.size else values
+    def project(self, values: Floats, design: Design) -> Floats:
+        """Return the least-squares coefficients of an array of the samples' shape."""
+        return _project(
+            np.broadcast_to(values, self.values.shape), design, self.weights, self.total
+        )
 
-    def _columns(self, points: Floats) -> Floats:
-        return self.design[:, self.design.shape[1] + 3 - points.shape[1] :]
+    def coefficients(self, standard: Floats) -> Floats:
+        """Express the mean's coefficients in the data's terms."""
+        return self.origin + self.unit[:, None] * self.design.to_regressors(standard)
 
-    def _terms(self, points: Floats, rows: Indices | slice, cut: slice) -> Floats:
-        shape = points[:, -3:].T[:, :, None] if len(points) > 1 else points[0, -3:]
-        with_mean = points.shape[1] > 3
-        return likelihood.terms(self.residuals(points, rows, cut), *shape, with_mean=with_mean)
-
-    def _block(self, points: Floats, rows: Indices, cut: slice) -> Derivatives:
-        terms = self._terms(points, rows, cut)
-        if self.weights is not None:
-            terms *= self.weights[rows, cut]
-        return summed(terms, self._columns(points)[cut])
-
-    def derivatives(self, points: Floats, rows: Indices) -> Derivatives:
-        """Return the log-likelihood of these rows at these points, its gradient and Hessian."""
-        size = self.values.shape[1]
-        if len(rows) * size <= BLOCK:
-            return self._block(points, rows, slice(None))
-        height = max(BLOCK // size, 1)
-        shape = points.shape
-        totals = np.zeros(shape[0]), np.zeros(shape), np.zeros((*shape, shape[1]))
-        for top in range(0, len(rows), height):
-            band = slice(top, top + height)
-            for left in range(0, size, BLOCK):
-                parts = self._block(points[band], rows[band], slice(left, left + BLOCK))
-                for total, part in zip(totals, parts, strict=True):
-                    total[band] += part
-        return totals
-
-    def loglike(self, points: Floats) -> Floats:
-        """Return each sample's log-likelihood alone, at points off the edge."""
-        shape, loc, scale = Law.from_natural(0.0, *points[:, -3:].T[:, :, None]).standard()
-        x = (self.residuals(points, slice(None)) - loc) / scale
-        logpdf = blockwise(lambda x, *fields: density.logpdf(x, Shape(*fields)), x, *shape)
-        return self.total * (self.mean(logpdf) - np.log(scale[:, 0]))
-
-    def scores(self, point: Floats) -> Floats:
-        """Return the unweighted gradient of each observation of the first sample."""
-        scores = np.empty((self.values.shape[1], point.size))
-        for left in range(0, len(scores), BLOCK):
-            cut = slice(left, left + BLOCK)
-            terms = self._terms(point[None], slice(1), cut)[:, 0]
-            scores[cut, -3:] = terms[likelihood.GRADIENT[1:]].T
-            if point.size > 3:
-                scores[cut, :-3] = terms[likelihood.GRADIENT[0], :, None] * self.design[cut]
-        return scores
+    def standard_coefficients(self, coefficients: Floats) -> Floats:
+        """Invert `coefficients`."""
+        return self.design.from_regressors(coefficients - self.origin) / self.unit[:, None]
 
 
-def summed(terms: Floats, columns: Floats) -> Derivatives:
-    """Sum `likelihood.terms` over observations whose means are linear in `columns`."""
-    sums = terms.sum(axis=2).T
-    value = sums[:, likelihood.VALUE]
-    gradient, hessian = sums[:, likelihood.GRADIENT[1:]], sums[:, likelihood.HESSIAN[1:, 1:]]
-    if not (size := columns.shape[1]):
-        return value, gradient, hessian
-    whole = np.empty((len(sums), size + 3, size + 3))
-    whole[:, size:, size:] = hessian
-    whole[:, :size, :size] = (terms[likelihood.HESSIAN[0, 0], :, None] * columns.T) @ columns
-    whole[:, size:, :size] = (terms[likelihood.HESSIAN[0, 1:]] @ columns).swapaxes(0, 1)
-    whole[:, :size, size:] = whole[:, size:, :size].mT
-    return value, np.hstack([terms[likelihood.GRADIENT[0]] @ columns, gradient]), whole
+def _project(values: Floats, design: Design, weights: Floats | None, total: Floats) -> Floats:
+    weighted = values if weights is None else values * weights
+    return np.vecdot(design.columns, weighted[:, None]) / total[:, None]

@@ -1,28 +1,17 @@
-"""Start values: rows of log precision, slant and heft for standardised samples."""
+"""Where a search starts. A *shape* is a row of log precision, slant and heft."""
 
 import numpy as np
 
 from nigstats._core import parameters
-from nigstats._core.blocks import Floats, Mask
-from nigstats._estimation.sample import Sample
+from nigstats._estimation.likelihood import Likelihood
+from nigstats._estimation.sample import weighted_mean
+from nigstats._types import Floats, Indices
 
-# A sample's outline is its order statistics at these levels: every value of a short sample.
-_STEPS = 60
-_LEVELS = np.arange(_STEPS + 1) / _STEPS
-
-# Rival maxima were seen in short samples of any kind, and in longer ones only with a cluster,
-# two modes or a hard end. Their densest third is then narrow against their interquartile range;
-# for an NIG law of moderate skew that ratio is about 0.6.
-_VERY_SHORT = 50
-_SHORT = 100
-_CLUSTERED = 0.42
+# A sample's outline is its order statistics at this many steps: every value of a short sample.
+STEPS = 60
+_LEVELS = np.arange(STEPS + 1) / STEPS
 # Beyond this 1 / gamma, outliers rule the moments, and quartiles make the better start.
 _HEAVY = 20.0
-# With parameters fixed the skew may have to take either sign, or almost vanish, and the law
-# may have to be far narrower than the data.
-_CONSTRAINED = np.array(
-    [[0, 0.3, 0.1], [0, -0.3, 0.1], [0, 0.02, 1e-4], [0, -0.02, 1e-4], [6, 0, 400]]
-)
 
 
 def outline(values: Floats, weights: Floats | None) -> Floats:
@@ -36,64 +25,79 @@ def outline(values: Floats, weights: Floats | None) -> Floats:
         return np.take_along_axis(ordered, ranks.astype(np.intp), axis=1)
     order = values.argsort(axis=1)
     reached = np.take_along_axis(weights, order, axis=1).cumsum(axis=1)
-    places = [np.searchsorted(*pair, side="right") for pair in zip(reached, ranks, strict=True)]
-    return np.take_along_axis(values, np.take_along_axis(order, np.array(places), axis=1), axis=1)
+    # Each row's counts go on from the last row's, so that one search serves them all.
+    rows = np.arange(len(values))[:, None]
+    before = rows * reached[:, -1].max()
+    places = np.searchsorted((reached + before).ravel(), ranks + before, side="right")
+    return values[rows, order.take(places, mode="clip")]
 
 
-def _quartile_range(outline: Floats) -> Floats:
-    return outline[:, 3 * _STEPS // 4] - outline[:, _STEPS // 4]
+def quartile_range(outline: Floats) -> Floats:
+    """Return the distance between each sample's quartiles."""
+    return outline[:, 3 * STEPS // 4] - outline[:, STEPS // 4]
 
 
-def _peak(loc: Floats, scale: Floats) -> Floats:
-    """Return the law of mean 0 and std 1 that has this loc and scale."""
+def peak(loc: Floats, scale: Floats) -> Floats:
+    """Return the shape of the law of mean 0 and std 1 that has this loc and scale."""
     _, slant, heft = parameters.natural(1.0, -loc / scale, scale)
     return np.stack([np.zeros_like(slant), slant, heft], axis=-1)
 
 
-def first(sample: Sample, outline: Floats) -> Floats:
-    """Match E|y| and E[y |y|], which heavy tails disturb far less than the kurtosis.
+class Errors:
+    """What some points leave of the data, scaled to a mean square of 1, to start shapes from."""
 
-    The leading terms are Edgeworth's; the corrections in v were tuned on daily returns.
-    """
-    size = abs(sample.values)
-    v = np.maximum(8 / np.pi / sample.mean(size) ** 2 - 4.0, 0.0)
-    v *= 1.0 + 0.35 * v
-    s = sample.mean(size * sample.values) * np.sqrt(np.pi / 2) * (1.0 + 0.4 * v)
-    start = np.zeros((len(v), 3))
-    start[:, 1], start[:, 2] = s, np.maximum(v - s * s, 0.05 + 0.1 * v)
-    if v.max() > _HEAVY:
-        robust = _peak(outline[:, _STEPS // 2], _quartile_range(outline) / 2)
-        start = np.where((v > _HEAVY)[:, None] & np.isfinite(robust), robust, start)
-    return start
+    def __init__(self, likelihood: Likelihood, points: Floats, rows: Indices) -> None:
+        sample, self._likelihood, self._rows = likelihood.sample, likelihood, rows
+        # A start has its mean at the data's, which is 0 in standard units.
+        self._points = points.copy()
+        self._points[:, : int(sample.design.has_constant)] = 0.0
+        self.weights = None if sample.weights is None else sample.weights[rows]
+        self.total = sample.total[rows]
+        self.values = likelihood.residuals(self._points, rows)
+        self.values /= likelihood.relative_scales(self._points, rows)
+        self._spread = np.sqrt(self._mean(self.values * self.values))
+        self.values /= self._spread[:, None]
+        self.outline = outline(self.values, self.weights)
+
+    def at(self, points: Floats, rows: Indices) -> "Errors":
+        """Return what other points leave of some samples; a point that is NaN leaves it all."""
+        return Errors(self._likelihood, np.where(np.isfinite(points), points, 0.0), rows)
+
+    def _mean(self, values: Floats) -> Floats:
+        return weighted_mean(values, self.weights, self.total)
+
+    def likely_shapes(self) -> Floats:
+        """Match E|y| and E[y |y|], which heavy tails disturb far less than the kurtosis.
+
+        The leading terms are Edgeworth's; the corrections in v were tuned on daily returns.
+        """
+        size = abs(self.values)
+        v = np.maximum(8 / np.pi / self._mean(size) ** 2 - 4.0, 0.0)
+        v *= 1.0 + 0.35 * v
+        s = self._mean(size * self.values) * np.sqrt(np.pi / 2) * (1.0 + 0.4 * v)
+        shapes = np.zeros((len(v), 3))
+        shapes[:, 1], shapes[:, 2] = s, np.maximum(v - s * s, 0.05 + 0.1 * v)
+        if (v > _HEAVY).any():
+            robust = peak(self.outline[:, STEPS // 2], quartile_range(self.outline) / 2)
+            shapes = np.where((v > _HEAVY)[:, None] & np.isfinite(robust), robust, shapes)
+        return shapes
+
+    def starts(self, shapes: Floats) -> tuple[Floats, Indices]:
+        """Return a point and its sample for each shape that is not NaN, of (k, starts, 3)."""
+        which, among = np.nonzero(np.isfinite(shapes.sum(axis=2)))
+        shapes, spread, like = shapes[which, among], self._spread[which], self._points[which]
+        shapes[:, 0] -= 2 * np.log(spread)
+        shapes[:, 1] /= spread
+        shapes[:, 2] /= spread * spread
+        means, rows = like[:, self._likelihood.layout.mean], self._rows[which]
+        return self._likelihood.points(means, shapes, like, rows), rows
 
 
-def doubtful(outline: Floats, total: Floats) -> Mask:
-    """Mark the samples whose likelihood may have more than one maximum."""
-    third = _STEPS // 3
-    densest = (outline[:, third:] - outline[:, :-third]).min(axis=1)
-    return (total <= _SHORT) | (densest < _CLUSTERED * _quartile_range(outline))
-
-
-def rivals(outline: Floats, total: Floats, constrained: bool) -> Floats:
-    """Return further starts, with shape (k, starts, 3); NaN where a sample does not need one."""
-    rows, spread = np.arange(len(outline)), _quartile_range(outline)
-    starts = []
-    for span in (_STEPS // 2, _STEPS // 3, _STEPS // 5):  # peaks on the densest stretches
-        widths = outline[:, span:] - outline[:, :-span]
-        left = widths.argmin(axis=1)
-        scale = np.maximum(widths[rows, left] / 2, 1e-3 * spread)
-        starts.append(_peak(outline[rows, left + span // 2], scale))
-    for end, inner in ((0, _STEPS // 3), (-1, -1 - _STEPS // 3)):  # the two edges
-        slant = -1 / (outline[:, end] - 0.3 * (outline[:, inner] - outline[:, end]))
-        precision = 1 / (outline**2 / (1 + slant[:, None] * outline)).mean(axis=1)
-        starts.append(np.column_stack([np.log(precision), slant, np.zeros_like(slant)]))
-    # In a very short sample any few neighbours can carry a peak.
-    scale = np.where(total <= _VERY_SHORT, 0.03 * spread, np.nan)
-    anywhere = _peak(outline[:, 3 :: _STEPS // 10], scale[:, None])
-    more = np.tile(_CONSTRAINED, (len(outline), int(constrained), 1))
-    return np.concatenate([np.stack(starts, axis=1), anywhere, more], axis=1)
-
-
-def either_side(scale: Floats) -> Floats:
-    """Return laws of this scale with a skew near 1/2 of either sign, with shape (k, 2, 3)."""
-    return _peak(np.maximum(scale, 1.0)[:, None] * [-6.0, 6.0], scale[:, None])
+def first(likelihood: Likelihood) -> tuple[Floats, Errors]:
+    """Return a start for each sample, with least squares' slopes; NaN where there is none."""
+    points = likelihood.blank()
+    errors = Errors(likelihood, points, np.arange(len(points)))
+    found, rows = errors.starts(errors.likely_shapes()[:, None])
+    points.fill(np.nan)
+    points[rows] = found
+    return points, errors

@@ -29,23 +29,38 @@ def figure_of(ax: "Axes") -> Any:
     return ax.get_figure(root=True)
 
 
-def legend(ax: "Axes", handles: Sequence[Any], **options: Any) -> None:
-    """Add a legend that prints labels as they are, with any dollar or leading underscore."""
+def legend(ax: "Axes", handles: Sequence[Any], title: str | None = None, **options: Any) -> None:
+    """Add entries to the legend, and print them as they are, with any dollar or underscore."""
     labels = [handle.get_label() for handle in handles]
+    if (earlier := ax.get_legend()) is not None:
+        handles = [*earlier.legend_handles, *handles]
+        labels = [*(text.get_text() for text in earlier.get_texts()), *labels]
+        title = "\n".join(filter(None, [earlier.get_title().get_text(), title]))
     style: dict[str, Any] = {
         "frameon": False,
         "fontsize": "small",
         "title_fontsize": "small",
         "alignment": "left",
     }
-    for text in ax.legend(handles, labels, **style | options).get_texts():
+    box = ax.legend(handles, labels, title=title, **style | options)
+    for text in (*box.get_texts(), box.get_title()):
         text.set_parse_math(False)
+
+
+def frame(ax: "Axes", x: tuple[float, float], y: tuple[float, float], overlay: bool) -> None:
+    """Set the limits; an overlay only widens them."""
+    if overlay:
+        x, y = (
+            (min(new[0], old[0]), max(new[1], old[1]))
+            for new, old in ((x, ax.get_xlim()), (y, ax.get_ylim()))
+        )
+    ax.set(xlim=x, ylim=y)
 
 
 def name_of(data: Any) -> str:
     """Return a pandas column's name, for an axis."""
-    name = data.columns[0] if isinstance(data, pd.DataFrame) else getattr(data, "name", None)
-    return "value" if name is None else str(name)
+    name = data.columns[0] if hasattr(data, "columns") else getattr(data, "name", None)
+    return "value" if name is None or name == "" else str(name)
 
 
 def times(index: pd.Index) -> Any:

@@ -6,7 +6,7 @@ from typing import Any
 import numpy as np
 from scipy import optimize, special
 
-from nigstats._core.blocks import Floats
+from nigstats._types import Floats
 
 # Both families have limits at infinity: the normal law, and for Johnson's the lognormal too.
 # Within these bounds they come within 1e-5 of those limits' likelihoods, and keep their digits.

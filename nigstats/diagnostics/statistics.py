@@ -1,12 +1,14 @@
-"""Goodness-of-fit statistics, for many samples at once."""
+"""Goodness-of-fit statistics, for many samples at once. Each is a function of `Samples`."""
 
-from typing import Any
+from collections.abc import Callable
+from functools import cached_property
+from typing import Any, TypeAlias
 
 import numpy as np
+from statsmodels.stats import stattools
 
-from nigstats._core.blocks import Floats
-
-NAMES = ("anderson_darling", "cramer_von_mises", "kolmogorov_smirnov", "chi_square")
+from nigstats._types import Floats
+from nigstats.distributions.base import DropIn
 
 
 def default_bins(size: int) -> int:
@@ -14,25 +16,72 @@ def default_bins(size: int) -> int:
     return max(min(round(2 * size**0.4), size // 5), 2)
 
 
-@np.errstate(divide="ignore")
-def distances(samples: Floats, law: Any, args: tuple[Floats, ...], bins: int) -> Floats:
-    """Return the statistics in `NAMES` for each row of `samples`, against that row's law."""
-    count, size = samples.shape
-    ordered = np.sort(samples, axis=1)
-    args = tuple(arg[:, None] if count > 1 else arg[0] for arg in args)
-    logcdf = law.logcdf(ordered, *args)
-    cdf, logsf = np.exp(logcdf), np.log(-np.expm1(logcdf))
-    if np.isinf(logsf[:, -1]).any():  # further out than the cdf can tell from 1
-        logsf = law.logsf(ordered, *args)
+class Samples:
+    """Samples of shape (k, n), each with its fitted law, whose arguments broadcast to that shape."""
 
-    middles = (np.arange(size) + 0.5) / size
-    anderson = -size - 2 * np.vecdot(logcdf + logsf[:, ::-1], middles)
-    gaps = cdf - middles
-    cramer = np.vecdot(gaps, gaps) + 1 / (12 * size)
-    kolmogorov = abs(gaps).max(axis=1) + 0.5 / size
+    def __init__(
+        self, values: Floats, law: DropIn[Any], args: tuple[Floats, ...], bins: int
+    ) -> None:
+        self.values, self.bins, self.size, self._law = values, bins, values.shape[1], law
+        self.args = tuple(np.squeeze(arg) if arg.size == 1 else arg for arg in args)
 
-    cells = np.minimum((cdf * bins).astype(np.intp), bins - 1) + bins * np.arange(count)[:, None]
+    @cached_property
+    def logcdf(self) -> Floats:
+        """The log of each value's fitted cdf, in rising order."""
+        return np.sort(self._law.logcdf(self.values, *self.args), axis=1)
+
+    @cached_property
+    def logsf(self) -> Floats:
+        """The log of one less those probabilities."""
+        if self.logcdf[:, -1].all():
+            return np.log(-np.expm1(self.logcdf))
+        # Some value is further out than the cdf can tell from 1.
+        return np.sort(self._law.logsf(self.values, *self.args), axis=1)[:, ::-1]
+
+    @cached_property
+    def cdf(self) -> Floats:
+        """Those probabilities."""
+        return np.exp(self.logcdf)
+
+    @cached_property
+    def middles(self) -> Floats:
+        """Where evenly spread probabilities would lie."""
+        return (np.arange(self.size) + 0.5) / self.size
+
+
+Test: TypeAlias = Callable[[Samples], Floats]
+
+
+def anderson_darling(samples: Samples) -> Floats:
+    """Return the squared distance between the cdfs, weighted towards the tails."""
+    return -samples.size - 2 * np.vecdot(samples.logcdf + samples.logsf[:, ::-1], samples.middles)
+
+
+def cramer_von_mises(samples: Samples) -> Floats:
+    """Return the squared distance between the cdfs."""
+    gaps = samples.cdf - samples.middles
+    return np.vecdot(gaps, gaps) + 1 / (12 * samples.size)
+
+
+def kolmogorov_smirnov(samples: Samples) -> Floats:
+    """Return the largest distance between the cdfs."""
+    return abs(samples.cdf - samples.middles).max(axis=1) + 0.5 / samples.size
+
+
+def chi_square(samples: Samples) -> Floats:
+    """Return Pearson's statistic for bins of equal probability."""
+    (count, size), bins = samples.values.shape, samples.bins
+    cells = np.minimum((samples.cdf * bins).astype(np.intp), bins - 1)
+    cells += bins * np.arange(count)[:, None]
     counts = np.bincount(cells.ravel(), minlength=count * bins).reshape(count, bins)
     # In integers, so that equal statistics compare equal.
-    pearson = (bins * np.vecdot(counts, counts) - size * size) / size
-    return np.column_stack([anderson, cramer, kolmogorov, pearson])
+    return (bins * np.vecdot(counts, counts) - size * size) / size
+
+
+def jarque_bera(samples: Samples) -> Floats:
+    """Return the distance of the skewness and the kurtosis from the normal law's."""
+    # Divided by the scale, since the test's sums would overflow in extreme units.
+    return stattools.jarque_bera(samples.values / samples.args[-1], axis=1)[0]
+
+
+TESTS: tuple[Test, ...] = (anderson_darling, cramer_von_mises, kolmogorov_smirnov, chi_square)

@@ -8,7 +8,7 @@ from scipy._lib._util import check_random_state
 from scipy.stats._distn_infrastructure import _ShapeInfo as ShapeInfo
 from scipy.stats._distn_infrastructure import rv_continuous_frozen
 
-from nigstats._core.blocks import Floats
+from nigstats._types import Floats
 
 __all__ = [
     "ShapeInfo",

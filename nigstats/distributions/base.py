@@ -1,44 +1,28 @@
 """What the three laws share: a fast route to scipy's hooks, and the methods that scipy lacks."""
 
-from collections.abc import Callable
-from typing import Any, ClassVar
+from collections.abc import Callable, Sequence
+from typing import Any, ClassVar, Generic, TypeVar, cast
 
 import numpy as np
 from numpy.typing import ArrayLike
-from scipy import stats
 
 from nigstats import _inputs
-from nigstats._core.blocks import NAN, Real, anywhere, blockwise, select
+from nigstats._core.blocks import NAN, anywhere, blockwise, select
 from nigstats._core.moments import raw_moment
+from nigstats._types import Real, Values
 from nigstats.distributions import expectation
 from nigstats.distributions._scipy_private import parse, parse_rvs, parse_stats
+from nigstats.distributions.bound import Bound, rescaled
 from nigstats.distributions.frozen import FrozenLaw, FrozenSummable
+from nigstats.distributions.hosts import rv_continuous
 
-_quiet = np.errstate(all="ignore")
+Frozen = TypeVar("Frozen", bound=FrozenLaw)
 
-
-def _in_place(operation: np.ufunc, values: Real, operand: Real) -> Real:
-    """Apply an operation, reusing the memory of `values` unless broadcasting must enlarge it."""
-    reusable = values.ndim and (not operand.ndim or operand.shape == values.shape)
-    return operation(values, operand, out=values) if reusable else operation(values, operand)
+# Beyond this order, the binomial coefficients of a moment overflow.
+_HIGHEST_ORDER = 1000
 
 
-def _rescaled(values: Real, loc: Real, scale: Real) -> Real:
-    return _in_place(np.add, _in_place(np.multiply, values, scale), loc)
-
-
-def _points(x: ArrayLike) -> Real:
-    # scipy's norm and expon take complex x, for complex-step differentiation.
-    return np.asarray(x) if np.iscomplexobj(x) else _inputs.numeric(x, "x")
-
-
-def _standardised(x: ArrayLike, loc: Real, scale: Real) -> Real:
-    points = _points(x)
-    shifted = np.subtract(points, loc, dtype=complex if points.dtype.kind == "c" else float)
-    return _in_place(np.divide, shifted, scale)
-
-
-class DropIn(stats.rv_continuous):
+class DropIn(rv_continuous, Generic[Frozen]):
     """An `rv_continuous` whose hooks are right for every argument, NaN and infinities included.
 
     The public methods can therefore skip scipy's masking and copying, which costs more than the
@@ -47,15 +31,32 @@ class DropIn(stats.rv_continuous):
     """
 
     _frozen: ClassVar[type[FrozenLaw]] = FrozenLaw
+    _cumulants: Callable[..., list[Real]]
+    _log_mgf: Callable[..., Real]
 
     @property
     def parameter_names(self) -> list[str]:
         """The shapes, loc and scale."""
         return [*(self.shapes.split(", ") if self.shapes else []), "loc", "scale"]
 
-    def freeze(self, *args: Any, **kwds: Any) -> Any:
+    def freeze(self, *args: Any, **kwds: Any) -> Frozen:
         """Bind the parameters."""
-        return self._frozen(self, *args, **kwds)
+        return cast(Frozen, self._frozen(self, *args, **kwds))
+
+    __call__ = freeze
+
+    def hook(self, name: str) -> Callable[..., Real]:
+        """Return a function of the standard law, by the name of its method."""
+        return getattr(self, f"_{name}")
+
+    def kernel(self, name: str, shapes: Sequence[Real]) -> Callable[[Real], Real]:
+        """Return `hook` for scalar shapes, with whatever they imply worked out in advance."""
+        hook = self.hook(name)
+        return lambda x: hook(x, *shapes)
+
+    def bind(self, args: Any, kwds: Any, *, checked: bool = False) -> Bound:
+        """Parse a method's parameters; if `checked`, raise for invalid ones."""
+        return Bound(self, (self._valid_parameters if checked else self._parameters)(args, kwds))
 
     def _parameters(self, args: Any, kwds: Any) -> list[Real]:
         """Return the parameters as doubles, with NaN for a scale that is not positive."""
@@ -73,69 +74,47 @@ class DropIn(stats.rv_continuous):
     def _valid_shapes(self, *shapes: Any) -> tuple[Real, ...]:
         return shapes
 
-    @_quiet
-    def _probability(self, hook: Callable[..., Real], x: ArrayLike, args: Any, kwds: Any) -> Real:
-        *shapes, loc, scale = self._parameters(args, kwds)
-        return hook(_standardised(x, loc, scale), *shapes)
-
-    @_quiet
-    def _quantile(self, hook: Callable[..., Real], q: ArrayLike, args: Any, kwds: Any) -> Real:
-        *shapes, loc, scale = self._parameters(args, kwds)
-        return _rescaled(hook(_inputs.numeric(q, "q"), *shapes), loc, scale)
-
-    def _density(self, log: bool, x: ArrayLike, args: Any, kwds: Any) -> Real:
-        # The density is so cheap that standardising it block by block, in the cache, pays.
-        def kernel(x: Real, loc: Real, scale: Real, *shapes: Real) -> Real:
-            standard = x - loc
-            standard /= scale
-            if log:
-                return self._logpdf(standard, *shapes) - np.log(scale)
-            return self._pdf(standard, *shapes) / scale
-
-        *shapes, loc, scale = self._parameters(args, kwds)
-        return blockwise(kernel, _points(x)[()], loc, scale, *shapes)
-
-    def pdf(self, x: ArrayLike, *args: Any, **kwds: Any) -> Real:
+    def pdf(self, x: ArrayLike, *args: Any, **kwds: Any) -> Values:
         """Return the density."""
-        return self._density(False, x, args, kwds)
+        return self.bind(args, kwds).density("pdf", x)
 
-    def logpdf(self, x: ArrayLike, *args: Any, **kwds: Any) -> Real:
+    def logpdf(self, x: ArrayLike, *args: Any, **kwds: Any) -> Values:
         """Return the log of the density."""
-        return self._density(True, x, args, kwds)
+        return self.bind(args, kwds).density("logpdf", x)
 
-    def cdf(self, x: ArrayLike, *args: Any, **kwds: Any) -> Real:
+    def cdf(self, x: ArrayLike, *args: Any, **kwds: Any) -> Values:
         """Return P(X <= x)."""
-        return self._probability(self._cdf, x, args, kwds)
+        return self.bind(args, kwds).probability("cdf", x)
 
-    def logcdf(self, x: ArrayLike, *args: Any, **kwds: Any) -> Real:
+    def logcdf(self, x: ArrayLike, *args: Any, **kwds: Any) -> Values:
         """Return log P(X <= x)."""
-        return self._probability(self._logcdf, x, args, kwds)
+        return self.bind(args, kwds).probability("logcdf", x)
 
-    def sf(self, x: ArrayLike, *args: Any, **kwds: Any) -> Real:
+    def sf(self, x: ArrayLike, *args: Any, **kwds: Any) -> Values:
         """Return P(X > x)."""
-        return self._probability(self._sf, x, args, kwds)
+        return self.bind(args, kwds).probability("sf", x)
 
-    def logsf(self, x: ArrayLike, *args: Any, **kwds: Any) -> Real:
+    def logsf(self, x: ArrayLike, *args: Any, **kwds: Any) -> Values:
         """Return log P(X > x)."""
-        return self._probability(self._logsf, x, args, kwds)
+        return self.bind(args, kwds).probability("logsf", x)
 
-    def ppf(self, q: ArrayLike, *args: Any, **kwds: Any) -> Real:
+    def ppf(self, q: ArrayLike, *args: Any, **kwds: Any) -> Values:
         """Return the x with P(X <= x) = q."""
-        return self._quantile(self._ppf, q, args, kwds)
+        return self.bind(args, kwds).quantile("ppf", q)
 
-    def isf(self, q: ArrayLike, *args: Any, **kwds: Any) -> Real:
+    def isf(self, q: ArrayLike, *args: Any, **kwds: Any) -> Values:
         """Return the x with P(X > x) = q."""
-        return self._quantile(self._isf, q, args, kwds)
+        return self.bind(args, kwds).quantile("isf", q)
 
-    def rvs(self, *args: Any, **kwds: Any) -> Real:
+    def rvs(self, *args: Any, **kwds: Any) -> Values:
         """Return random draws; for a given `size` and `random_state` they are scipy's own."""
         shapes, loc, scale, size, generator = parse_rvs(self, args, kwds)
         if anywhere(~self._valid(loc, scale, *shapes)):
             return super().rvs(*args, **kwds)  # scipy's error, or its point mass for scale 0
         draws = np.asarray(self._rvs(*shapes, size=size, random_state=generator))
-        return _rescaled(draws, loc, scale)
+        return rescaled(draws, loc, scale)
 
-    def interval(self, confidence: ArrayLike, *args: Any, **kwds: Any) -> tuple[Real, Real]:
+    def interval(self, confidence: ArrayLike, *args: Any, **kwds: Any) -> tuple[Values, Values]:
         """Return the interval with this probability and equal tails."""
         mass = _inputs.floats(confidence, "confidence")
         rule = "confidence must be between 0 and 1 inclusive"
@@ -152,8 +131,8 @@ class DropIn(stats.rv_continuous):
         *shapes, loc, scale = self._parameters(args, kwds)
         return blockwise(lambda *v: select(self._valid(*v), formula(*v), NAN), loc, scale, *shapes)
 
-    @_quiet
-    def stats(self, *args: Any, **kwds: Any) -> Real:
+    @np.errstate(all="ignore")
+    def stats(self, *args: Any, **kwds: Any) -> Any:
         """Return those of the mean, variance, skewness and excess kurtosis in `moments="mvsk"`."""
         parameters, letters = parse_stats(self, args, kwds)
         *shapes, loc, scale = self._parameters(parameters, {})
@@ -163,10 +142,10 @@ class DropIn(stats.rv_continuous):
         found = [select(valid, np.float64(value), NAN) for c, value in four if c in letters]
         return found[0] if len(found) == 1 else tuple(found)
 
-    def moment(self, order: int, *args: Any, **kwds: Any) -> Real:
+    def moment(self, order: int, *args: Any, **kwds: Any) -> Values:
         """Return E[X**order], in closed form."""
-        rule = "order must be a non-negative integer"
-        _inputs.require(order >= 0 and order % 1 == 0, rule, order=order)
+        rule = f"order must be an integer from 0 to {_HIGHEST_ORDER}"
+        _inputs.require(0 <= order <= _HIGHEST_ORDER and order % 1 == 0, rule, order=order)
 
         def formula(loc: Real, scale: Real, *shapes: Real) -> Real:
             cumulants = self._cumulants(int(order), scale, *shapes)
@@ -177,7 +156,7 @@ class DropIn(stats.rv_continuous):
     def _munp(self, n: int, *shapes: Real, **named: Real) -> Real:
         return self.moment(n, *shapes, **named)
 
-    def entropy(self, *args: Any, **kwds: Any) -> Real:
+    def entropy(self, *args: Any, **kwds: Any) -> Values:
         """Return the differential entropy."""
         return self._of_parameters(
             lambda loc, scale, *shapes: self._entropy(*shapes) + np.log(scale), args, kwds
@@ -193,39 +172,32 @@ class DropIn(stats.rv_continuous):
         ub: float | None = None,
         conditional: bool = False,
         **kwds: Any,
-    ) -> Real:
+    ) -> float:
         """Return the integral of func(x) times the density from lb to ub, in any units.
 
-        If `conditional`, divide by the probability of that range. `kwds` go to `quad`.
+        If `conditional`, divide by the probability of that range. `kwds` go to `quad`, in
+        the units of x.
         """
         *shapes, loc, scale = self._parameters((*args, loc, scale), {})
         return expectation.integrate(self, shapes, loc, scale, func, (lb, ub), conditional, kwds)
 
-    @_quiet
-    def _tail_mean(self, hook: Callable[..., Real], x: ArrayLike, args: Any, kwds: Any) -> Real:
-        *shapes, loc, scale = self._valid_parameters(args, kwds)
-        return _rescaled(hook(_standardised(x, loc, scale), *shapes), loc, scale)
-
-    def mean_below(self, x: ArrayLike, *args: Any, **kwds: Any) -> Real:
+    def mean_below(self, x: ArrayLike, *args: Any, **kwds: Any) -> Values:
         """Return E[X | X <= x]."""
-        return self._tail_mean(self._mean_below, x, args, kwds)
+        return self.bind(args, kwds, checked=True).tail_mean("mean_below", x)
 
-    def mean_above(self, x: ArrayLike, *args: Any, **kwds: Any) -> Real:
+    def mean_above(self, x: ArrayLike, *args: Any, **kwds: Any) -> Values:
         """Return E[X | X > x]."""
-        return self._tail_mean(self._mean_above, x, args, kwds)
+        return self.bind(args, kwds, checked=True).tail_mean("mean_above", x)
 
-    def value_at_risk(self, level: ArrayLike, *args: Any, **kwds: Any) -> Real:
+    def value_at_risk(self, level: ArrayLike, *args: Any, **kwds: Any) -> Values:
         """Return the loss, -X, that is exceeded with probability 1 - level."""
-        return -self.isf(_inputs.confidence(level), *self._valid_parameters(args, kwds))
+        return self.bind(args, kwds, checked=True).risk(level, shortfall=False)
 
-    @_quiet
-    def expected_shortfall(self, level: ArrayLike, *args: Any, **kwds: Any) -> Real:
+    def expected_shortfall(self, level: ArrayLike, *args: Any, **kwds: Any) -> Values:
         """Return the mean loss, -X, beyond the value at risk."""
-        *shapes, loc, scale = self._valid_parameters(args, kwds)
-        standard = self._mean_below(self._isf(_inputs.confidence(level), *shapes), *shapes)
-        return _rescaled(standard, -loc, -scale)
+        return self.bind(args, kwds, checked=True).risk(level, shortfall=True)
 
-    def cf(self, t: ArrayLike, *args: Any, **kwds: Any) -> Real:
+    def cf(self, t: ArrayLike, *args: Any, **kwds: Any) -> Values:
         """Return the characteristic function E[exp(i t X)]."""
 
         def kernel(t: Real, loc: Real, scale: Real, *shapes: Real) -> Real:
@@ -235,7 +207,7 @@ class DropIn(stats.rv_continuous):
         *shapes, loc, scale = self._valid_parameters(args, kwds)
         return blockwise(kernel, _inputs.numeric(t, "t"), loc, scale, *shapes, dtype=complex)
 
-    def mgf(self, t: ArrayLike, *args: Any, **kwds: Any) -> Real:
+    def mgf(self, t: ArrayLike, *args: Any, **kwds: Any) -> Values:
         """Return E[exp(t X)], which is infinite where the integral diverges."""
 
         def kernel(t: Real, loc: Real, scale: Real, *shapes: Real) -> Real:
@@ -246,11 +218,12 @@ class DropIn(stats.rv_continuous):
         return blockwise(kernel, _inputs.numeric(t, "t"), loc, scale, *shapes)
 
 
-class SummableDropIn(DropIn):
+class SummableDropIn(DropIn[Frozen]):
     """A law whose family holds the sums of its independent copies; subclasses write `_summed`."""
 
     _frozen: ClassVar[type[FrozenLaw]] = FrozenSummable
+    _summed: Callable[..., tuple[Real, ...]]
 
-    def horizon(self, t: ArrayLike, *args: Any, **kwds: Any) -> Any:
+    def horizon(self, t: ArrayLike, *args: Any, **kwds: Any) -> Frozen:
         """Return the frozen law of a sum of t independent copies, for any t > 0."""
         return self(*self._summed(_inputs.positive(t, "t"), *self._valid_parameters(args, kwds)))

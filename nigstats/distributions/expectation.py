@@ -1,6 +1,7 @@
 """Expectations by quadrature that cannot miss the mass, however narrow or far out it is."""
 
 from collections.abc import Callable, Sequence
+from itertools import pairwise
 from typing import Any
 
 import numpy as np
@@ -10,6 +11,13 @@ from scipy.integrate import quad
 # a piece suit a Cauchy tail; an exponential tail needs far fewer.
 _SHARES = 10.0 ** -np.array([0.3, 2, 4, 6, 9, 16, 40, 120, 300])
 _TOLERANCE = 1e-11
+# The integrand has not died out if the last piece, at its end's height, is this share of the whole.
+_UNFINISHED = 1e-7
+_OUT_OF_REACH = (
+    "func grows so fast that its product with the density has not died out where the density "
+    "underflows, so the expectation is infinite or out of reach. Use mgf() or moment(), or give "
+    "lb and ub."
+)
 
 
 @np.errstate(all="ignore")
@@ -48,8 +56,23 @@ def integrate(
         return function(loc + scale * x) * np.exp(law._logpdf(np.float64(x), *shapes) - log_mass)
 
     # An integral that cancels to zero is judged against the size of what cancels.
-    middles = (cuts[1:] + cuts[:-1]) / 2
-    size = sum(abs(integrand(x)) * width for x, width in zip(middles, np.diff(cuts), strict=True))
-    options = {"epsabs": _TOLERANCE * size, "epsrel": _TOLERANCE, "limit": 200, **options}
-    mean = quad(integrand, cuts[0], cuts[-1], points=cuts[1:-1], **options)[0]
+    middles, widths = (cuts[1:] + cuts[:-1]) / 2, np.diff(cuts)
+    size = sum(abs(integrand(x)) * width for x, width in zip(middles, widths, strict=True))
+    for place, bound in ((0, max(low, law.a)), (-1, high)):
+        if cuts[place] != bound:
+            left_out = abs(integrand(cuts[place])) * widths[place]
+            if np.isinf(left_out) or left_out > _UNFINISHED * size > 0:
+                raise ValueError(_OUT_OF_REACH)
+
+    share = 1.0 if conditional else mass
+    options["epsabs"] = options["epsabs"] / share if "epsabs" in options else _TOLERANCE * size
+    options = {"epsrel": _TOLERANCE, **options, "limit": options.get("limit", 200) + cuts.size}
+    if options.get("weight") is None:
+        mean = quad(integrand, cuts[0], cuts[-1], points=cuts[1:-1], **options)[0]
+    else:  # quad's weights are functions of x itself, and take no `points`
+        ends = np.array([low, high]) if options["weight"].startswith("alg") else cuts
+        pieces = pairwise(loc + scale * ends)
+        mean = sum(
+            quad(lambda x: integrand((x - loc) / scale) / scale, *v, **options)[0] for v in pieces
+        )
     return np.array(mean if conditional else sign * mean * mass)[()]

@@ -7,7 +7,8 @@ from numpy.typing import ArrayLike
 from scipy import special
 
 from nigstats import _inputs
-from nigstats._core.blocks import Floats, Real, blockwise, select
+from nigstats._core.blocks import blockwise, select
+from nigstats._types import Floats, Real
 from nigstats.distributions import keywords
 from nigstats.distributions.base import DropIn
 from nigstats.distributions.frozen import FrozenLaw
@@ -38,7 +39,7 @@ def _estimate(
     return loc, scale or mean - loc
 
 
-class Exponential(DropIn):
+class Exponential(DropIn[FrozenLaw]):
     """The exponential law: a drop-in for `scipy.stats.expon`, whose scale is the mean.
 
     Examples

@@ -1,18 +1,26 @@
 """A law with its parameters bound."""
 
-from typing import Any
+from functools import cached_property
+from typing import TYPE_CHECKING, Any, Self
 
 import numpy as np
 from numpy.typing import ArrayLike
 
-from nigstats._core.blocks import Real
-from nigstats.distributions._scipy_private import parse, rv_continuous_frozen, twin
+from nigstats._types import Values
+from nigstats.distributions._scipy_private import parse, twin
+from nigstats.distributions.bound import Bound
+from nigstats.distributions.hosts import rv_continuous_frozen
+
+if TYPE_CHECKING:
+    from nigstats.distributions.base import DropIn, SummableDropIn
 
 
 class FrozenLaw(rv_continuous_frozen):
     """scipy's frozen distribution, with tail means, risk measures and generating functions."""
 
-    def __init__(self, dist: Any, *args: Any, **kwds: Any) -> None:
+    dist: "DropIn[Any]"
+
+    def __init__(self, dist: "DropIn[Any]", *args: Any, **kwds: Any) -> None:
         parse(dist, args, kwds)  # raises on a wrong signature
         self.args, self.kwds, self.dist = args, kwds, twin(dist)
         self.a, self.b = dist.a, dist.b  # the ends of the support, as in scipy
@@ -23,27 +31,70 @@ class FrozenLaw(rv_continuous_frozen):
         listed = ", ".join(f"{name}={np.asarray(value)}" for name, value in pairs)
         return f"nigstats.{self.dist.name}({listed})"
 
-    def mean_below(self, x: ArrayLike) -> Real:
+    def __getstate__(self) -> dict[str, Any]:
+        return {name: value for name, value in vars(self).items() if not isinstance(value, Bound)}
+
+    @cached_property
+    def _bound(self) -> Bound:
+        return self.dist.bind(self.args, self.kwds)
+
+    @cached_property
+    def _checked(self) -> Bound:
+        return self.dist.bind(self.args, self.kwds, checked=True)
+
+    def pdf(self, x: ArrayLike) -> Values:
+        """Return the density."""
+        return self._bound.density("pdf", x)
+
+    def logpdf(self, x: ArrayLike) -> Values:
+        """Return the log of the density."""
+        return self._bound.density("logpdf", x)
+
+    def cdf(self, x: ArrayLike) -> Values:
+        """Return P(X <= x)."""
+        return self._bound.probability("cdf", x)
+
+    def logcdf(self, x: ArrayLike) -> Values:
+        """Return log P(X <= x)."""
+        return self._bound.probability("logcdf", x)
+
+    def sf(self, x: ArrayLike) -> Values:
+        """Return P(X > x)."""
+        return self._bound.probability("sf", x)
+
+    def logsf(self, x: ArrayLike) -> Values:
+        """Return log P(X > x)."""
+        return self._bound.probability("logsf", x)
+
+    def ppf(self, q: ArrayLike) -> Values:
+        """Return the x with P(X <= x) = q."""
+        return self._bound.quantile("ppf", q)
+
+    def isf(self, q: ArrayLike) -> Values:
+        """Return the x with P(X > x) = q."""
+        return self._bound.quantile("isf", q)
+
+    def mean_below(self, x: ArrayLike) -> Values:
         """Return E[X | X <= x]."""
-        return self.dist.mean_below(x, *self.args, **self.kwds)
+        return self._checked.tail_mean("mean_below", x)
 
-    def mean_above(self, x: ArrayLike) -> Real:
+    def mean_above(self, x: ArrayLike) -> Values:
         """Return E[X | X > x]."""
-        return self.dist.mean_above(x, *self.args, **self.kwds)
+        return self._checked.tail_mean("mean_above", x)
 
-    def value_at_risk(self, level: ArrayLike) -> Real:
+    def value_at_risk(self, level: ArrayLike) -> Values:
         """Return the loss, -X, that is exceeded with probability 1 - level."""
-        return self.dist.value_at_risk(level, *self.args, **self.kwds)
+        return self._checked.risk(level, shortfall=False)
 
-    def expected_shortfall(self, level: ArrayLike) -> Real:
+    def expected_shortfall(self, level: ArrayLike) -> Values:
         """Return the mean loss, -X, beyond the value at risk."""
-        return self.dist.expected_shortfall(level, *self.args, **self.kwds)
+        return self._checked.risk(level, shortfall=True)
 
-    def cf(self, t: ArrayLike) -> Real:
+    def cf(self, t: ArrayLike) -> Values:
         """Return the characteristic function E[exp(i t X)]."""
         return self.dist.cf(t, *self.args, **self.kwds)
 
-    def mgf(self, t: ArrayLike) -> Real:
+    def mgf(self, t: ArrayLike) -> Values:
         """Return E[exp(t X)], which is infinite where the integral diverges."""
         return self.dist.mgf(t, *self.args, **self.kwds)
 
@@ -51,6 +102,8 @@ class FrozenLaw(rv_continuous_frozen):
 class FrozenSummable(FrozenLaw):
     """A frozen law whose family holds the sums of its independent copies."""
 
-    def horizon(self, t: ArrayLike) -> Any:
+    dist: "SummableDropIn[Any]"
+
+    def horizon(self, t: ArrayLike) -> Self:
         """Return the law of a sum of t independent copies, for any t > 0."""
         return self.dist.horizon(t, *self.args, **self.kwds)

@@ -24,7 +24,7 @@ class Request(NamedTuple):
 PLAIN = Request({}, {}, by_moments=False, optimizer=None)
 
 
-def read(law: DropIn, args: tuple[Any, ...], kwds: dict[str, Any]) -> Request:
+def read(law: DropIn[Any], args: tuple[Any, ...], kwds: dict[str, Any]) -> Request:
     """Sort and check the arguments that follow the data."""
     names, kwds = law.parameter_names, dict(kwds)
     if len(args) > law.numargs:
@@ -53,7 +53,7 @@ def read(law: DropIn, args: tuple[Any, ...], kwds: dict[str, Any]) -> Request:
 
 @np.errstate(invalid="ignore")
 def closed_form_fit(
-    law: DropIn,
+    law: DropIn[Any],
     estimate: Callable[..., Any],
     data: Any,
     args: tuple[Any, ...],

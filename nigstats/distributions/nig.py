@@ -1,6 +1,6 @@
 """The Normal Inverse Gaussian law."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from typing import Any
 
@@ -9,8 +9,9 @@ from numpy.typing import ArrayLike
 
 from nigstats import _inputs
 from nigstats._core import density, moments, parameters, quantile, sampling, tails
-from nigstats._core.blocks import Real, blockwise
+from nigstats._core.blocks import blockwise
 from nigstats._core.shape import Shape
+from nigstats._types import Real, Values
 from nigstats.distributions import nig_fit
 from nigstats.distributions._scipy_private import ShapeInfo
 from nigstats.distributions.base import SummableDropIn
@@ -21,10 +22,10 @@ from nigstats.distributions.frozen import FrozenSummable
 class Classical:
     """Barndorff-Nielsen's parameters; not a tuple, lest they be unpacked into scipy's order."""
 
-    alpha: Real
-    beta: Real
-    mu: Real
-    delta: Real
+    alpha: Values
+    beta: Values
+    mu: Values
+    delta: Values
 
 
 class FrozenNIG(FrozenSummable):
@@ -33,15 +34,31 @@ class FrozenNIG(FrozenSummable):
     @property
     def classical(self) -> Classical:
         """The parameters alpha, beta, mu and delta."""
-        a, b, loc, scale = self.dist._valid_parameters(self.args, self.kwds)
+        (a, b), loc, scale = self._checked.shapes, self._checked.loc, self._checked.scale
         return Classical(alpha=a / scale, beta=b / scale, mu=loc, delta=scale)
 
 
-def _apply(kernel: Callable[..., Real], x: Real, a: Real, b: Real, *more: Any) -> Real:
+# For each of scipy's methods: its kernel, and what that takes after x and the shape.
+_KERNELS: dict[str, tuple[Callable[..., Real], tuple[float, ...]]] = {
+    "pdf": (density.pdf, ()),
+    "logpdf": (density.logpdf, ()),
+    "cdf": (tails.probability, (-1.0, False)),
+    "logcdf": (tails.probability, (-1.0, True)),
+    "sf": (tails.probability, (1.0, False)),
+    "logsf": (tails.probability, (1.0, True)),
+    "ppf": (quantile.quantile, (-1.0,)),
+    "isf": (quantile.quantile, (1.0,)),
+    "mean_below": (tails.conditional_mean, (-1.0,)),
+    "mean_above": (tails.conditional_mean, (1.0,)),
+}
+
+
+def _apply(name: str, x: Real, a: Real, b: Real) -> Real:
+    kernel, more = _KERNELS[name]
     return blockwise(lambda x, a, b: kernel(x, Shape.of(a, b), *more), x, a, b)
 
 
-class NormalInverseGaussian(SummableDropIn):
+class NormalInverseGaussian(SummableDropIn[FrozenNIG]):
     """The Normal Inverse Gaussian law: a drop-in for `scipy.stats.norminvgauss`.
 
     The parameters are scipy's: a = alpha * delta, b = beta * delta, loc = mu and scale = delta,
@@ -119,8 +136,15 @@ class NormalInverseGaussian(SummableDropIn):
         -----
         BoundaryWarning
             If the supremum lies on the edge of the family.
+        TiesWarning
+            If tied values drive the fit.
         """
         return nig_fit.fit(self, data, args, kwds)
+
+    def kernel(self, name: str, shapes: Sequence[Real]) -> Callable[[Real], Real]:
+        """See `DropIn`."""
+        (function, more), shape = _KERNELS[name], Shape.of(*shapes)
+        return lambda x: function(x, shape, *more)
 
     def _fitstart(self, data: Any, args: Any = None) -> tuple[float, ...]:
         return nig_fit.start(data)
@@ -138,10 +162,10 @@ class NormalInverseGaussian(SummableDropIn):
         return [ShapeInfo(name, False, ends, (False, False)) for name, ends in ranges.items()]
 
     def _pdf(self, x: Real, a: Real, b: Real) -> Real:
-        return _apply(density.pdf, x, a, b)
+        return _apply("pdf", x, a, b)
 
     def _logpdf(self, x: Real, a: Real, b: Real) -> Real:
-        return _apply(density.logpdf, x, a, b)
+        return _apply("logpdf", x, a, b)
 
     def _cdf(self, x: Real, a: Real, b: Real) -> Real:
         return tails.probabilities(x, a, b, side=-1.0, log=False)
@@ -162,10 +186,10 @@ class NormalInverseGaussian(SummableDropIn):
         return quantile.quantiles(q, a, b, side=1.0)
 
     def _mean_below(self, x: Real, a: Real, b: Real) -> Real:
-        return _apply(tails.conditional_mean, x, a, b, -1.0)
+        return _apply("mean_below", x, a, b)
 
     def _mean_above(self, x: Real, a: Real, b: Real) -> Real:
-        return _apply(tails.conditional_mean, x, a, b, 1.0)
+        return _apply("mean_above", x, a, b)
 
     def _rvs(self, a: Real, b: Real, size: Any = None, random_state: Any = None) -> Real:
         return sampling.draw(a, b, size, random_state)

@@ -8,14 +8,18 @@ import numpy as np
 from scipy import optimize, stats
 
 from nigstats import _inputs
-from nigstats._core.blocks import Floats
 from nigstats._core.parameters import Law
-from nigstats._estimation import censored, mle, moments
+from nigstats._estimation import censored, mle, moments, ties
+from nigstats._estimation.coordinates import FixedChart
 from nigstats._estimation.existence import Status
-from nigstats._estimation.solution import REACHED, Solution, edge_message, rounding_message
+from nigstats._estimation.methods import Moments
+from nigstats._estimation.sample import Data
+from nigstats._estimation.solution import Solution
+from nigstats._estimation.verdict import Verdict
+from nigstats._types import Floats
 from nigstats.distributions import keywords
 from nigstats.distributions._scipy_private import censored_parts, loglike
-from nigstats.exceptions import BoundaryWarning
+from nigstats.exceptions import BoundaryWarning, TiesWarning
 
 # Only with a - |b| below this share of a can rounding cost a noticeable likelihood.
 _NARROW_GAP = 1e-10
@@ -37,25 +41,28 @@ def _parts(data: Any) -> tuple[Floats, Floats]:
     return _inputs.observations(data), np.empty((0, 2))
 
 
-def _guess(request: keywords.Request) -> tuple[Floats, Law] | None:
-    """Return the law that the guesses name, if they name a whole and valid one."""
+def _guess(request: keywords.Request) -> Floats | None:
+    """Return the point that the guesses name, if they name a whole and valid law."""
     values = request.guesses | request.fixed
     if len(values) < 4 or not (abs(values["b"]) < values["a"] and values["scale"] > 0):
         return None
     a, b, loc, scale = (float(values[name]) for name in ("a", "b", "loc", "scale"))
-    law = Law.from_classical(a / scale, b / scale, loc, scale)
-    return np.array([law.mean]), law
+    return np.array(Law.from_classical(a / scale, b / scale, loc, scale).natural())
 
 
+@np.errstate(all="ignore")
 def _solve(exact: Floats, intervals: Floats, request: keywords.Request) -> Solution:
     if intervals.size:
         found = censored.maximize(exact, intervals, request.fixed, _guess(request))
     else:
-        found = mle.maximize(exact[None], fixed=request.fixed, guess=_guess(request))
+        found = mle.maximize(Data(exact[None]), request.fixed, guess=_guess(request))
     if request.by_moments and found.status[0] not in (Status.CONSTANT, Status.TOO_FEW):
-        point = moments.with_fixed(found) if request.fixed else moments.closed_form(found.sample)
-        status = np.where(np.isnan(point[:, 0]), Status.NO_MOMENTS, Status.OK)
-        found = replace(found, point=point, status=status, on_edge=np.zeros(1, bool))
+        if isinstance(found.chart, FixedChart):
+            point = moments.with_fixed(found.chart, found.point)
+            status = np.where(np.isnan(point[:, 0]), Status.NO_MOMENTS, Status.OK)
+            found = replace(found, point=point, status=status, on_edge=np.zeros(1, bool))
+        else:
+            found = Moments().solve(Data(exact[None]), {}, None)
     if status_code := found.status[0]:
         kind = stats.FitError if status_code == Status.NOT_CONVERGED else ValueError
         raise kind(Status(status_code).explanation)
@@ -85,13 +92,16 @@ def fit(law: Any, data: Any, args: tuple[Any, ...], kwds: dict[str, Any]) -> tup
     if request.optimizer is not None:
         return _optimized(law, data if intervals.size else exact, estimate, request)
 
-    notes = [edge_message(boundary) for boundary in found.boundary if boundary]
-    narrow = not a - abs(b) > _NARROW_GAP * a
-    if narrow and not (request.by_moments or intervals.size):
-        shortfall = found.loglike[0] + law.nnlf(estimate, exact)
-        if fixed and not shortfall < _SLACK:
-            raise stats.FitError(rounding_message(shortfall))
-        notes += [rounding_message(shortfall)] if shortfall > REACHED else []
+    narrow, by_likelihood = (
+        not a - abs(b) > _NARROW_GAP * a,
+        not (request.by_moments or intervals.size),
+    )
+    shortfall = found.loglike[0] + law.nnlf(estimate, exact) if narrow and by_likelihood else 0.0
+    notes = Verdict(Status.OK, found.boundary[0], shortfall).notes()
+    if fixed and not shortfall < _SLACK:
+        raise stats.FitError(notes[-1])
+    if by_likelihood and (share := ties.driving(Data(exact[None]), found, fixed)[0]):
+        warnings.warn(ties.note(share), TiesWarning, stacklevel=3)
     if intervals.size and not notes and not fixed.keys() >= {"a", "b"}:
         endless = len(data) * np.sqrt((a - b) * (a + b)) < _NO_GAMMA or narrow
         notes = [_ENDLESS_TAIL] * bool(endless)

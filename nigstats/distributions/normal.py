@@ -9,7 +9,8 @@ from scipy import special
 from scipy.linalg import blas
 
 from nigstats import _inputs
-from nigstats._core.blocks import Floats, Real, blockwise
+from nigstats._core.blocks import blockwise
+from nigstats._types import Floats, Real
 from nigstats.distributions import keywords
 from nigstats.distributions.base import SummableDropIn
 from nigstats.distributions.frozen import FrozenSummable
@@ -34,7 +35,7 @@ def _estimate(
     return loc, scale
 
 
-class Normal(SummableDropIn):
+class Normal(SummableDropIn[FrozenSummable]):
     """The normal law: a drop-in for `scipy.stats.norm`, whose scale is the standard deviation.
 
     Examples

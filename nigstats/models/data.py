@@ -1,20 +1,28 @@
-"""A model's data, checked and copied before statsmodels sees them."""
+"""A model's data: checked, copied and lined up before statsmodels sees them."""
 
-from collections.abc import Sequence
-from typing import Any
+from collections.abc import Mapping
+from typing import Any, NamedTuple
 
 import numpy as np
 import pandas as pd
+from numpy.typing import ArrayLike, NDArray
 
 from nigstats import _inputs
-from nigstats._core.blocks import Floats, Mask
+from nigstats._types import Floats, Indices, Mask
 
-# A column is collinear if those before it leave less than this share of it unexplained.
-_COLLINEAR = 1e-11
+Table = pd.Series | pd.DataFrame
 
 
-def response(endog: Any) -> Any:
-    """Return the observations as doubles of their own, with any pandas labels."""
+class Columns(NamedTuple):
+    """What is left of a model's arguments, with the rows that were dropped from them."""
+
+    endog: Table | Floats
+    designs: dict[str, pd.DataFrame | Floats]
+    weights: Floats | None
+    dropped: Indices
+
+
+def _response(endog: ArrayLike) -> Table | Floats:
     values = _inputs.column(endog, "endog").copy()
     if isinstance(endog, pd.Series):
         return pd.Series(values, endog.index, name=endog.name, copy=False)
@@ -23,72 +31,120 @@ def response(endog: Any) -> Any:
     return values
 
 
-def regressors(exog: Any) -> Any:
-    """Return the regressors likewise, as a matrix."""
-    if exog is None:
-        return None
-    values = _inputs.floats(exog, "exog").copy(order="F")  # the work goes by columns
-    _inputs.refuse_infinite(values, "exog")
+def _regressors(exog: ArrayLike, name: str) -> pd.DataFrame | Floats:
+    values = _inputs.floats(exog, name).copy(order="F")  # the work goes by columns
+    _inputs.refuse_infinite(values, name)
     if values.ndim not in (1, 2) or not values.size:
-        raise ValueError(f"exog needs a row for each observation, but has shape {values.shape}.")
+        raise ValueError(f"{name} needs a row for each observation, but has shape {values.shape}.")
     if isinstance(exog, pd.Series):
-        return pd.DataFrame({"x1" if exog.name is None else exog.name: values}, exog.index)
+        return pd.Series(values, exog.index).to_frame("x1" if exog.name is None else exog.name)
     if isinstance(exog, pd.DataFrame):
         return pd.DataFrame(values, exog.index, exog.columns, copy=False)
     return values.reshape(len(values), -1)
 
 
-def frequencies(weights: Any, endog: Any, from_formula: bool) -> Floats | None:
-    """Return frequency weights as doubles; a formula's may still hold the rows it dropped."""
-    if weights is None:
-        return None
-    values = _inputs.column(weights, "freq_weights").copy()
-    rule = "freq_weights count repeated rows, so must be whole numbers from 0 up"
+def _frequencies(weights: ArrayLike, name: str) -> pd.Series | Floats:
+    values = _inputs.column(weights, name).copy()
+    rule = f"{name} count repeated rows, so must be whole numbers from 0 up"
     _inputs.require(np.isnan(values) | ((values >= 0) & (values % 1 == 0)), rule, weight=values)
-    if not from_formula and len(values) != len(endog):
-        raise ValueError(f"freq_weights has {len(values)} values for {len(endog)} rows.")
-    if isinstance(weights, pd.Series) and not isinstance(endog, np.ndarray):
-        rows = weights.index[weights.index.isin(endog.index)]
-        if not rows.equals(endog.index):
-            raise ValueError("freq_weights and endog have different indices. Use .reindex().")
-    return values
+    return pd.Series(values, weights.index) if isinstance(weights, Table) else values
 
 
-def missing_policy(missing: str, given: Sequence[Any], cleaned: Sequence[Any]) -> str:
-    """Return what statsmodels should do with NaN, which now marks masked entries too."""
-    if _inputs.option(missing, "missing", ("none", "drop", "raise")) == "drop":
-        return "drop"
-    remedy = "Pass missing='drop' to leave those rows out"
-    for name, original, values in zip(
-        ("endog", "exog", "freq_weights"), given, cleaned, strict=True
-    ):
-        if _inputs.is_masked(original):
-            _inputs.refuse_missing(_inputs.floats(original.compressed(), name), name, remedy)
-        elif values is not None:
-            _inputs.refuse_missing(getattr(values, "values", values), name, remedy)
-    return "drop" if any(map(_inputs.is_masked, given)) else "none"
+def _line_up(columns: Mapping[str, Table | Floats]) -> None:
+    """Raise unless all have the same rows."""
+    size = len(columns["endog"])
+    labelled = [(name, v.index) for name, v in columns.items() if isinstance(v, Table)]
+    for name, values in columns.items():
+        if len(values) != size:
+            raise ValueError(f"{name} has {len(values)} rows, but endog has {size}. Align them.")
+    for name, index in labelled[1:]:
+        if not index.equals(labelled[0][1]):
+            raise ValueError(f"{name} and {labelled[0][0]} have different indices. Use .reindex().")
 
 
-def check_design(design: Floats, columns: Sequence[Any], own: Sequence[str]) -> None:
-    """Raise unless each coefficient is identified and has a name of its own."""
-    names = pd.Index([*columns, *own])
-    if names.has_duplicates:
-        raise ValueError(
-            f"The name {names[names.duplicated()][0]!r} is used twice among the columns of exog "
-            f"and the parameters {', '.join(own)}. Rename the column."
+def _absent(original: object, values: Table | Floats, name: str, drop: bool) -> Mask:
+    """Mark the rows to drop, and raise for a NaN that may not be dropped."""
+    gaps = np.isnan(np.asarray(values.values if isinstance(values, Table) else values))
+    if not drop and gaps.any():
+        unmasked = original.compressed() if isinstance(original, np.ma.MaskedArray) else values
+        _inputs.refuse_missing(
+            _inputs.floats(unmasked, name), name, "Pass missing='drop' to leave those rows out"
         )
-    if len(design) <= design.shape[1]:
-        raise ValueError(f"{len(design)} rows are too few for {design.shape[1]} columns of exog.")
-    if (collinear := collinear_columns(design)).any():
+    return gaps if gaps.ndim == 1 else gaps.any(axis=1)
+
+
+def prepare(
+    endog: ArrayLike,
+    designs: Mapping[str, ArrayLike | None],
+    weights: ArrayLike | None,
+    missing: str,
+    dropped_before: Mask | None,
+) -> Columns:
+    """Return doubles of their own, with any pandas labels, and without missing rows.
+
+    `dropped_before` marks the rows that a formula has dropped from `endog` and `exog` only.
+    """
+    drop = _inputs.option(missing, "missing", ("none", "drop", "raise")) == "drop"
+    given = {"endog": endog, **designs, "freq_weights": weights}
+    given = {
+        name: _inputs.from_polars(values)
+        for name, values in given.items()
+        if values is not None or name == "endog"
+    }
+    columns: dict[str, Any] = {}
+    for name, values in given.items():
+        read = _frequencies if name == "freq_weights" else _regressors
+        columns[name] = _response(values) if name == "endog" else read(values, name)  # type: ignore[arg-type]
+        if (
+            dropped_before is not None
+            and name not in ("endog", "exog")
+            and len(columns[name]) == len(dropped_before)
+        ):
+            columns[name] = columns[name][~dropped_before]
+    _line_up(columns)
+
+    absent = np.any([_absent(given[name], v, name, drop) for name, v in columns.items()], axis=0)
+    if absent.any():
+        columns = {name: values[~absent] for name, values in columns.items()}
+    if dropped_before is not None:
+        absent, later = dropped_before.copy(), absent
+        absent[~dropped_before] = later
+    counts = columns.pop("freq_weights", None)
+    counts = None if counts is None else np.asarray(counts)
+    if not len(columns["endog"]) or (counts is not None and not counts.any()):
+        raise ValueError("The data are empty once missing rows and zero weights are dropped.")
+    return Columns(columns.pop("endog"), columns, counts, np.flatnonzero(absent))
+
+
+def for_rows(
+    values: ArrayLike, name: str, rows: pd.Index | None, size: int, dropped: Indices
+) -> NDArray[Any]:
+    """Return one value for each row of a model, from those for its rows or for all given.
+
+    statsmodels goes by position and pandas by label, so a Series on which they differ is refused.
+    """
+    array = np.asarray(values)
+    if array.ndim != 1:
+        raise ValueError(f"{name} must hold one label for each row, but has shape {array.shape}.")
+    places = {
+        size + dropped.size: np.delete(np.arange(size + dropped.size), dropped),
+        size: np.arange(size),
+    }
+    by_place = places.get(array.size)
+    if isinstance(values, pd.Series) and rows is not None:
+        index = values.index
+        if by_place is not None and index[by_place].equals(rows):
+            return array[by_place]
+        comparable = index.is_unique and index.nlevels == rows.nlevels
+        if comparable and ((by_label := index.get_indexer(rows)) >= 0).all():
+            if by_place is None or np.array_equal(array[by_label], array[by_place]):
+                return array[by_label]
+        elif by_place is not None and index.equals(pd.RangeIndex(array.size)):  # it has no labels
+            return array[by_place]
         raise ValueError(
-            f"The columns of exog are collinear: {columns[int(collinear.argmax())]!r} is zero, or "
-            "a combination of those before it. Drop it."
+            f"{name} and the data have different indices. Pass {name}.loc[data.index] to go by "
+            f"label, or {name}.to_numpy() to go by position."
         )
-
-
-def collinear_columns(design: Floats) -> Mask:
-    """Mark the columns that those before them explain, whatever their units."""
-    largest = abs(design).max(axis=0)
-    scaled = design / np.where(largest > 0, largest, 1.0)
-    unexplained = abs(np.diagonal(np.linalg.qr(scaled, mode="r")))
-    return unexplained <= _COLLINEAR * np.linalg.norm(scaled[:, : unexplained.size], axis=0)
+    if by_place is None:
+        raise ValueError(f"{name} has {array.size} values for {size} rows.")
+    return array[by_place]

@@ -1,125 +1,115 @@
 """How a model is fitted, apart from its data, so that batches of replicates are fitted alike."""
 
-from collections.abc import Callable, Mapping
-from dataclasses import dataclass, field
-from typing import Any, NamedTuple, Protocol
+from dataclasses import dataclass, replace
+from typing import NamedTuple, Self
 
 import numpy as np
 
-from nigstats._core.blocks import Floats, Indices, Real
-
-
-def mean_design(endog: Floats, exog: Floats | None) -> Floats:
-    """Return the regressors, or the constant that stands in for them."""
-    return np.ones((endog.size, 1)) if exog is None else exog
-
-
-class Inference(NamedTuple):
-    """What standard errors need, in whichever c coordinates suit the family."""
-
-    covariance: Floats  # (c, c): the inverse of the observed information
-    params: Floats  # (q, c): the parameters' Jacobian; a row of NaN where there is no error
-    moments: Floats  # (4, c): likewise for the mean, std, skewness and excess kurtosis
-    scores: Callable[[], Floats]  # (n, c), unweighted
-
-
-class Fit(NamedTuple):
-    """Estimates for k samples, and more about the first."""
-
-    params: Floats  # (k, q)
-    status: Indices
-    boundary: list[str | None]
-    steps: int = 0
-    supremum: float = -np.inf  # of the log-likelihood, if a search found it
-    inference: Callable[[], Inference] | None = None
-    attained: bool = False  # whether `params`, though rounded, surely attain the supremum
-
-
-class Family(Protocol):
-    """The mathematics of one kind of model. Its *own* parameters follow any coefficients."""
-
-    @property
-    def label(self) -> str:
-        """The law's name in a legend."""
-
-    @property
-    def law(self) -> Any:
-        """The distribution."""
-
-    @property
-    def names(self) -> tuple[str, ...]:
-        """The own parameters."""
-
-    def check(self, given: Mapping[str, float]) -> None:
-        """Raise unless some own parameters, given by name, are valid."""
-
-    def args(self, own: Floats) -> tuple[Real, ...]:
-        """Return the law's scipy arguments; the own parameters lie along the first axis."""
-
-    def estimate(
-        self,
-        data: Floats,
-        design: Floats | None,
-        weights: Floats | None,
-        fixed: Mapping[str, float],
-        **options: Any,
-    ) -> Fit:
-        """Fit each row of `data`, with some own parameters fixed."""
-
-    def scores(self, params: Floats, endog: Floats, exog: Floats | None) -> Floats:
-        """Return each observation's gradient."""
-
-    def hessian(
-        self, params: Floats, endog: Floats, exog: Floats | None, weights: Floats | None
-    ) -> Floats:
-        """Return the Hessian of the log-likelihood."""
+from nigstats import _batches
+from nigstats._estimation.existence import Status
+from nigstats._estimation.methods import Method, Newton
+from nigstats._estimation.sample import Data
+from nigstats._types import Floats, Indices
+from nigstats.models.family import Estimate, Family, Inference
+from nigstats.models.restrictions import Restrictions
 
 
 @dataclass(frozen=True)
 class Estimator:
-    """A family, the parameters held fixed, and the options of the fit."""
+    """A family, the restrictions on its parameters, a method and any start values."""
 
     family: Family
-    names: tuple[str, ...]
-    fixed: Mapping[str, float] = field(default_factory=dict)
-    options: Mapping[str, Any] = field(default_factory=dict)
+    restrictions: Restrictions
+    method: Method = Newton()  # noqa: RUF009 - frozen
+    start: Floats | None = None
 
-    def split(self, params: Floats) -> tuple[Floats, tuple[Real, ...]]:
-        """Return the coefficients, and the law's scipy arguments, of rows of parameters."""
-        size = len(self.names) - len(self.family.names)
-        return params[..., :size], self.family.args(params[..., size:].T)
+    @property
+    def free_coefficients(self) -> Indices:
+        """The places of the coefficients that are estimated."""
+        free = self.restrictions.free
+        return free[free < self.family.own.start]
 
-    def __call__(
-        self, data: Floats, design: Floats | None, weights: Floats | None = None, **more: Any
-    ) -> Fit:
-        """Fit each row of `data`."""
-        options = {**self.options, **more}
-        if not self.fixed:
-            return self.family.estimate(data, design, weights, {}, **options)
-        count, held = len(data), np.array([name in self.fixed for name in self.names])
-        params = np.tile([self.fixed.get(name, np.nan) for name in self.names], (count, 1))
-        if held.all():
-            scores = np.empty((data.shape[1], 0))
-            nothing = Inference(
-                np.eye(0), np.empty((held.size, 0)), np.empty((4, 0)), lambda: scores
+    def reference(self) -> Self:
+        """Return the estimator that reaches the supremum."""
+        return replace(self, method=Newton(), start=None)
+
+    def __call__(self, data: Data) -> Estimate:
+        """Fit each sample."""
+        family, restrictions = self.family, self.restrictions
+        if not restrictions:
+            return family.estimate(data, {}, self.method, self.start)
+        count, size = data.values.shape
+        if not restrictions.free.size:
+            shapes = (restrictions.origin.size, 0), (4, 0)
+            nothing = Inference(np.eye(0), *map(np.empty, shapes), lambda: np.empty((size, 0)))
+            params = np.tile(restrictions.origin, (count, 1))
+            return Estimate(params, np.zeros(count, np.intp), [None] * count, lambda: nothing)
+
+        reduced = restrictions.reduce(data, family)
+        found = family.estimate(reduced, restrictions.own(family), self.method, None)
+        # The family reports the free coefficients, and then all of its own parameters.
+        coefficients, own = self.free_coefficients.size, family.own
+        spread = restrictions.basis[: own.start, :coefficients]
+        held = restrictions.fixed[own, None]
+
+        def expanded(rows: Floats) -> Floats:
+            return np.vstack(
+                [spread @ rows[:coefficients], np.where(held, 0.0, rows[coefficients:])]
             )
-            return Fit(params, np.zeros(count, np.intp), [None] * count, inference=lambda: nothing)
-
-        # A fixed coefficient is an offset, and its column leaves the design.
-        searched = np.ones(held.size, bool)
-        if design is not None:
-            offsets = np.flatnonzero(held[: design.shape[1]])
-            data = data - design[:, offsets] @ params[0, offsets]
-            design, searched[offsets] = np.delete(design, offsets, axis=1), False
-        own = {name: value for name, value in self.fixed.items() if name in self.family.names}
-        fit = self.family.estimate(data, design, weights, own, **options)
-        params[:, ~held] = fit.params[:, ~held[searched]]
 
         def inference() -> Inference:
-            assert fit.inference is not None
-            found = fit.inference()
-            jacobian = np.zeros((held.size, len(found.covariance)))
-            jacobian[~held] = found.params[~held[searched]]
-            return found._replace(params=jacobian)
+            inner = found.inference()
+            return inner._replace(params=expanded(inner.params))
 
-        return fit._replace(params=params, inference=inference)
+        params = restrictions.origin + expanded(found.params.T).T
+        return found._replace(params=params, inference=inference)
+
+
+class Replicates(NamedTuple):
+    """The parameters of some refits, NaN for those without an estimate."""
+
+    params: Floats
+    on_edge: int
+
+
+@dataclass(frozen=True)
+class Fit:
+    """An estimator, one sample, and the parameters that it gave: all that refitting needs."""
+
+    estimator: Estimator
+    data: Data
+    params: Floats
+
+    @property
+    def nobs(self) -> int:
+        """The number of observations."""
+        return int(self.data.counts.sum())
+
+    @property
+    def cost(self) -> int:
+        """About how many numbers one refit keeps in memory."""
+        return self.data.values.size * max(sum(self.estimator.family.widths) // 2, 1)
+
+    def refit(self, data: Data, rng: np.random.Generator | None = None) -> Replicates:
+        """Fit other samples the same way."""
+        estimator = self.estimator
+        if rng is not None:
+            estimator = replace(estimator, method=estimator.method.reseeded(rng))
+        found = estimator(data)
+        params = np.where((found.status == Status.OK)[:, None], found.params, np.nan)
+        return Replicates(params, sum(map(bool, found.boundary)))
+
+    def refit_rows(self, rows: Indices, rng: np.random.Generator | None = None) -> Replicates:
+        """Refit to each selection of rows, of data without weights."""
+        if not self.estimator.family.regression:
+            return self.refit(Data(self.data.values[0, rows]), rng)
+        count, size = len(rows), self.data.values.size
+        cells = rows + size * np.arange(count)[:, None]
+        counts = np.bincount(cells.ravel(), minlength=count * size).reshape(count, size)
+        return self.refit(self.data.reweighted(counts.astype(float)), rng)
+
+    def refit_without(self, left_out: Floats) -> Floats:
+        """Refit once for each row of `left_out`, which counts the observations to drop."""
+        chunks = _batches.chunked(np.arange(len(left_out)), self.cost)
+        kept = (self.data.reweighted(self.data.counts - left_out[chunk]) for chunk in chunks)
+        return np.vstack([self.refit(data).params for data in kept])

@@ -6,13 +6,17 @@ from typing import Any, Literal
 
 import numpy as np
 from numpy.typing import ArrayLike
+from scipy import special
 
 from nigstats import _inputs
-from nigstats._core.blocks import Floats, Real
 from nigstats._estimation.existence import Status
+from nigstats._estimation.methods import Method
+from nigstats._estimation.sample import Data
+from nigstats._types import Floats
 from nigstats.distributions.exponential import expon
-from nigstats.models.base import LawModel
-from nigstats.models.estimator import Fit, Inference
+from nigstats.distributions.frozen import FrozenLaw
+from nigstats.models.base import UnivariateModel
+from nigstats.models.family import Args, Estimate, Family, Inference
 
 _DENSITIES = {
     "scale": "exp(-x / scale) / scale: the scale is the mean, and the rate is 1 / scale",
@@ -20,60 +24,79 @@ _DENSITIES = {
 }
 
 
+def _sample_size(estimate: Floats, error: Floats) -> Floats:
+    """Return n, or under a robust covariance the n that would give this error."""
+    return np.maximum(error / estimate, 1e-12)[:, None] ** -2
+
+
+def _mean_over_truth(size: Floats, alpha: float) -> Floats:
+    """Return the ends of the interval of a sample's mean over the law's, which is a gamma law."""
+    return special.gammaincinv(size, [alpha / 2, 1 - alpha / 2]) / size
+
+
 @dataclass(frozen=True)
-class _Family:
-    convention: str
+class _Family(Family):
+    convention: str = "scale"
     label = "exponential"
-    law = expon
+    distribution = expon
+    positive = ("scale", "rate")
 
     @property
     def names(self) -> tuple[str, ...]:
         return (self.convention,)
 
     @property
+    def notes(self) -> list[str]:
+        return [f"The density is {_DENSITIES[self.convention]}."]
+
+    @property
     def _power(self) -> float:
         """The parameter is the scale to this power, and the reverse."""
         return 1.0 if self.convention == "scale" else -1.0
 
-    def check(self, given: Mapping[str, float]) -> None:
-        _inputs.positive(given.get(self.convention, 1.0), self.convention)
-
-    def args(self, own: Floats) -> tuple[Real, ...]:
-        return 0.0, own[0] ** self._power
+    def args(self, params: Floats, rows: Data) -> Args:
+        return np.zeros_like(params), params**self._power
 
     @np.errstate(all="ignore")
     def estimate(
-        self,
-        data: Floats,
-        design: Floats | None,
-        weights: Floats | None,
-        fixed: Mapping[str, float],
-        **options: Any,
-    ) -> Fit:
-        scale = np.average(data, axis=1, weights=weights)
+        self, data: Data, fixed: Mapping[str, float], method: Method, start: Floats | None
+    ) -> Estimate:
+        total = data.counts.sum(axis=-1)
+        scale = np.vecdot(data.values, data.counts) / total
         params = scale[:, None] ** self._power
 
         def inference() -> Inference:  # in log scale
-            total = data.shape[1] if weights is None else weights.sum()
             moments = scale[0] * np.array([[1.0], [1.0], [0.0], [0.0]])
             covariance, jacobian = np.array([[1 / total]]), self._power * params[:1]
-            return Inference(covariance, jacobian, moments, lambda: data[:1].T / scale[0] - 1)
+            return Inference(covariance, jacobian, moments, lambda: data.values.T / scale[0] - 1)
 
         status = np.where(scale > 0, Status.OK, Status.CONSTANT)
-        return Fit(params, status, [None] * len(data), inference=inference)
+        loglike = float(-np.ravel(total)[0] * (1 + np.log(scale[0])))
+        return Estimate(params, status, [None] * len(scale), inference, 0, loglike, attained=True)
 
-    def scores(self, params: Floats, endog: Floats, exog: Floats | None) -> Floats:
-        return self._power * (endog[:, None] / params**self._power - 1) / params
+    def scores(self, params: Floats, data: Data) -> Floats:
+        return self._power * (data.values.T / params**self._power - 1) / params
 
-    def hessian(
-        self, params: Floats, endog: Floats, exog: Floats | None, weights: Floats | None
-    ) -> Floats:
-        terms = self._power - (self._power + 1) * endog / params**self._power
-        return (terms.sum() if weights is None else weights @ terms) / params[None] ** 2
+    def hessian(self, params: Floats, data: Data) -> Floats:
+        terms = self._power - (self._power + 1) * data.values[0] / params**self._power
+        return data.counts @ terms / params[None] ** 2
+
+    def intervals(self, params: Floats, errors: Floats, critical: float, alpha: float) -> Floats:
+        return np.sort(
+            params[:, None] * _mean_over_truth(_sample_size(params, errors), alpha) ** -self._power
+        )
+
+    def mean_intervals(self, mean: Floats, error: Floats, critical: float, alpha: float) -> Floats:
+        return np.sort(mean[:, None] / _mean_over_truth(_sample_size(mean, error), alpha))
+
+    def value_intervals(self, mean: Floats, error: Floats, law: FrozenLaw, alpha: float) -> Floats:
+        # A new value exceeds t times the sample's mean with probability (1 + t / n)**-n.
+        size = _sample_size(mean, error)
+        return mean[:, None] * size * np.expm1(-np.log([1 - alpha / 2, alpha / 2]) / size)
 
 
-class ExponentialModel(LawModel):
-    """The exponential law on (0, inf), by maximum likelihood.
+class ExponentialModel(UnivariateModel[FrozenLaw]):
+    """The exponential law on (0, inf), by maximum likelihood, with exact intervals.
 
     Parameters
     ----------
@@ -113,9 +136,6 @@ class ExponentialModel(LawModel):
         _inputs.require(self.endog >= 0, rule, endog=self.endog)
 
     @property
-    def _family(self) -> _Family:
-        return _Family(self.convention)
-
-    @property
-    def _summary_notes(self) -> list[str]:
-        return [f"The density is {_DENSITIES[self.convention]}."]
+    def family(self) -> Family:
+        """The mathematics of the model."""
+        return _Family(convention=self.convention)

@@ -1,122 +1,142 @@
-"""The mathematics of the NIG model, in its classical parameters."""
+"""The mathematics of the NIG model whose errors share one law, in its classical parameters."""
 
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 from dataclasses import dataclass
-from typing import Any
 
 import numpy as np
 
 from nigstats import _inputs
 from nigstats._core import jet
-from nigstats._core.blocks import Floats, Real
 from nigstats._core.parameters import Law
-from nigstats._estimation import mle, newton
-from nigstats._estimation.sample import Sample
+from nigstats._estimation import information, ties
+from nigstats._estimation.likelihood import OneLaw
+from nigstats._estimation.methods import Method
+from nigstats._estimation.sample import Data, Sample
 from nigstats._estimation.solution import Solution
+from nigstats._types import Floats, Real
 from nigstats.distributions.nig import norminvgauss
-from nigstats.models import nig_methods
-from nigstats.models.estimator import Fit, Inference, mean_design
+from nigstats.distributions.normal import norm
+from nigstats.models.family import Args, Estimate, Family, Inference
 
 # Below this |beta| / alpha, rounding the parameters costs no likelihood.
 _CLEAR_OF_EDGE = 0.999
 _SCIPY_NAMES = {"mu": "loc", "delta": "scale"}
+_CLASSICAL = ("alpha", "beta", "mu", "delta")
+
+
+def estimate_of(
+    found: Solution,
+    data: Data,
+    fixed: Mapping[str, float],
+    params: Floats,
+    attained: bool,
+    jacobians: Callable[[], tuple[Floats, Floats]],
+) -> Estimate:
+    """Wrap a solution, given the Jacobians of its parameters and moments by its point."""
+
+    @np.errstate(all="ignore")
+    def inference() -> Inference:
+        (covariance, *_), (point, *_) = information.covariance(found)
+        scores = np.errstate(all="ignore")(
+            lambda: found.chart.likelihood.scores(found.point[0]) @ point
+        )
+        by_params, by_moments = jacobians()
+        return Inference(covariance, by_params @ point, by_moments @ point, scores)
+
+    return Estimate(
+        params=params,
+        status=found.status,
+        boundary=found.boundary,
+        inference=inference,
+        steps=int(found.steps[0]),
+        supremum=float(found.loglike[0]),
+        attained=attained,
+        tied_share=lambda: float(ties.driving(data, found, fixed)[0]),
+    )
 
 
 @dataclass(frozen=True)
-class NIGFamily:
-    """See `Family`. In a regression mu is not a parameter: it gives the errors mean zero."""
+class NIGFamily(Family):
+    """In a regression mu is not a parameter: it gives the errors mean zero."""
 
-    regression: bool
     label = "NIG"
-    law = norminvgauss
+    distribution = norminvgauss
+    limits = (norm,)
+    positive = ("alpha", "delta")
 
     @property
     def names(self) -> tuple[str, ...]:
-        """The own parameters."""
-        return ("alpha", "beta", "delta") if self.regression else ("alpha", "beta", "mu", "delta")
+        """See `Family`."""
+        return ("alpha", "beta", "delta") if self.regression else _CLASSICAL
 
     def check(self, given: Mapping[str, float]) -> None:
-        """Raise unless some own parameters are valid."""
-        _inputs.positive(given.get("delta", 1.0), "delta")
+        """See `Family`."""
+        super().check(given)
         if "alpha" in given:
-            alpha, beta = _inputs.positive(given["alpha"], "alpha"), given.get("beta", 0.0)
+            alpha, beta = given["alpha"], given.get("beta", 0.0)
             _inputs.require(abs(beta) < alpha, "|beta| must be below alpha", alpha=alpha, beta=beta)
 
-    def _law(self, own: Any) -> Law:
-        return Law.from_classical(own[0], own[1], None if self.regression else own[2], own[-1])
+    def implied(self, fixed: Mapping[str, float]) -> dict[str, float]:
+        """See `Family`."""
+        return {
+            "skew" if (name, value) == ("beta", 0) else name: value for name, value in fixed.items()
+        }
+
+    def units(self, params: Floats, data: Data) -> dict[str | None, float]:
+        """See `Family`."""
+        law = self._law(params)
+        return {
+            "alpha": 1 / law.std,
+            "beta": 1 / law.std,
+            "mu": law.std + abs(law.mean),
+            "delta": law.std,
+        }
+
+    def _law(self, params: Real) -> Law:
+        """Return the law of the errors, or of the values if there are no regressors; takes jets."""
+        own = dict(zip(self.names, params[self.own], strict=True))
+        return Law.from_classical(own["alpha"], own["beta"], own.get("mu"), own["delta"])
+
+    def _point(self, params: Real) -> list[Real]:
+        """Return the point in the data's own terms; takes jets."""
+        mean, *shape = self._law(params).natural()
+        return [*(params[self.slices[0]] if self.regression else [mean]), *shape]
 
     @np.errstate(all="ignore")
-    def args(self, own: Floats) -> tuple[Real, ...]:
-        """Return a, b, loc and scale."""
-        return self._law(own).scipy()
-
-    def _split(self, params: Any) -> tuple[list[Real], Law]:
-        """Return the mean's coefficients and the law; takes jets."""
-        size = len(params) - len(self.names)
-        law = self._law(params[size:])
-        return list(params[:size]) or [law.mean], law
+    def args(self, params: Floats, rows: Data) -> Args:
+        """See `Family`."""
+        law = self._law(params[0] if len(params) == 1 else params.T)  # scalars are faster
+        return tuple(np.reshape(arg, (-1, 1)) for arg in law.scipy())
 
     @np.errstate(all="ignore")
     def estimate(
-        self,
-        data: Floats,
-        design: Floats | None,
-        weights: Floats | None,
-        fixed: Mapping[str, float],
-        **options: Any,
-    ) -> Fit:
-        """Fit each row; `options` may hold a `start`, `maxiter`, and a `method` with its own."""
-        guess = None
-        if (start := options.pop("start", None)) is not None:
-            coefficients, law = self._split(np.asarray(start))
-            guess = np.array(coefficients), law
-        if "method" in options:
-            found = nig_methods.estimate(Sample.of(data, design, weights), guess, **options)
-        else:
-            found = mle.maximize(
-                data,
-                design,
-                weights,
-                fixed={_SCIPY_NAMES.get(name, name): value for name, value in fixed.items()},
-                guess=guess,
-                most_steps=options.get("maxiter", newton.MOST_STEPS),
-            )
-        law = found.errors if self.regression else found.law
-        alpha, beta, mu, delta = law.rounded_classical()
-        head, own = ([found.coefficients], [delta]) if self.regression else ([], [mu, delta])
-        return Fit(
-            params=np.column_stack([*head, alpha, beta, *own]),
-            status=found.status,
-            boundary=found.boundary,
-            steps=int(found.steps[0]),
-            supremum=float(found.loglike[0]),
-            inference=lambda: self._infer(found),
-            attained=not found.on_edge[0] and abs(beta[0]) < _CLEAR_OF_EDGE * alpha[0],
+        self, data: Data, fixed: Mapping[str, float], method: Method, start: Floats | None
+    ) -> Estimate:
+        """See `Family`."""
+        fixed = {_SCIPY_NAMES.get(name, name): value for name, value in fixed.items()}
+        found = method.solve(data, fixed, None if start is None else np.array(self._point(start)))
+        law = found.error_law if self.regression else found.law
+        alpha, beta, _, _ = classical = law.rounded_classical()
+        own = [_CLASSICAL.index(name) for name in self.names]
+        params = np.column_stack(
+            [found.coefficients] * self.regression + [classical[i] for i in own]
         )
 
-    def _infer(self, found: Solution) -> Inference:
-        covariance, point, coefficients, classical, moments = (
-            field[0] for field in found.curvature(regression=self.regression)
-        )
-        params = np.vstack([coefficients, classical[[0, 1, 3]]]) if self.regression else classical
-        scores = np.errstate(all="ignore")(lambda: found.sample.scores(found.point[0]) @ point)
-        return Inference(covariance, params, moments, scores)
+        def jacobians() -> tuple[Floats, Floats]:
+            by_classical, by_moments = information.Sensitivity.of(found, regression=self.regression)
+            by_coefficients = [found.chart.likelihood.coefficient_jacobian()] * self.regression
+            return np.vstack([*by_coefficients, by_classical[0, own]]), by_moments[0]
 
-    def _point(self, params: Floats, curvature: bool) -> list[jet.Jet]:
-        coefficients, law = self._split(jet.variables(params[None], curvature=curvature))
-        return [*coefficients, *law.natural()[1:]]
+        attained = not found.on_edge[0] and abs(beta[0]) < _CLEAR_OF_EDGE * alpha[0]
+        return estimate_of(found, data, fixed, params, attained, jacobians)
 
-    def scores(self, params: Floats, endog: Floats, exog: Floats | None) -> Floats:
-        """Return each observation's gradient."""
-        point = self._point(params, curvature=False)
-        sample = Sample.raw(endog, mean_design(endog, exog), None)
-        return sample.scores(jet.values(point)[0]) @ jet.jacobian(point)[0]
+    def scores(self, params: Floats, data: Data) -> Floats:
+        """See `Family`."""
+        point = self._point(jet.variables(params[None], curvature=False))
+        return OneLaw.of(Sample.raw(data)).scores(jet.values(point)[0]) @ jet.jacobian(point)[0]
 
-    def hessian(
-        self, params: Floats, endog: Floats, exog: Floats | None, weights: Floats | None
-    ) -> Floats:
-        """Return the Hessian of the log-likelihood."""
-        point = self._point(params, curvature=True)
-        sample = Sample.raw(endog, mean_design(endog, exog), weights)
-        _, *derivatives = sample.derivatives(jet.values(point), np.zeros(1, np.intp))
-        return jet.pull_back(point, *derivatives)[1][0]
+    def hessian(self, params: Floats, data: Data) -> Floats:
+        """See `Family`."""
+        point = self._point(jet.variables(params[None], curvature=True))
+        _, *found = OneLaw.of(Sample.raw(data)).derivatives(jet.values(point), np.zeros(1, np.intp))
+        return jet.pull_back(point, *found)[1][0]

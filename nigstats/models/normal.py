@@ -2,60 +2,60 @@
 
 from collections.abc import Mapping
 from dataclasses import dataclass
-from typing import Any
 
 import numpy as np
 
-from nigstats import _inputs
-from nigstats._core.blocks import Floats, Real
 from nigstats._estimation import existence
 from nigstats._estimation.existence import Status
-from nigstats._estimation.sample import Sample
+from nigstats._estimation.methods import Method
+from nigstats._estimation.sample import Data, Sample
+from nigstats._types import Floats
+from nigstats.diagnostics import statistics
+from nigstats.distributions.frozen import FrozenSummable
 from nigstats.distributions.normal import norm
-from nigstats.models.base import LawModel
-from nigstats.models.estimator import Fit, Inference, mean_design
+from nigstats.models.base import UnivariateModel
+from nigstats.models.family import Args, Estimate, Family, Inference, mean_design
 
 
 @dataclass(frozen=True)
-class _Family:
-    regression: bool
+class _Family(Family):
     label = "normal"
-    law = norm
+    distribution = norm
+    positive = ("sigma",)
+    least_squares = True
+    tests = (*statistics.TESTS, statistics.jarque_bera)
 
     @property
     def names(self) -> tuple[str, ...]:
         return ("sigma",) if self.regression else ("mu", "sigma")
 
-    def check(self, given: Mapping[str, float]) -> None:
-        _inputs.positive(given.get("sigma", 1.0), "sigma")
+    def implied(self, fixed: Mapping[str, float]) -> dict[str, float]:
+        return {**fixed, "skew": 0.0, "kappa": 0.0}
 
-    def args(self, own: Floats) -> tuple[Real, ...]:
-        return (0.0, own[0]) if self.regression else (own[0], own[1])
+    def args(self, params: Floats, rows: Data) -> Args:
+        *mu, sigma = params[:, self.own].T[:, :, None]
+        return mu[0] if mu else np.zeros_like(sigma), sigma
 
     @np.errstate(all="ignore")
     def estimate(
-        self,
-        data: Floats,
-        design: Floats | None,
-        weights: Floats | None,
-        fixed: Mapping[str, float],
-        **options: Any,
-    ) -> Fit:
-        count, size = data.shape
+        self, data: Data, fixed: Mapping[str, float], method: Method, start: Floats | None
+    ) -> Estimate:
+        count, size = data.values.shape
         if "mu" in fixed:
-            data, design = data - fixed["mu"], np.empty((size, 0))
-        sample = Sample.of(data, design, weights)
-        exact = existence.exactly_fitted(sample, data, design is not None)
+            data = data._replace(values=data.values - fixed["mu"], mean=np.empty((size, 0)))
+        sample = Sample.of(data)
+        exact = existence.exactly_fitted(sample, data)
         status = np.where(exact & ("sigma" not in fixed), Status.CONSTANT, Status.OK)
+        status[np.isnan(sample.origin).any(axis=1)] = Status.COLLINEAR
         sigma = np.full(count, fixed["sigma"]) if "sigma" in fixed else sample.unit
         means = np.full((count, 1), fixed["mu"]) if "mu" in fixed else sample.origin
 
         def inference() -> Inference:
             # The coordinates are the orthonormal design's coefficients and log sigma, over sigma.
-            width = sample.design.shape[1]
+            width = sample.design.width
             variances = np.append(np.ones(width), 0.0 if "sigma" in fixed else 0.5)
             jacobian = np.zeros((means.shape[1] + 1, width + 1))
-            jacobian[:width, :width], jacobian[-1, -1] = sigma[0] * sample.basis, sigma[0]
+            jacobian[:width, :width], jacobian[-1, -1] = sigma[0] * sample.design.basis[0], sigma[0]
             moments = np.zeros((4, width + 1))
             moments[0], moments[1] = 0.0 if self.regression else jacobian[0], jacobian[-1]
             z = np.nan_to_num(sample.values[0]) * (sample.unit[0] / sigma[0])
@@ -63,36 +63,36 @@ class _Family:
                 np.diag(variances / sample.total),
                 jacobian,
                 moments,
-                lambda: np.column_stack([sample.design * z[:, None], z * z - 1]),
+                lambda: np.column_stack([sample.design.columns[0].T * z[:, None], z * z - 1]),
             )
 
         misfit = (sample.unit[0] / sigma[0]) ** 2 / 2
         loglike = sample.total[0] * (-np.log(2 * np.pi) / 2 - np.log(sigma[0]) - misfit)
         params = np.column_stack([means, sigma])
-        return Fit(params, status, [None] * count, 0, float(loglike), inference, attained=True)
+        return Estimate(params, status, [None] * count, inference, 0, float(loglike), attained=True)
 
-    def scores(self, params: Floats, endog: Floats, exog: Floats | None) -> Floats:
-        design, sigma = mean_design(endog, exog), params[-1]
-        z = (endog - design @ params[:-1]) / sigma
+    def _standardised(self, params: Floats, data: Data) -> tuple[Floats, Floats, float]:
+        *means, sigma = params
+        return mean_design(data), (data.values[0] - mean_design(data) @ means) / sigma, sigma
+
+    def scores(self, params: Floats, data: Data) -> Floats:
+        design, z, sigma = self._standardised(params, data)
         return np.column_stack([design * z[:, None], z * z - 1]) / sigma
 
-    def hessian(
-        self, params: Floats, endog: Floats, exog: Floats | None, weights: Floats | None
-    ) -> Floats:
-        design, sigma = mean_design(endog, exog), params[-1]
-        weights = np.ones(endog.size) if weights is None else weights
-        z = (endog - design @ params[:-1]) / sigma
+    def hessian(self, params: Floats, data: Data) -> Floats:
+        (design, z, sigma), weights = self._standardised(params, data), data.counts
         columns = np.column_stack([design, 2 * z])
         hessian = -(columns.T * weights) @ columns
         hessian[-1, -1] = weights @ (1 - 3 * z * z)
         return hessian / sigma / sigma
 
 
-class NormalModel(LawModel):
+class NormalModel(UnivariateModel[FrozenSummable]):
     """The normal law, or a linear regression with normal errors, by maximum likelihood.
 
     The parameters are mu and sigma, or the coefficients and sigma. Sigma has the divisor n, and
-    AIC counts it, so is 2 above that of OLS. The arguments are those of `NIGModel`.
+    AIC counts it, so is 2 above that of OLS. The arguments are those of `NIGModel`, but for
+    `exog_scale` and `exog_skew`.
 
     Examples
     --------
@@ -102,5 +102,6 @@ class NormalModel(LawModel):
     """
 
     @property
-    def _family(self) -> _Family:
-        return _Family(self.k_exog > 0)
+    def family(self) -> Family:
+        """The mathematics of the model."""
+        return _Family((self.k_exog, 0, 0))

@@ -1,98 +1,261 @@
-"""The results of every model."""
+"""The results of every univariate model."""
 
 from collections.abc import Sequence
-from typing import TYPE_CHECKING, Any
+from functools import cached_property
+from typing import TYPE_CHECKING, Any, Generic, Literal, Self, TypeVar, cast
 
 import numpy as np
 import pandas as pd
 from numpy.typing import ArrayLike
-from statsmodels.base import wrapper
+from scipy import special
 from statsmodels.base.model import LikelihoodResultsWrapper
 
-from nigstats import _inputs
-from nigstats._batches import Seed, Workers
-from nigstats._core.blocks import Floats
+from nigstats import _inputs, _labels
+from nigstats._batches import Workers
+from nigstats._estimation import ties
+from nigstats._estimation.sample import Data
+from nigstats._types import Floats, Labelled, Seed
 from nigstats.diagnostics import plots
-from nigstats.models import resampling
+from nigstats.diagnostics.tables import FitSummary
+from nigstats.distributions.base import Frozen, SummableDropIn
+from nigstats.distributions.normal import norm
+from nigstats.models import goodness, hypotheses, outcome, risk_intervals
+from nigstats.models.bootstrap import bootstrap
+from nigstats.models.covariance import Covariance, is_sandwich
+from nigstats.models.family import MOMENTS
+from nigstats.models.hypotheses import ChiSquareTest
 from nigstats.models.inference import InferenceResults
+from nigstats.models.outcome import Settings
 from nigstats.models.prediction import Prediction
-from nigstats.models.summary import FitSummary, summarize
+from nigstats.models.summary import summarize
 
 if TYPE_CHECKING:
     from matplotlib.axes import Axes
     from matplotlib.figure import Figure
 
-# The layout of a pickle. A change to the attributes raises it and adds a step to `__setstate__`.
-FORMAT = 1
 
 
-class LawResults(InferenceResults):
+class LawResults(InferenceResults, Generic[Frozen]):
     """A fitted model, with all that statsmodels' results have.
+
+    Wherever a method takes new rows, `exog` may be a frame that holds the columns of every design
+    by name, or the variables of every formula. Arrays go by position, so they need `exog_scale`
+    and `exog_skew` beside them. Rows pass through any formula if `transform`.
 
     Attributes
     ----------
     boundary : {None, "normal", "inverse_gaussian"}
         The limit of the NIG family in which the supremum lies, if there is no maximum inside.
+    tied_share : float
+        The share of the values that are tied, if they drive the fit; otherwise 0.
     fixed_params : list of str
         The parameters that `fit_constrained` held.
     mle_retvals : dict
         `converged`, `iterations`, and the `shortfall` of `llf` from the supremum.
     """
 
-    def __getstate__(self) -> dict[str, Any]:
-        return {**self.__dict__, "_cache": {}, "format": FORMAT}
-
-    def __setstate__(self, state: dict[str, Any]) -> None:
-        if state.pop("format") > FORMAT:
-            raise ValueError("These results were saved by a later nigstats. Upgrade to open them.")
-        self.__dict__.update(state)
-
     def remove_data(self) -> None:
         """Drop the data to save space; the estimates, `dist`, tests and the summary remain.
 
         As with OLS, a formula keeps its frame, from which statsmodels rebuilds it on loading.
         """
-        data = self.model.data
+        data, _, _ = self.model.data, self._uncertainty, self._spread_test
         data.ynames = self.model.endog_names  # read from the data while they are there
         super().remove_data()
         data.orig_endog = data.orig_exog = None
         data._cache.pop("row_labels", None)
 
+    def _laws(self, rows: Data, *, with_mean: bool = True, scalar: bool = False) -> Frozen:
+        """Return the frozen law of each of these rows, or that of its error."""
+        family, params = self.model.family, self.params[None]
+        *shapes, loc, scale = family.args(params, rows)
+        loc = np.broadcast_to(loc + with_mean * family.means(params, rows), rows.values.shape)
+        # Arguments that all rows share stay scalars, for which the distributions are faster.
+        *shapes, scale = (arg[0, 0] if arg.size == 1 else arg[0] for arg in (*shapes, scale))
+        return cast(Frozen, family.distribution(*shapes, loc[0, 0] if scalar else loc[0], scale))
+
     @property
-    def fittedvalues(self) -> Floats:
+    def _rows_differ_in_shape(self) -> bool:
+        return any(design.varies for key, design in self.model.designs.items() if key != "exog")
+
+    @property
+    def dist(self) -> Frozen:
+        """The fitted law, frozen; in a regression, that of the errors.
+
+        If the scale or the skew has regressors, it holds a law for each row's error.
+        """
+        if self._rows_differ_in_shape:
+            return self._laws(self.model.all_rows, with_mean=False)
+        return self._laws(
+            self.model.average_row, with_mean=not self.model.has_regressors, scalar=True
+        )
+
+    def get_distribution(
+        self,
+        exog: Any = None,
+        transform: bool = True,
+        *,
+        exog_scale: ArrayLike | None = None,
+        exog_skew: ArrayLike | None = None,
+    ) -> Frozen:
+        """Return the response's frozen law for each new row, or for each of the model's own."""
+        given = {"exog": exog, "exog_scale": exog_scale, "exog_skew": exog_skew}
+        return self._laws(self.model.new_rows(given, transform)[0])
+
+    @property
+    def moments(self) -> pd.DataFrame:
+        """The mean, std, skew and excess_kurtosis of `dist`: `estimate` and `std_err`.
+
+        If the scale or the skew has regressors, they are those of an average row's error.
+        """
+        row, regression = self.model.average_row, self.model.has_regressors
+        mean, variance, *shapes = self._laws(row, scalar=True).stats("mvsk")
+        errors = self._uncertainty[2].copy()
+        errors[0] = 0.0 if regression else self._mean_errors(row)[0]
+        estimates = [0.0 if regression else mean, np.sqrt(variance), *shapes]
+        return pd.DataFrame({"estimate": estimates, "std_err": errors}, list(MOMENTS))
+
+    @property
+    def fittedvalues(self) -> Labelled:
         """The fitted mean of each row."""
-        return self.model.predict(self.params)
+        return self.model.means(self.params, self.model.all_rows)
 
     @property
-    def resid(self) -> Floats:
+    def resid(self) -> Labelled:
         """The observations less their fitted means."""
-        fitted = self.fittedvalues
-        return self.model.endog - fitted
+        return self.model.all_rows.values[0] - self.fittedvalues
 
-    def _aligned(self, exog: Any) -> Any:
-        """Put a frame's columns in the model's order, if it has those very columns."""
-        names = self.model.exog_names[: self.model.k_exog]
-        return exog[names] if isinstance(exog, pd.DataFrame) and set(exog) == set(names) else exog
+    @property
+    def resid_pearson(self) -> Labelled:
+        """The residuals over their fitted standard deviations."""
+        return self.resid / self.dist.std()
 
-    def predict(self, exog: Any = None, transform: bool = True) -> Any:
-        """Return the mean at new regressors, which pass through any formula if `transform`."""
-        if exog is not None and not self.model.k_exog:
-            raise ValueError("This model has no regressors. Call predict() without exog.")
-        return super().predict(self._aligned(exog), transform)
+    @property
+    def resid_quantile(self) -> Labelled:
+        """The normal quantile of each value's own fitted cdf: standard normal if the model holds."""
+        laws, values = self.get_distribution(), self.model.endog
+        below = laws.logcdf(values)
+        if below.max() < -1e-3:
+            return special.ndtri_exp(below)
+        # Each value is measured from the nearer tail, where probabilities keep their digits.
+        return np.where(
+            below < -1e-3, special.ndtri_exp(below), -special.ndtri_exp(laws.logsf(values))
+        )
 
-    def get_prediction(self, exog: Any = None, transform: bool = True) -> Prediction:
+    def predict(self, exog: Any = None, transform: bool = True) -> Labelled:
+        """Return the mean of each new row, or of each of the model's own."""
+        rows, labels = self.model.new_rows({"exog": exog}, transform, mean_only=True)
+        means = self.model.means(self.params, rows)
+        return means if exog is None or labels is None else pd.Series(means, labels)
+
+    def _mean_errors(self, rows: Data) -> Floats:
+        if rows.mean is None:
+            return np.full(rows.values.size, self._uncertainty[2][0])
+        place = self.model.family.slices[0]
+        variances = np.vecdot(rows.mean @ self.cov_params()[place, place], rows.mean)
+        return np.sqrt(np.where(variances >= 0, variances, np.nan))
+
+    def get_prediction(
+        self,
+        exog: Any = None,
+        transform: bool = True,
+        *,
+        exog_scale: ArrayLike | None = None,
+        exog_skew: ArrayLike | None = None,
+    ) -> Prediction:
         """Return `predict` with standard errors, and intervals for the mean and for a new value."""
-        mean, size = np.asarray(self.predict(exog, transform)), self.model.k_exog
-        if exog is None:
-            rows, labels = self.model.exog, self.model.data.row_labels
-        else:
-            rows, labels = self._transform_predict_exog(self._aligned(exog), transform)
-        if size:
-            block = self.cov_params()[:size, :size]
-            errors = np.sqrt(np.vecdot(np.asarray(rows, float) @ block, np.asarray(rows, float)))
-        else:
-            errors = np.full(mean.shape, self._moment_errors[0])
-        return Prediction(mean, errors, self.dist, self._reference_law, labels)
+        given = {"exog": exog, "exog_scale": exog_scale, "exog_skew": exog_skew}
+        rows, labels = self.model.new_rows(given, transform)
+        df = self.df_resid_inference if self.use_t else np.inf
+        laws = self._laws(rows, with_mean=False) if self._rows_differ_in_shape else self.dist
+        means = self.model.means(self.params, rows)
+        return Prediction(means, self._mean_errors(rows), df, labels, laws, self.model.family)
+
+    @cached_property
+    def llnull(self) -> float:
+        """The log-likelihood of the same law without regressors or restrictions."""
+        data = self.model.observations
+        family = type(self.model)(data.values[0], freq_weights=data.weights).family
+        return outcome.assess(
+            Settings("newton"), family, Data(data.values, weights=data.weights)
+        ).llf
+
+    def pseudo_rsquared(self, kind: Literal["cs", "mcf"] = "cs") -> float:
+        """Return Cox and Snell's R-squared, or McFadden's, which depends on the data's units."""
+        if _inputs.option(kind, "kind", ("cs", "mcf")) == "mcf":
+            return 1 - self.llf / self.llnull
+        return float(-np.expm1(2 * (self.llnull - self.llf) / self.nobs))
+
+    def get_robustcov_results(
+        self, cov_type: str = "HC1", use_t: bool | None = None, **cov_kwds: Any
+    ) -> Self:
+        """Return these results with another covariance; see the model's `fit`."""
+        model, covariance = self.model, Covariance.of(cov_type, cov_kwds, self.model)
+        found = outcome.assess(
+            Settings.from_dict(self.mle_settings), model.family, model.observations
+        )
+        return wrapped(type(self)(model, found, covariance, use_t))
+
+    def compare_lr_test(self, restricted: "LawResults[Any]") -> ChiSquareTest:
+        """Test a special case of this model, fitted to the same data, by the likelihood ratio.
+
+        A normal model lies on the NIG family's edge, so against one the p-value is the mean of
+        those with df and df - 1 degrees of freedom.
+
+        Returns
+        -------
+        statistic, pvalue, df
+        """
+        if not hasattr(restricted, "as_fit"):
+            raise ValueError(
+                "The argument must be a special case of this model. For OLS, use NormalModel."
+            )
+        if self.nobs != restricted.nobs:
+            raise ValueError(
+                "The two fits are to different data or weights. Fit both to the same rows."
+            )
+        if self.endog is not None and restricted.endog is not None:
+            hypotheses.check_nested(self.as_fit(), restricted.as_fit())
+        elif not set(restricted.model.exog_names[: restricted.model.k_exog]) <= set(
+            self.model.exog_names
+        ):
+            raise ValueError("The models are not nested: the argument has regressors of its own.")
+        kinds = self.cov_type, restricted.cov_type
+        converged = self.mle_retvals["converged"] and restricted.mle_retvals["converged"]
+        self._check_likelihood_ratio("The likelihood-ratio test", kinds, converged)
+        return hypotheses.likelihood_ratio(
+            self.estimator, restricted.estimator, self.llf - restricted.llf
+        )
+
+    def score_test(self) -> ChiSquareTest:
+        """Test the restrictions of a constrained fit by the score, without fitting the full model.
+
+        The test is robust in the way that the fit's `cov_type` is.
+
+        Returns
+        -------
+        statistic, pvalue, df
+        """
+        if not self.estimator.restrictions:
+            raise ValueError("This fit has no restrictions to test. Use fit_constrained first.")
+        robust = is_sandwich(self.cov_type)
+        kinds = () if robust else (self.cov_type,)
+        self._check_likelihood_ratio("The score test", kinds, self.mle_retvals["converged"])
+        if self.cov_type == "cluster" and self._groups is None:
+            raise ValueError("These results have not kept their clusters. Fit the model anew.")
+        options = {key: value for key, value in self.cov_kwds.items() if key != "description"}
+        sandwich = Covariance(self.cov_type, options | {"groups": self._groups}) if robust else None
+        return hypotheses.score(self.as_fit(), sandwich, on_edge=bool(self.boundary))
+
+    @cached_property
+    def _spread_test(self) -> ChiSquareTest | None:
+        model = self.model
+        if model.endog is None or not (model.k_exog and model.designs["exog"].varies):
+            return None
+        data, used = model.observations, model.in_use
+        regressors = model.exog[used][:, ~model.designs["exog"].constant]
+        sizes = abs(self.resid_pearson[used])
+        return hypotheses.spread(sizes, regressors, data.counts) if sizes.sum() > 0 else None
 
     def summary(
         self,
@@ -101,8 +264,11 @@ class LawResults(InferenceResults):
         title: str | None = None,
         alpha: float = 0.05,
     ) -> FitSummary:
-        """Return the tables of the fit, with 1 - alpha intervals, and notes on how it ended."""
-        return summarize(self, yname, xname, title, _inputs.significance(alpha))
+        """Return the tables of the fit, with 1 - alpha intervals, and notes on how it ended.
+
+        A regression's notes test whether the spread depends on the mean's regressors.
+        """
+        return summarize(self, self._notes, self._spread_test, yname, xname, title, alpha)
 
     def bootstrap(
         self,
@@ -112,23 +278,26 @@ class LawResults(InferenceResults):
         store: bool = True,
         rng: Seed = None,
         *,
+        block_size: int = 1,
         workers: Workers = 1,
     ) -> tuple[Floats, Floats, Floats]:
         """Refit resamples of the rows, the way the original was fitted.
 
-        `method` and `disp` are statsmodels' arguments, and change nothing: the replicates
-        always use the original's estimator, and a slow job shows a progress bar.
+        With a `block_size`, a resample is made of runs of that many consecutive rows, which
+        allows for dependence. `method` and `disp` are statsmodels' arguments, and change nothing:
+        the replicates always use the original's estimator, and a slow job shows a progress bar.
 
         Returns
         -------
         mean, std : ndarray
-            Of each parameter; NaN for the NIG's own if any resample lies on the edge, where
-            they have no finite value.
+            Of each parameter; NaN for alpha, beta, mu and delta if any resample lies on the edge,
+            where they have no finite value.
         replicates : ndarray
             A row for each resample, NaN if it has no estimate; kept as `bootstrap_results` if
             `store`.
         """
-        found = resampling.bootstrap(self, _inputs.count(nrep, "nrep"), rng, workers)
+        size = _inputs.count(block_size, "block_size", most=max(self.nobs // 2, 1))
+        found = bootstrap(self.as_fit(), _inputs.count(nrep, "nrep"), size, rng, workers)
         if store:
             self.bootstrap_results = found[2]
         return found
@@ -141,7 +310,7 @@ class LawResults(InferenceResults):
         bins: int | None = None,
         workers: Workers = 1,
     ) -> pd.DataFrame:
-        """Test whether the data, or a regression's errors, follow the fitted family.
+        """Test whether each row follows its fitted law.
 
         Parameters
         ----------
@@ -162,18 +331,23 @@ class LawResults(InferenceResults):
             chi_square and, for the normal model, jarque_bera.
         """
         count = _inputs.count(n_mc_samples, "n_mc_samples")
-        bins = None if bins is None else _inputs.count(bins, "bins", least=2)
-        return resampling.goodness_of_fit(self, count, bins, rng, workers)
+        return goodness.goodness_of_fit(self.as_fit(), count, bins, rng, workers)
 
     def risk(
         self,
         levels: ArrayLike = (0.975, 0.99),
         horizons: ArrayLike = (1,),
         *,
+        exog: Any = None,
+        exog_scale: ArrayLike | None = None,
+        exog_skew: ArrayLike | None = None,
+        transform: bool = True,
         alpha: float = 0.05,
         n_blocks: int = 8,
     ) -> pd.DataFrame:
-        """Tabulate the value at risk and expected shortfall of `dist`, as positive losses.
+        """Tabulate the response's value at risk and expected shortfall, as positive losses.
+
+        Without regressors these are long-run figures; `nigstats.forecast` gives tomorrow's.
 
         Parameters
         ----------
@@ -181,6 +355,8 @@ class LawResults(InferenceResults):
             Confidence levels, such as 0.99.
         horizons : array_like
             Numbers of periods; the law of their sum is exact if the periods are independent.
+        exog, exog_scale, exog_skew, transform
+            The rows at which a regression's risk is wanted.
         alpha : float
             The intervals have confidence 1 - alpha.
         n_blocks : int
@@ -191,46 +367,131 @@ class LawResults(InferenceResults):
         Returns
         -------
         DataFrame
-            By (level, horizon): var, var_lower, var_upper, es, es_lower, es_upper.
+            By ([row,] level, horizon): var, var_lower, var_upper, es, es_lower, es_upper.
+
+        Raises
+        ------
+        ValueError
+            If the data are prices, if ties drive the fit, or if a regression lacks `exog`.
         """
-        if not hasattr(self.dist, "horizon"):
+        model, cases = self.model, _labels.risk_cases(levels, horizons)
+        if not isinstance(model.family.distribution, SummableDropIn):
             raise ValueError("risk() is for the NIG and normal models. Use the methods of .dist.")
-        return resampling.risk(
-            self,
-            np.ravel(_inputs.confidence(levels, "levels")),
-            np.ravel(horizons),
-            _inputs.significance(alpha),
-            _inputs.count(n_blocks, "n_blocks", least=2),
+        fit, given = self.as_fit(), {"exog": exog, "exog_scale": exog_scale, "exog_skew": exog_skew}
+        if not model.has_regressors:
+            _inputs.refuse_prices(
+                fit.data.values[0], "The data", ordered=fit.data.counts.max() <= 1
+            )
+        if (
+            share := fit.estimator(fit.data).tied_share()
+            if np.isnan(self.tied_share)
+            else self.tied_share
+        ):
+            raise ValueError(ties.note(share))
+        options = _inputs.significance(alpha), _inputs.count(n_blocks, "n_blocks", least=2)
+        if all(rows is None for rows in given.values()):
+            if model.has_regressors:
+                raise ValueError(
+                    "A regression's risk depends on its regressors. Pass the rows as in "
+                    "risk(exog=frame.tail(1)); the errors' own risk is dist.value_at_risk(level)."
+                )
+            table = risk_intervals.risk(fit, model.average_row, cases, *options)
+            return pd.DataFrame(table, cases, risk_intervals.COLUMNS)
+        rows, labels = model.new_rows(given, transform)
+        labels = pd.RangeIndex(rows.values.size) if labels is None else labels
+        table = risk_intervals.risk(fit, rows, cases, *options)
+        return pd.DataFrame(table, _labels.crossed(labels, cases, "row"), risk_intervals.COLUMNS)
+
+    def _plotted(self, label: str | None, color: str | None) -> plots.Subject:
+        """Return values that should follow one law, with that law."""
+        model, used = self.model, self.model.in_use
+        counts = model.observations.weights
+        if self._rows_differ_in_shape:
+            values, law, name, title = self.resid_quantile, norm(), "quantile residual", "normal"
+        elif model.has_regressors:
+            values, law, name, title = self.resid, self.dist, "residual", model.family.label
+        else:
+            values, law, name, title = (
+                model.endog,
+                self.dist,
+                str(model.endog_names),
+                model.family.label,
+            )
+        return plots.Subject(
+            plots.Ordered.of(values[used], counts), {title: law}, name, label, color
         )
 
-    def _plotted(self) -> tuple[Floats, dict[str, Any], str]:
-        """Return the values that should follow `dist`, that law by its name, and their name."""
-        endog, exog = resampling.repeated_rows(self)
-        laws = {self.model._family.label: self.dist}
-        if exog is None:
-            return endog, laws, str(self.model.endog_names)
-        return endog - self.model.predict(self.params, exog), laws, "residual"
+    def plot_density(
+        self,
+        ax: "Axes | None" = None,
+        log: bool = False,
+        *,
+        bins: int | ArrayLike | None = None,
+        label: str | None = None,
+        color: str | None = None,
+    ) -> "Figure":
+        """Lay the fitted density over a histogram, on a linear or a log axis.
 
-    def plot_density(self, ax: "Axes | None" = None, log: bool = False) -> "Figure":
-        """Lay the fitted density over a histogram, on a linear or a log axis."""
-        return plots.density(*self._plotted(), ax, log)
+        Give each fit a `label`, and if you like a `color`, to overlay several on one `ax`. A
+        regression's plots show its residuals or, if its rows differ in scale or skew,
+        `resid_quantile` against the standard normal law.
+        """
+        return plots.density(self._plotted(label, color), ax, log, bins)
 
-    def plot_pp(self, ax: "Axes | None" = None) -> "Figure":
-        """Plot fitted against sample probabilities, which shows misfit in the centre."""
-        return plots.pp(self._plotted()[0], self.dist, ax)
+    def plot_pp(
+        self, ax: "Axes | None" = None, *, label: str | None = None, color: str | None = None
+    ) -> "Figure":
+        """Plot how far fitted probabilities lie from the sample's: misfit in the centre."""
+        return plots.pp(self._plotted(label, color), ax)
 
-    def plot_qq(self, ax: "Axes | None" = None) -> "Figure":
+    def plot_qq(
+        self, ax: "Axes | None" = None, *, label: str | None = None, color: str | None = None
+    ) -> "Figure":
         """Plot sample against fitted quantiles, which shows misfit in the tails."""
-        values, _, name = self._plotted()
-        return plots.qq(values, self.dist, name, ax)
+        return plots.qq(self._plotted(label, color), ax)
 
-    def plot_diagnostics(self, fig: "Figure | None" = None) -> "Figure":
-        """Draw the density on both axes, the PP plot and the QQ plot."""
-        return plots.panels(*self._plotted(), fig)
+    def plot_diagnostics(
+        self,
+        fig: "Figure | None" = None,
+        *,
+        bins: int | ArrayLike | None = None,
+        label: str | None = None,
+        color: str | None = None,
+    ) -> "Figure":
+        """Draw the density on both axes, the PP plot and the QQ plot; again on `fig` to overlay."""
+        return plots.panels(self._plotted(label, color), fig, bins)
 
 
 class LawResultsWrapper(LikelihoodResultsWrapper):
-    """Attaches pandas labels to `LawResults`."""
+    """Attaches pandas labels to results."""
+
+    _wrap_attrs = LikelihoodResultsWrapper._wrap_attrs | dict.fromkeys(
+        ("resid_pearson", "resid_quantile"), "rows"
+    )
+
+    def __setattr__(self, name: str, value: Any) -> None:
+        # The base class would keep a setting such as use_t to itself, where nothing reads it.
+        own = name in ("_results", "__doc__")
+        object.__setattr__(self if own else self._results, name, value)
+
+    def cov_params(
+        self, r_matrix: Any = None, column: Any = None, *args: Any, **kwds: Any
+    ) -> Labelled:
+        """Return the covariance, with labels if it is that of all the parameters."""
+        found = self._results.cov_params(r_matrix, column, *args, **kwds)
+        whole = r_matrix is None and column is None
+        return self._results.model.data.wrap_output(found, "cov") if whole else found
+
+    def conf_int(self, *args: Any, **kwds: Any) -> Labelled:
+        """Return intervals for the parameters, with their labels."""
+        return self._results.model.data.wrap_output(
+            self._results.conf_int(*args, **kwds), "columns"
+        )
 
 
-wrapper.populate_wrapper(LawResultsWrapper, LawResults)
+Results = TypeVar("Results")
+
+
+def wrapped(results: Results) -> Results:
+    """Return results that label their output; to a type checker they are the same."""
+    return cast(Results, LawResultsWrapper(results))

@@ -1,62 +1,75 @@
-"""The summary of a fit."""
+"""The summary of a univariate fit."""
 
-import html
-import re
-import textwrap
-from collections.abc import Callable, Sequence
-from typing import Any
+from collections.abc import Sequence
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
-from statsmodels.iolib.summary import Summary
-from statsmodels.iolib.table import SimpleTable
 
-_WIDTH = 78
-_RULES = {"table_dec_above": "=", "table_dec_below": "=", "header_dec_below": "-", "colsep": "  "}
+from nigstats.diagnostics.tables import FitSummary, Grid, number
+from nigstats.models import small_sample
+from nigstats.models.covariance import is_sandwich
+from nigstats.models.hypotheses import ChiSquareTest
 
+if TYPE_CHECKING:
+    from nigstats.models.results import LawResults
 
-class FitSummary(Summary):
-    """statsmodels' summary, in which users' names stay text in every format."""
-
-    def __init__(
-        self, build: Callable[[Callable[[str], str]], list[SimpleTable]], notes: list[str]
-    ):
-        super().__init__()
-        self.tables = build(str)
-        self._html, self._csv = build(html.escape), build(_quoted)
-        numbered = (f"[{i}] {note}" for i, note in enumerate(notes, 1))
-        wrapped = (textwrap.fill(note, _WIDTH, subsequent_indent=" " * 4) for note in numbered)
-        self.extra_txt = "\n".join(["Notes:", *wrapped])
-
-    def as_text(self) -> str:
-        """Return the tables as plain text."""
-        return "\n".join([*(table.as_text() for table in self.tables), "", self.extra_txt])
-
-    def as_html(self) -> str:
-        """Return the tables as HTML."""
-        notes = html.escape(self.extra_txt).replace("\n", "<br/>")
-        return "\n".join([*(table.as_html() for table in self._html), f"<br/>{notes}"])
-
-    def as_csv(self) -> str:
-        """Return the tables as comma-separated values."""
-        notes = map(_quoted, self.extra_txt.splitlines())
-        lines = (line for table in self._csv for line in table.as_csv().splitlines())
-        # A quote opens a field only if no padding comes before it.
-        return "\n".join([*(re.sub(r'(^|,) +"', r'\1"', line) for line in lines), "", *notes])
+# Significant digits, so that no error prints as 0.000.
+_STYLES = "#.6g", "#.4g", ".3f", ".3f", "#.4g", "#.4g"
+_SIGNIFICANT = 0.05
 
 
-def _quoted(text: str) -> str:
-    return '"' + text.replace('"', '""') + '"' if "," in text or '"' in text else text
+def _estimates(results: "LawResults[Any]", names: Sequence[object], alpha: float) -> list[Grid]:
+    """Tabulate the coefficients, and apart from them the law's own parameters."""
+    family, letter = results.model.family, "t" if results.use_t else "z"
+    headers = ["std err", letter, f"P>|{letter}|", f"[{alpha / 2:g}", f"{1 - alpha / 2:g}]"]
+    columns = results.params, results.bse, results.tvalues, results.pvalues
+    rows = np.column_stack([*columns, results.conf_int(alpha)])
+    rows[family.own, 2:4][[name in family.positive for name in family.names]] = np.nan
+    cells = [list(map(number, row, _STYLES)) for row in rows]
+    if not family.regression:
+        return [Grid(cells, ["coef", *headers], names)]
+    first = family.own.start
+    return [
+        Grid(cells[:first], ["coef", *headers], names[:first]),
+        Grid(cells[first:], ["error law", *headers], names[first:]),
+    ]
 
 
-def _number(value: float, style: str) -> str:
-    return "-" if np.isnan(value) else format(value, style)
+def _regression_notes(results: "LawResults[Any]", spread: ChiSquareTest | None) -> list[str]:
+    model, notes = results.model, []
+    if is_sandwich(results.cov_type) and small_sample.is_short(model.nobs, model.family):
+        notes.append("In so short a sample, robust errors are too small; the default's are safer.")
+    if (scale := model.designs.get("exog_scale")) and not scale.constant.any():
+        notes.append("exog_scale has no constant column; without one the fit depends on the units.")
+    if spread is not None:
+        test = f"chi2({spread.df}) = {spread.statistic:.1f}, p = {spread.pvalue:.3f}"
+        if spread.pvalue >= _SIGNIFICANT:
+            notes.append(f"The spread shows no dependence on the mean's regressors: {test}.")
+        elif model.family.least_squares:
+            notes.append(
+                f"The spread depends on the regressors: {test}. Use cov_type='HC1', or model it "
+                "with NIGModel's exog_scale."
+            )
+        else:
+            notes.append(
+                f"The spread depends on the regressors, or on their distance from usual: {test}. "
+                "With skewed errors that biases the slopes. Model it with exog_scale, or with "
+                "scale='~ x' in from_formula."
+            )
+    return notes
 
 
 def summarize(
-    results: Any, yname: str | None, xname: Sequence[str] | None, title: str | None, alpha: float
+    results: "LawResults[Any]",
+    notes: list[str],
+    spread: ChiSquareTest | None,
+    yname: str | None,
+    xname: Sequence[str] | None,
+    title: str | None,
+    alpha: float,
 ) -> FitSummary:
-    """Build the summary, with significant digits so that no error prints as 0.000."""
-    model = results.model
+    """Build the summary, given the notes on how the fit ended and any test of the spread."""
+    model, converged = results.model, results.mle_retvals["converged"]
     names = model.exog_names if xname is None else list(xname)
     if len(names) != results.params.size:
         raise ValueError(f"xname must hold one name for each of {model.exog_names}.")
@@ -64,47 +77,26 @@ def summarize(
         ("Dep. Variable:", yname or model.endog_names, "No. Observations:", results.nobs),
         ("Model:", type(model).__name__, "Df Residuals:", int(results.df_resid)),
         ("Method:", results.mle_settings["optimizer"], "Log-Likelihood:", f"{results.llf:.3f}"),
-        ("At the maximum:", results.mle_retvals["converged"], "AIC:", f"{results.aic:.3f}"),
+        ("At the maximum:", converged, "AIC:", f"{results.aic:.3f}"),
         ("Covariance Type:", results.cov_type, "BIC:", f"{results.bic:.3f}"),
     ]
     if results.boundary:
         facts.append(("Boundary:", results.boundary, "", ""))
+    moments = results.moments
+    whose = "average row's errors" if len(model.designs) > 1 else "errors"
+    stubs = [whose if model.has_regressors else "fitted law", "std err"]
+    cells = [[number(value, "#.4g") for value in row] for row in moments.to_numpy().T]
+    grids = [
+        Grid(facts),
+        *_estimates(results, names, alpha),
+        Grid(cells, list(moments.index), stubs),
+    ]
 
-    letter = "t" if results.use_t else "z"
-    headers = ["coef", "std err", letter, f"P>|{letter}|", f"[{alpha / 2:g}", f"{1 - alpha / 2:g}]"]
-    columns = results.params, results.bse, results.tvalues, results.pvalues
-    styles = "#.6g", "#.4g", ".3f", ".3f", "#.4g", "#.4g"
-    rows = np.column_stack([*columns, results.conf_int(alpha)])
-    estimates = [list(map(_number, row, styles)) for row in rows]
-    moments = [[_number(v, "#.4g") for v in row] for row in results.moments.to_numpy().T]
-
-    def build(escape: Callable[[str], str]) -> list[SimpleTable]:
-        heading = escape(title or f"{type(model).__name__} Results")
-        cells = [[escape(str(cell)) for cell in row] for row in facts]
-        stubs = [escape(str(name)) for name in names]
-        law = "errors" if model.k_exog else "fitted law"
-        tables = [
-            SimpleTable(cells, title=heading, txt_fmt=_RULES | {"data_aligns": "lrlr"}),
-            SimpleTable(estimates, list(map(escape, headers)), stubs, txt_fmt=_RULES),
-            SimpleTable(moments, list(results.moments.index), [law, "std err"], txt_fmt=_RULES),
-        ]
-        return _justified(tables)
-
-    notes = [results.cov_kwds["description"]] if results.mle_retvals["converged"] else []
+    first = [results.cov_kwds["description"]] if converged else []
     if results.fixed_params:
-        notes.append(f"Fixed, not estimated: {', '.join(map(str, results.fixed_params))}.")
-    return FitSummary(build, notes + results._notes + model._summary_notes)
-
-
-def _justified(tables: list[SimpleTable]) -> list[SimpleTable]:
-    """Widen the columns until all tables are equally wide as text, and rule between them once."""
-    natural = [table.get_colwidths("txt") for table in tables]
-    spans = [sum(widths) + 2 * (len(widths) - 1) for widths in natural]
-    for table, widths, span in zip(tables, natural, spans, strict=True):
-        share, left = divmod(max(_WIDTH, *spans) - span, len(widths))
-        style = table.output_formats["txt"]
-        style["colwidths"] = [width + share + (i < left) for i, width in enumerate(widths)]
-        if table is not tables[-1]:
-            style["table_dec_below"] = None
-        table._colwidths = {}  # drop the widths just measured
-    return tables
+        first.append(f"Fixed, not estimated: {', '.join(map(str, results.fixed_params))}.")
+    if related := len(results.estimator.restrictions) - len(results.fixed_params):
+        first.append(f"Linear restrictions that relate coefficients: {related}.")
+    last = _regression_notes(results, spread) if model.has_regressors else []
+    heading = title or f"{type(model).__name__} Results"
+    return FitSummary(heading, grids, first + notes + model.family.notes + last)

@@ -8,7 +8,7 @@ from numpy.typing import ArrayLike
 
 from nigstats import _batches, _dates, _inputs
 from nigstats._batches import Workers
-from nigstats._core.blocks import Floats, Indices
+from nigstats._types import Floats, Indices
 from nigstats.risk import estimates, forecasts
 from nigstats.risk.forecasts import Laws
 from nigstats.risk.report import Backtest

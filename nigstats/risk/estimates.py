@@ -7,10 +7,11 @@ import numpy as np
 import pandas as pd
 from numpy.lib.stride_tricks import sliding_window_view
 
-from nigstats._core.blocks import Floats, Indices
-from nigstats._estimation import mle
+from nigstats._estimation import information, mle, ties
 from nigstats._estimation.existence import Status
-from nigstats.models.inference import MOMENTS
+from nigstats._estimation.sample import Data
+from nigstats._types import Floats, Indices
+from nigstats.models.family import MOMENTS
 
 PARAMETERS = ("alpha", "beta", "mu", "delta")
 # Fewer values rarely have a maximum inside the family, and say little about a tail.
@@ -27,13 +28,22 @@ class Estimates(NamedTuple):
     nobs: Indices
     boundary: np.ndarray  # None, or the name of the limit
     reason: np.ndarray  # None, or why there is no estimate
+    tied_share: Floats  # of the values, if ties drive the fit; else 0
 
     @classmethod
     def blank(cls, count: int, reason: str) -> "Estimates":
         """Return rows that have no estimate."""
         params, bse, moments = np.full((3, count, 4), np.nan)
         texts = np.full(count, None), np.full(count, reason, object)
-        return cls(params, bse, moments, np.full(count, np.nan), np.zeros(count, np.intp), *texts)
+        return cls(
+            params,
+            bse,
+            moments,
+            np.full(count, np.nan),
+            np.zeros(count, np.intp),
+            *texts,
+            np.zeros(count),
+        )
 
     def put(self, rows: Indices, part: "Estimates") -> None:
         """Overwrite some rows."""
@@ -63,16 +73,19 @@ def estimate(samples: Floats, min_nobs: int) -> Estimates:
     rows = np.flatnonzero(table.nobs >= min_nobs)
     if not rows.size:
         return table
-    found = mle.maximize(samples[rows])
-    law, curvature = found.law, found.curvature(regression=False)
+    data = Data(samples[rows])
+    found = mle.maximize(data)
+    law, (covariance, _) = found.law, information.covariance(found)
+    jacobian = information.Sensitivity.of(found, regression=False).classical
     fitted = Estimates(
         params=np.column_stack(law.rounded_classical()),
-        bse=curvature.errors(curvature.classical),
+        bse=information.standard_errors(jacobian, covariance),
         moments=np.column_stack(law.moments()),
         llf=found.loglike,
         nobs=table.nobs[rows],
         boundary=np.array(found.boundary, object),
         reason=np.array([status.reason or None for status in Status], object)[found.status],
+        tied_share=ties.driving(data, found),
     )
     failed = found.status != Status.OK
     for numbers in (fitted.params, fitted.bse, fitted.moments, fitted.llf):

@@ -7,10 +7,11 @@ import numpy as np
 from arch import arch_model
 from scipy import signal
 
-from nigstats._core.blocks import Floats
 from nigstats._core.parameters import Law
 from nigstats._estimation import mle
 from nigstats._estimation.existence import Status
+from nigstats._estimation.sample import Data
+from nigstats._types import Floats
 from nigstats.risk.estimates import Windows
 from nigstats.risk.innovations import NIGInnovations
 
@@ -55,9 +56,11 @@ def _historical(samples: Floats, tail: float) -> Floats:
 def from_windows(tail: float, windows: Windows) -> Laws:
     """Fit the three laws to each window of scaled returns."""
     matrix = windows.matrix()
-    found = mle.maximize(matrix)
+    found = mle.maximize(Data(matrix))
     nig = np.column_stack(found.law.scipy())
-    normal = np.column_stack([found.sample.origin, found.sample.unit])
+    normal = np.column_stack(
+        [found.chart.likelihood.sample.origin, found.chart.likelihood.sample.unit]
+    )
     laws = Laws(nig, normal, _historical(matrix, tail))
     for part in laws:
         part[found.status != Status.OK] = np.nan

@@ -8,10 +8,12 @@ from arch.univariate import Distribution
 
 from nigstats import _inputs
 from nigstats._core import density
-from nigstats._core.blocks import Floats, Real, blockwise
+from nigstats._core.blocks import blockwise
 from nigstats._core.parameters import Law
 from nigstats._estimation import mle
-from nigstats.distributions.nig import norminvgauss
+from nigstats._estimation.sample import Data
+from nigstats._types import Floats, Real
+from nigstats.distributions.nig import FrozenNIG, norminvgauss
 
 # From an excess kurtosis of 300 to one of 0.003, and all but the last of the skew.
 _ZETA = (0.01, 1000.0)
@@ -47,10 +49,11 @@ class NIGInnovations(Distribution):
         self._name = "Standardized NIG"
         self.num_params = 2
 
-    def _law(self, parameters: Any) -> Any:
-        if np.shape(parameters) != (2,):
-            raise ValueError(f"parameters must be [zeta, rho]; got {parameters!r}.")
-        zeta, rho = np.asarray(parameters)
+    def _shapes(self, parameters: Any) -> Floats:
+        return _inputs.by_labels(parameters, self.parameter_names(), "parameters")
+
+    def _law(self, parameters: Any) -> FrozenNIG:
+        zeta, rho = self._shapes(parameters)
         return norminvgauss.from_shape(mean=0.0, std=1.0, zeta=zeta, rho=rho)
 
     def parameter_names(self) -> list[str]:
@@ -69,7 +72,7 @@ class NIGInnovations(Distribution):
     @np.errstate(all="ignore")
     def starting_values(self, std_resid: Any) -> Any:
         """Return the shapes of a plain fit to the standardised residuals."""
-        _, _, s, kappa = mle.maximize(np.asarray(std_resid, float)[None]).errors
+        _, _, s, kappa = mle.maximize(Data(np.asarray(std_resid, float)[None])).error_law
         zeta = np.nan_to_num(1 / (kappa + s * s), nan=1.0)
         rho = np.nan_to_num(s * np.sqrt(zeta))
         return np.concatenate([zeta.clip(*_START_ZETA), rho.clip(*_START_RHO)])
@@ -79,7 +82,7 @@ class NIGInnovations(Distribution):
         self, parameters: Any, resids: Any, sigma2: Any, individual: bool = False
     ) -> Any:
         """Return the log-likelihood of residuals with these variances, or each one's."""
-        zeta, rho = np.asarray(parameters, float)
+        zeta, rho = self._shapes(parameters)
         shape, loc, scale = Law.from_shape(0.0, 1.0, zeta, rho).standard()
 
         def kernel(resid: Real, variance: Real) -> Real:
@@ -93,7 +96,7 @@ class NIGInnovations(Distribution):
     def simulate(self, parameters: Any) -> Callable[[int | tuple[int, ...]], Floats]:
         """Return a function that draws innovations of a given size."""
         self._law(parameters)
-        self._parameters = np.array(parameters, float)
+        self._parameters = self._shapes(parameters).copy()
         return self._simulator
 
     def _simulator(self, size: int | tuple[int, ...]) -> Floats:
@@ -105,7 +108,9 @@ class NIGInnovations(Distribution):
 
     def ppf(self, pits: Any, parameters: Any = None) -> Any:
         """Return the quantiles at these probabilities."""
-        return self._law(parameters).ppf(pits)
+        shares = _inputs.floats(pits, "pits")
+        _inputs.require(~((shares < 0) | (shares > 1)), "pits must lie from 0 to 1", pits=shares)
+        return self._law(parameters).ppf(shares)
 
     def moment(self, n: int, parameters: Any = None) -> float:
         """Return E[X**n]; as in arch, NaN for a negative n."""
@@ -115,5 +120,5 @@ class NIGInnovations(Distribution):
         """Return E[X**n; X <= z]; as in arch, NaN for a negative n."""
         if n < 0:
             return np.nan
-        order = _inputs.count(n, "n", least=0)
+        order = _inputs.count(n, "n", least=0, most=1000)
         return float(self._law(parameters).expect(lambda x: x**order, ub=z))

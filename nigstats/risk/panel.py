@@ -8,7 +8,7 @@ from numpy.typing import ArrayLike
 
 from nigstats import _batches, _dates, _inputs
 from nigstats._batches import Workers
-from nigstats._core.blocks import Floats
+from nigstats._types import Floats
 from nigstats.risk import estimates
 from nigstats.risk.estimates import Estimates
 

@@ -9,8 +9,7 @@ from arch import univariate
 from statsmodels.tools.sm_exceptions import EstimationWarning
 
 from nigstats import _batches, _inputs
-from nigstats._batches import Seed
-from nigstats._core.blocks import Floats, Indices
+from nigstats._types import Floats, Indices, Seed
 from nigstats.diagnostics import canvas
 from nigstats.distributions.nig import norminvgauss
 from nigstats.distributions.normal import norm

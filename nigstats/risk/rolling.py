@@ -47,6 +47,7 @@ class RollingNIGResults:
     nobs: pd.Series
     boundary: pd.Series
     reason: pd.Series
+    tied_share: pd.Series
 
     def __repr__(self) -> str:
         fitted, edge = self.llf.count(), self.boundary.count()

@@ -1,0 +1,73 @@
+"""The curvature of the likelihood at a solution, and the standard errors that follow from it."""
+
+from typing import NamedTuple
+
+import numpy as np
+
+from nigstats._core import jet
+from nigstats._core.parameters import Law
+from nigstats._estimation.coordinates import FixedChart
+from nigstats._estimation.solution import Solution
+from nigstats._types import Floats
+
+
+@np.errstate(all="ignore")
+def standard_errors(jacobian: Floats, covariance: Floats) -> Floats:
+    """Apply the delta method, in units so extreme that the variances themselves overflow too.
+
+    A negative variance, as a truncated HAC kernel can give, has the error NaN.
+    """
+    size = abs(jacobian).max(axis=-1, initial=np.finfo(float).tiny)
+    direction = jacobian / size[..., None]
+    return size * np.sqrt(np.vecdot(direction @ covariance, direction))
+
+
+def inverse(information: Floats) -> Floats:
+    """Invert matrices whatever their scaling; NaN for any that is not positive definite."""
+    scale = information.diagonal(axis1=1, axis2=2)[:, :, None] ** -0.5
+    scaled = information * scale * scale.mT
+    sizes, axes = np.linalg.eigh(np.where(np.isfinite(scaled), scaled, 0.0))
+    root = axes * scale / np.sqrt(sizes[:, None])
+    return root @ root.mT
+
+
+@np.errstate(all="ignore")
+def covariance(found: Solution) -> tuple[Floats, Floats]:
+    """Invert the observed information, in c coordinates that keep it well conditioned.
+
+    Return their covariance (k, c, c), and the Jacobian of the point by them (k, size, c).
+    """
+    chart, rows = found.chart, np.arange(len(found.point))
+    if isinstance(chart, FixedChart):
+        coordinates = chart.coordinates(found.point)
+        point = chart.point(jet.variables(coordinates, curvature=False), rows)
+        return inverse(-chart.derivatives(coordinates, rows)[2]), jet.jacobian(point)
+    layout = chart.likelihood.layout
+    information = -chart.likelihood.derivatives(found.point, rows)[2]
+    # On the edge the tail is held, not estimated.
+    edge = np.flatnonzero(found.on_edge)
+    information[edge, layout.tail] = information[edge, :, layout.tail] = 0.0
+    information[edge, layout.tail, layout.tail] = 1.0
+    inverted = inverse(information)
+    inverted[edge, layout.tail, layout.tail] = 0.0
+    return inverted, np.eye(layout.size)[None]
+
+
+class Sensitivity(NamedTuple):
+    """The Jacobians, by the point, of what is reported of one law."""
+
+    classical: Floats  # (k, 4, size); NaN on the edge
+    moments: Floats  # (k, 4, size); the skewness and kurtosis are NaN on the edge
+
+    @classmethod
+    @np.errstate(all="ignore")
+    def of(cls, found: Solution, *, regression: bool) -> "Sensitivity":
+        """Differentiate in standard units, where nothing overflows, and then rescale."""
+        likelihood, point = found.chart.likelihood, jet.variables(found.point, curvature=False)
+        mean = 0.0 * point[0] if regression else point[0]
+        law = Law.from_natural(mean, *point[likelihood.layout.shape])
+        unit = likelihood.sample.unit[:, None, None]
+        classical = jet.jacobian(law.classical()) * unit ** np.array([[-1], [-1], [1], [1]])
+        moments = jet.jacobian(law.moments()) * unit ** np.array([[1], [1], [0], [0]])
+        classical[found.on_edge] = moments[found.on_edge, 2:] = np.nan
+        return cls(classical, moments)

@@ -1,0 +1,102 @@
+"""How a search ended: inside the family, on its edge, or short of the supremum."""
+
+from typing import NamedTuple
+
+import numpy as np
+
+from nigstats._estimation.coordinates import Chart, FixedChart
+from nigstats._estimation.existence import Status
+from nigstats._estimation.likelihood import RowLaws
+from nigstats._estimation.newton import Climb
+from nigstats._estimation.solution import NEGLIGIBLE, Solution
+from nigstats._types import Boundary, Floats, Indices, Mask
+
+# An estimate within this of the supremum counts as having reached it.
+REACHED = 1e-5
+# A law on the edge has no finite parameters. The further inside its stand-in lies, the more
+# digits a - |b| has, so it goes as far as this loss of log-likelihood and this kappa allow.
+_EDGE_LOSS = 5e-7
+_LARGEST_EDGE_KAPPA = 1e-8
+# A search that ends with some row's std below this share of the typical one has run off. So has
+# one that fails with some row's s this far from the typical one.
+_COLLAPSED = 1e-9
+_DIVERGED = 10.0
+
+
+def conclude(chart: Chart, best: Climb, status: Indices) -> Solution:
+    """Mark the runs that failed, and those that ended on the edge."""
+    likelihood, point, tail = chart.likelihood, best.point, chart.likelihood.layout.tail
+    failure = np.where(best.converged, Status.OK, Status.NOT_CONVERGED)
+    if isinstance(chart, FixedChart):
+        on_edge = _near_edge(chart, point) & (not chart.fixed.keys() & {"a", "alpha"})
+    else:
+        on_edge = (point[:, tail] == 0).any(axis=1)
+    if isinstance(likelihood, RowLaws):
+        skews = likelihood.layout.predictors[2].at(point[:, likelihood.layout.skew])
+        failure[~best.converged & (np.ptp(skews, axis=1) > _DIVERGED)] = Status.SKEW_DIVERGES
+        failure[likelihood.relative_scales(point).min(axis=1) < _COLLAPSED] = Status.SCALE_COLLAPSES
+    elif on_edge.any() and not chart.fixed:
+        precision = np.exp(point[:, likelihood.layout.scale])
+        inside = np.minimum(
+            _EDGE_LOSS / abs(best.gradient[:, -1:]), _LARGEST_EDGE_KAPPA * precision
+        )
+        point[on_edge, tail] = inside[on_edge]
+    status = np.where(status == Status.OK, failure, status)
+    return Solution(chart, point, best.value, status, best.steps, on_edge & (status == Status.OK))
+
+
+def _near_edge(chart: FixedChart, point: Floats) -> Mask:
+    """Mark the points whose likelihood would not notice a move on to the edge."""
+    _, gradient, hessian = chart.likelihood.derivatives(point, np.arange(len(point)))
+    tail = chart.likelihood.layout.tail.start
+    heft = point[:, tail]
+    return heft * (abs(gradient[:, tail]) + heft * abs(hessian[:, tail, tail])) < NEGLIGIBLE
+
+
+class Verdict(NamedTuple):
+    """How the estimate that a user gets stands to the supremum of the likelihood."""
+
+    status: Status  # of the search for the supremum
+    boundary: Boundary
+    shortfall: float
+    method: str | None = None  # what made the estimate, if that search did not
+
+    @property
+    def converged(self) -> bool:
+        """Whether the estimate attains the supremum."""
+        return self.status == Status.OK and self.shortfall <= REACHED
+
+    def notes(self, *, classical: bool = True) -> list[str]:
+        """Say what a user should know; `classical` parameters are infinite on the edge."""
+        found = [_edge_note(self.boundary, classical)] if self.boundary else []
+        if self.status != Status.OK:
+            found.append(self.status.explanation)
+        elif not self.converged and self.method is None:
+            found.append(
+                f"The estimate is {self.shortfall:.2g} below the supremum of the log-likelihood, "
+                "which lies nearer to |beta| = alpha than double precision can express. Look for "
+                "values, or fixed parameters, that are many orders of magnitude out of line; or "
+                "take logs of the data."
+            )
+        elif not self.converged:
+            found.append(
+                f"This estimate, by {self.method}, is {self.shortfall:.3g} below the maximum of "
+                "the log-likelihood, so the maximum's standard errors do not apply to it. Use "
+                ".bootstrap() for its own, or fit with the default method."
+            )
+        return found
+
+
+def _edge_note(boundary: str, classical: bool) -> str:
+    limit = "normal law" if boundary == "normal" else "shifted or mirrored inverse Gaussian law"
+    caveat = (
+        "its mean and its std are sound, but the NIG parameters only stand for that limit and "
+        "have no standard errors"
+        if classical
+        else "and the coefficients are sound, but kappa is 0 and has no standard error"
+    )
+    return (
+        "The likelihood has no maximum inside the NIG family: its supremum lies on the edge, at a "
+        f"{limit}. The fitted distribution{',' * classical} {caveat}. A longer sample usually "
+        "moves the estimate inside."
+    )

@@ -1,0 +1,23 @@
+"""The indices of the tables that the package returns."""
+
+import numpy as np
+import pandas as pd
+from numpy.typing import ArrayLike
+
+from nigstats import _inputs
+
+
+def risk_cases(levels: ArrayLike, horizons: ArrayLike) -> pd.MultiIndex:
+    """Check confidence levels and horizons, and return each pair of them."""
+    checked = np.ravel(_inputs.confidence(levels, "levels"))
+    if not (checked.size and _inputs.positive(np.ravel(horizons), "horizons").size):
+        raise ValueError("levels and horizons must not be empty.")
+    return pd.MultiIndex.from_product([checked, np.ravel(horizons)], names=["level", "horizon"])
+
+
+def crossed(outer: pd.Index, inner: pd.Index, name: str) -> pd.MultiIndex:
+    """Return each label of `inner` under each of `outer`, which is called `name` if nothing else."""
+    slow, fast = outer.repeat(len(inner)), inner[np.tile(np.arange(len(inner)), len(outer))]
+    levels = [index.get_level_values(i) for index in (slow, fast) for i in range(index.nlevels)]
+    names = [name] if outer.names == [None] else outer.names
+    return pd.MultiIndex.from_arrays(levels, names=[*names, *inner.names])

@@ -1,0 +1,90 @@
+"""Formulas for the scale and the skew, evaluated by statsmodels as it does the mean's."""
+
+from collections.abc import Mapping
+from typing import Any
+
+import numpy as np
+import pandas as pd
+from numpy.typing import ArrayLike
+from statsmodels.base.model import Model, Results
+
+from nigstats import _inputs
+from nigstats._types import Floats, Mask
+from nigstats.models import data as model_data
+
+# What `from_formula` passes on; statsmodels 0.14 calls the model_spec a design_info.
+KEYWORDS = ("formula", "missing_idx", "model_spec", "design_info")
+
+
+def forget_spec(model: object) -> None:
+    """Drop what cannot be pickled; the model's `data` keeps a copy, which it rebuilds on loading."""
+    for key in KEYWORDS[1:]:
+        vars(model).pop(key, None)
+
+
+def select(data: Any, subset: Any, columns: Mapping[str, ArrayLike]) -> tuple[Any, dict[str, Any]]:
+    """Return the rows that `subset` names, of a frame and of arguments that go with its rows."""
+    if not isinstance(data, pd.DataFrame):
+        return (data if subset is None else pd.DataFrame(data).loc[subset]), dict(columns)
+    places = np.arange(len(data))
+    if subset is not None:  # by position from here on, since labels may be repeated
+        chosen = subset(data) if callable(subset) else subset
+        places = pd.Series(places, data.index).loc[chosen].to_numpy()
+    rows, selected = data.index[places], {}
+    for name, given in columns.items():
+        values = _inputs.from_polars(given)
+        labelled = isinstance(values, model_data.Table)
+        if len(values) == len(data) and (not labelled or values.index.equals(data.index)):
+            selected[name] = values.iloc[places] if labelled else np.asanyarray(values)[places]
+        elif isinstance(values, pd.Series):
+            found = model_data.for_rows(values, name, rows, rows.size, np.empty(0, np.intp))
+            selected[name] = pd.Series(found, rows)
+        else:
+            selected[name] = values
+    return (data if subset is None else data.iloc[places]), selected
+
+
+class Side(Model):
+    """Holds one further formula, so that statsmodels can save it and apply it to new rows."""
+
+    def __init__(
+        self,
+        endog: pd.DataFrame,
+        exog: pd.DataFrame,
+        missing: str,
+        missing_idx: Mask | None,
+        **kwds: Any,
+    ) -> None:
+        super().__init__(endog, exog, hasconst=False, **kwds)
+        forget_spec(self)
+        self._dropped = (
+            np.zeros(len(exog), bool) if missing_idx is None else np.asarray(missing_idx)
+        )
+
+    def take_design(self) -> pd.DataFrame:
+        """Return the design, with NaN in the rows that the formula dropped, and let go of it."""
+        design, frame = self.data.orig_exog, self.data.frame
+        values = np.full((self._dropped.size, design.shape[1]), np.nan)
+        values[~self._dropped] = design
+        self.endog = self.exog = self.data.endog = self.data.exog = None
+        self.data.orig_endog = self.data.orig_exog = None
+        return pd.DataFrame(values, getattr(frame, "index", None), design.columns)
+
+
+def apply(model: object, new: Any) -> tuple[Floats, pd.Index]:
+    """Pass new rows through a model's formula; a row with a missing value gives NaN."""
+    if isinstance(new, Mapping):
+        new = pd.DataFrame(new) if any(map(np.ndim, new.values())) else pd.DataFrame([new])
+    if isinstance(new, pd.Series):
+        one_row = (
+            new.index.inferred_type == "string"
+            and str(new.name) not in vars(model)["formula"].split("~")[1]
+        )
+        new = new.to_frame().T.infer_objects() if one_row else new.to_frame()
+    if not isinstance(new, pd.DataFrame):
+        raise ValueError(
+            "A model from a formula needs a DataFrame of new rows, or transform=False."
+        )
+    # Numbered rows, since statsmodels puts missing ones back by their labels.
+    rows, _ = Results(model, np.empty(0))._transform_predict_exog(new.reset_index(drop=True))
+    return rows, new.index

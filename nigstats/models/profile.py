@@ -1,0 +1,83 @@
+"""Intervals from the profile likelihood."""
+
+from collections.abc import Callable
+from dataclasses import replace
+
+import numpy as np
+from scipy import optimize
+
+from nigstats._estimation.existence import Status
+from nigstats._types import Floats
+from nigstats.models.estimator import Fit
+
+# A search for an end goes no further than this in its coordinate, which is a log or an asinh: a
+# likelihood that has not fallen by then is level with its limit on the edge.
+_FARTHEST = 14.0
+_TOLERANCE = 1e-7
+
+
+def _axis(fit: Fit, place: int, error: float) -> tuple[Callable[[float], float], float, float]:
+    """Return a map from a coordinate to the parameter, the estimate's coordinate and a step."""
+    family, estimate = fit.estimator.family, fit.params[place]
+    name = family.names[place - family.own.start] if place >= family.own.start else None
+    if name in family.positive and family.classical:
+        # The classical parameters are in the data's units or their inverse.
+        unit = estimate if np.isfinite(error) else family.units(fit.params, fit.data)[name]
+        return lambda u: unit * np.exp(u), np.log(estimate / unit), np.fmin(error / estimate, 0.5)
+    if np.isfinite(error):
+        centre, unit = estimate, error
+    else:
+        centre, unit = 0.0, family.units(fit.params, fit.data).get(name, 1.0)
+    least = 0.0 if name in family.positive else -np.inf
+    return (
+        lambda u: max(centre + unit * np.sinh(u), least),
+        np.arcsinh((estimate - centre) / unit),
+        0.75,
+    )
+
+
+def _end(excess: Callable[[float], float], start: float, step: float) -> float:
+    """Return the root of `excess` nearest to `start` in the step's direction, or an infinity."""
+    inner = float(np.clip(start, -_FARTHEST, _FARTHEST))
+    while inner * np.sign(step) < _FARTHEST:
+        outer = float(np.clip(inner + step, -_FARTHEST, _FARTHEST))
+        if excess(outer) > 0:
+            return optimize.brentq(excess, inner, outer, xtol=_TOLERANCE * abs(step))
+        inner, step = outer, np.clip(2 * step, -2.0, 2.0)
+    return np.copysign(np.inf, step)
+
+
+def _interval(fit: Fit, llf: float, place: int, error: float, critical: float) -> list[float]:
+    estimator, (value_at, start, step) = fit.estimator, _axis(fit, place, error)
+    known: dict[float, float] = {}
+
+    def excess(coordinate: float) -> float:
+        """Return the root of the deviance less its critical value, which is nearly linear."""
+        if (value := value_at(coordinate)) not in known:
+            try:
+                held = estimator.restrictions.also(place, value, estimator.family)
+            except ValueError:  # outside the range that the other fixed parameters leave
+                return critical
+            found = replace(estimator, restrictions=held)(fit.data)
+            supremum = found.supremum
+            if not held.free.size:
+                supremum = fit.data.counts @ estimator.family.loglikeobs(found.params[0], fit.data)
+            elif found.status[0] not in (Status.OK, Status.NOT_CONVERGED):
+                supremum = llf  # unbounded there
+            known[value] = (
+                np.sqrt(np.clip(np.nan_to_num(2 * (llf - supremum), nan=np.inf), 0.0, 1e6))
+                - critical
+            )
+        return known[value]
+
+    known[value_at(float(np.clip(start, -_FARTHEST, _FARTHEST)))] = -critical
+    return [value_at(_end(excess, start, side * step * critical)) for side in (-1, 1)]
+
+
+@np.errstate(all="ignore")
+def intervals(fit: Fit, llf: float, errors: Floats, critical: float) -> Floats:
+    """Return, for each free parameter, the values whose deviance is below `critical` squared."""
+    found = np.full((fit.params.size, 2), np.nan)
+    for place in np.flatnonzero(~fit.estimator.restrictions.fixed):
+        found[place] = _interval(fit, llf, int(place), errors[place], critical)
+    return found
