@@ -15,3 +15,5 @@ from .risk.panel import fit_columns as fit_columns
 from .risk.rolling import RollingNIG as RollingNIG
 
 __version__: str
+from .risk.evaluation import evaluate as evaluate
+from .risk.forecasting import forecast as forecast

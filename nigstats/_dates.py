@@ -148,3 +148,25 @@ def table(frame: pd.DataFrame, name: str) -> Floats:
             )
         columns.append(_inputs.floats(column, f"Column {label!r} of {name}"))
     return np.column_stack(columns)
+
+
+def numbers(values: ArrayLike, name: str) -> pd.DataFrame:
+    """Return a table of doubles with its labels, in the order given."""
+    values = _inputs.from_polars(values)
+    if np.ndim(values) != 2 or not np.size(values):
+        raise ValueError(
+            f"{name} must be a non-empty table, with a column for each series, but has shape "
+            f"{np.shape(values)}. For one series, use NIGModel."
+        )
+    if not isinstance(values, pd.DataFrame):
+        return pd.DataFrame(_inputs.floats(values, name))
+    return pd.DataFrame(table(values, name), values.index, values.columns, copy=False)
+
+
+def panel(values: ArrayLike, name: str) -> pd.DataFrame:
+    """Return `numbers` oldest first, for columns that each have a name of their own."""
+    frame = numbers(values, name)
+    if frame.columns.has_duplicates:
+        twice = frame.columns[frame.columns.duplicated()][0]
+        raise ValueError(f"{name} has two columns called {twice!r}. Rename or drop one.")
+    return in_time_order(frame)

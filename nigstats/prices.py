@@ -41,8 +41,9 @@ def returns(prices: ArrayLike, kind: Literal["log", "simple"] = "log") -> Labell
         frame = _dates.time_series(prices, name).to_frame()
         return _from_frame(frame, kind).iloc[:, 0].rename(prices.name)
     if isinstance(prices, pd.DataFrame):
-        frame = pd.DataFrame(_dates.table(prices, "prices"), prices.index, prices.columns)
-        return _from_frame(_dates.in_time_order(frame), kind)
+        if prices.empty:
+            raise ValueError("prices is empty. Check the filter or the date range that made it.")
+        return _from_frame(_dates.in_time_order(_dates.numbers(prices, "prices")), kind)
     array = _inputs.floats(prices, "prices")
     if array.ndim not in (1, 2):
         raise ValueError(f"prices must have a row for each day, but has shape {array.shape}.")

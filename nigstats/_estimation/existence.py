@@ -90,7 +90,7 @@ _TEXTS = {
     Status.SKEW_DIVERGES: (
         "the skew diverges",
         "exog_skew can single out rows whose skewness grows without bound, so no estimate exists. "
-        "Drop a column of the skew's design, or use a longer sample.",
+        "Look for wild values; else drop a column of the skew's design, or use a longer sample.",
     ),
 }
 

@@ -57,10 +57,10 @@ def frame(ax: "Axes", x: tuple[float, float], y: tuple[float, float], overlay: b
     ax.set(xlim=x, ylim=y)
 
 
-def name_of(data: Any) -> str:
+def name_of(data: Any, default: str = "value") -> str:
     """Return a pandas column's name, for an axis."""
     name = data.columns[0] if hasattr(data, "columns") else getattr(data, "name", None)
-    return "value" if name is None or name == "" else str(name)
+    return default if name is None or name == "" else str(name)
 
 
 def times(index: pd.Index) -> Any:

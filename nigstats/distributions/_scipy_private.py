@@ -13,6 +13,7 @@ from nigstats._types import Floats
 __all__ = [
     "ShapeInfo",
     "censored_parts",
+    "check_random_state",
     "loglike",
     "parse",
     "parse_rvs",

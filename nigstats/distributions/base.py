@@ -191,11 +191,11 @@ class DropIn(rv_continuous, Generic[Frozen]):
 
     def value_at_risk(self, level: ArrayLike, *args: Any, **kwds: Any) -> Values:
         """Return the loss, -X, that is exceeded with probability 1 - level."""
-        return self.bind(args, kwds, checked=True).risk(level, shortfall=False)
+        return self.bind(args, kwds, checked=True).value_at_risk(level)
 
     def expected_shortfall(self, level: ArrayLike, *args: Any, **kwds: Any) -> Values:
         """Return the mean loss, -X, beyond the value at risk."""
-        return self.bind(args, kwds, checked=True).risk(level, shortfall=True)
+        return self.bind(args, kwds, checked=True).both_risks(level)[1]
 
     def cf(self, t: ArrayLike, *args: Any, **kwds: Any) -> Values:
         """Return the characteristic function E[exp(i t X)]."""

@@ -87,12 +87,16 @@ class Bound:
         return rescaled(self.standard(name, self._standardised(x)), self.loc, self.scale)
 
     @_quiet
-    def risk(self, level: ArrayLike, *, shortfall: bool) -> Values:
-        """Return the value at risk or the expected shortfall."""
+    def value_at_risk(self, level: ArrayLike) -> Values:
+        """Return the loss that is exceeded with probability 1 - level."""
+        return rescaled(self.standard("isf", _inputs.confidence(level)), -self.loc, -self.scale)
+
+    @_quiet
+    def both_risks(self, level: ArrayLike) -> tuple[Values, Values]:
+        """Return the value at risk and the expected shortfall, for the cost of one."""
         found = self.standard("isf", _inputs.confidence(level))
-        return rescaled(
-            self.standard("mean_below", found) if shortfall else found, -self.loc, -self.scale
-        )
+        beyond = self.standard("mean_below", found)
+        return rescaled(found, -self.loc, -self.scale), rescaled(beyond, -self.loc, -self.scale)
 
     def _density(self, name: str, x: Real, loc: Real, scale: Real, *shapes: Real) -> Real:
         standard = x - loc

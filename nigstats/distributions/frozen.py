@@ -84,11 +84,11 @@ class FrozenLaw(rv_continuous_frozen):
 
     def value_at_risk(self, level: ArrayLike) -> Values:
         """Return the loss, -X, that is exceeded with probability 1 - level."""
-        return self._checked.risk(level, shortfall=False)
+        return self._checked.value_at_risk(level)
 
     def expected_shortfall(self, level: ArrayLike) -> Values:
         """Return the mean loss, -X, beyond the value at risk."""
-        return self._checked.risk(level, shortfall=True)
+        return self._checked.both_risks(level)[1]
 
     def cf(self, t: ArrayLike) -> Values:
         """Return the characteristic function E[exp(i t X)]."""

@@ -1,55 +1,98 @@
-"""Out-of-sample backtests of one-day value at risk and expected shortfall."""
+"""Out-of-sample backtests of value at risk and expected shortfall."""
 
+import warnings
+from collections.abc import Iterator, Sequence
 from functools import partial
-from typing import Literal
+from itertools import islice
 
 import numpy as np
+import pandas as pd
 from numpy.typing import ArrayLike
+from statsmodels.tools.sm_exceptions import EstimationWarning
 
-from nigstats import _batches, _dates, _inputs
+from nigstats import _batches, _inputs
 from nigstats._batches import Workers
 from nigstats._types import Floats, Indices
-from nigstats.risk import estimates, forecasts
-from nigstats.risk.forecasts import Laws
-from nigstats.risk.report import Backtest
+from nigstats.risk.forecaster import (
+    TOO_FEW,
+    Forecaster,
+    TailsName,
+    VolatilityName,
+    Window,
+    check_horizons,
+)
+from nigstats.risk.report import Backtest, Record
+from nigstats.risk.series import Returns
+from nigstats.risk.shocks import MODELS
+from nigstats.risk.volatility import FEWEST_MOVES
 
-# Days between refits. Scaled returns change their law slowly, and their volatility is renewed
-# daily in any case; a GARCH fit takes some hundred times as long as a plain one.
-_STEPS = {"ewma": 5, "gjr": 63, None: 1}
-_MIN_NOBS = 250
+
+class _Schedule:
+    """The periods of one series, and the windows that forecast them."""
+
+    def __init__(self, forecaster: Forecaster, returns: Floats, first: int, step: int, horizon: int) -> None:
+        self._forecaster, self._returns, self._first = forecaster, returns, first
+        self.starts = np.arange(first, returns.size - horizon + 1, horizon)
+        moves_before = np.append(0, np.cumsum(returns != 0))
+        refits = self.starts - (self.starts - first) % step
+        self.covered = moves_before[refits] >= FEWEST_MOVES
+        self._days = moves_before[self.starts[self.covered]]
+        refits, bounds = np.unique(refits[self.covered], return_index=True)
+        self._ends, self._bounds = moves_before[refits], np.append(bounds, self._days.size)
+        length = min(forecaster.window or returns.size, returns.size)
+        self.chunks = _batches.chunked(np.arange(refits.size), forecaster.volatility.cost * length)
+
+    def jobs(self) -> Iterator[list[Window]]:
+        """Yield the windows of each chunk."""
+        if self.chunks:
+            states = self._forecaster.filter(self._returns, self._first)
+        for chunk in self.chunks:
+            days: list[Indices] = [self._days[self._bounds[i] : self._bounds[i + 1]] for i in chunk]
+            yield list(map(partial(self._forecaster.cut, states), self._ends[chunk], days))
+
+
+@np.errstate(all="ignore")
+def _forecasts(forecaster: Forecaster, levels: Floats, windows: Sequence[Window]) -> tuple[Floats, np.ndarray]:
+    """Return the risk by (model, measure, level, day), and any reason why a day has none."""
+    shocks, reason, mean, scale = forecaster.look_ahead(windows)
+    in_force = np.arange(len(windows)).repeat([window.days.size for window in windows])
+    risk = np.array([MODELS[model](shocks, levels[:, None]) for model in forecaster.models])
+    risk[..., pd.notna(reason)] = np.nan
+    return risk[..., in_force] * scale - mean, reason[in_force]
 
 
 def backtest(
     returns: ArrayLike,
-    level: float = 0.99,
+    level: ArrayLike = 0.99,
     *,
-    volatility: Literal["ewma", "gjr"] | None = "ewma",
+    horizon: int = 1,
+    volatility: VolatilityName = "blend",
+    tails: TailsName = "pareto",
     window: int | None = 1000,
     min_nobs: int | None = None,
     step: int | None = None,
-    decay: float = 0.94,
+    decay: float | None = None,
     workers: Workers = 1,
 ) -> Backtest:
-    """Forecast each day's value at risk and expected shortfall from the days before it.
+    """Forecast each period's value at risk and expected shortfall from the days before it.
 
     Parameters
     ----------
     returns : array_like
-        One series of returns. Dates in its index may run either way; gaps are left out.
-    level : float
-        The confidence level.
-    volatility : {"ewma", "gjr", None}
-        What scales the returns before the NIG is fitted: an exponentially weighted volatility,
-        a GJR-GARCH model fitted by arch together with the NIG, or nothing.
-    window : int or None
-        The most days to fit to; None for all so far.
+        One series, or a column for each. Dates in the index may run either way; gaps are left
+        out.
+    level : float or list of floats
+        The confidence level, or several.
+    horizon : int
+        The days in a period, from 1 to 63. Periods do not overlap, and a period's return is the
+        sum of its days', which suits log returns and profits.
+    volatility, tails, window, decay
+        As for `forecast`.
     min_nobs : int, optional
         The days before the first forecast: 250, or `window` if that is less.
     step : int, optional
-        The days between refits: 5 for "ewma", 63 for "gjr" and 1 for None. The volatility is
-        renewed daily.
-    decay : float
-        The weight of yesterday's variance in "ewma".
+        The days between refits: 63 for "blend" and "gjr", 5 for "ewma" and 1 for None. The
+        volatility is renewed daily.
     workers : int or map-like callable
         Processes (-1 for all cores), or a `map` such as an executor's.
 
@@ -65,53 +108,54 @@ def backtest(
     >>> print(ns.backtest(ns.returns(sp500.load()["Adj Close"])))
     <Backtest of the 99% value at risk: 47 breaches in 4780 days, 47.8 expected>
     """
-    level = _inputs.confidence(level).item()
-    _inputs.option(volatility, "volatility", _STEPS)
-    _inputs.require(0 < decay < 1, "decay must lie between 0 and 1, such as 0.94", decay=decay)
-    series = _dates.time_series(returns, "returns").dropna()
-    values, least = series.to_numpy(), estimates.DEFAULT_MIN_NOBS
-    window = (
-        max(values.size, _MIN_NOBS) if window is None else _inputs.count(window, "window", least)
-    )
-    first = _inputs.count(
-        min(_MIN_NOBS, window) if min_nobs is None else min_nobs, "min_nobs", least
-    )
-    step = _inputs.count(_STEPS[volatility] if step is None else step, "step")
-    if values.size < first + 2:
+    levels = np.ravel(_inputs.confidence(level))
+    if not 0 < np.unique(levels).size == levels.size:
+        raise ValueError("level must be one confidence level, or a list of different ones.")
+    forecaster = Forecaster.of(volatility, tails, window, decay)
+    check_horizons(np.array(horizon := _inputs.count(horizon, "horizon")))
+    first = forecaster.warm_up if min_nobs is None else _inputs.count(min_nobs, "min_nobs", FEWEST_MOVES)
+    step = forecaster.volatility.step if step is None else _inputs.count(step, "step")
+    data = Returns.of(returns)
+    series = data.columns()
+    if (longest := max(map(len, series))) < first + 2 * horizon:
         raise ValueError(
-            f"returns has {values.size} values, too few to fit to {first} and forecast two more. "
-            "Pass a longer series, or lower min_nobs."
+            f"returns has {longest} values, too few to fit to {first} and forecast two more "
+            "periods. Pass a longer series, or lower min_nobs."
         )
-    if values.min() > 0:
-        raise ValueError("returns are all positive, as prices are. Pass nigstats.returns(prices).")
 
-    ends = np.arange(first, values.size, step)
-    if volatility == "gjr":
-        laws, mean, scale = _with_gjr(values, ends, window, step, 1 - level, workers)
-    else:
-        scale = (
-            forecasts.ewma_volatility(values, decay, first) if volatility else np.ones(values.size)
+    schedules = [_Schedule(forecaster, values, first, step, horizon) for values in series]
+    jobs = (job for schedule in schedules for job in schedule.jobs())
+    total = sum(len(schedule.chunks) for schedule in schedules)
+    parts = iter(list(_batches.run(partial(_forecasts, forecaster, levels), jobs, total, workers, "refits")))
+    records = []
+    for (name, column), values, plan in zip(data.frame.items(), series, schedules, strict=True):
+        risk = np.full((len(forecaster.models), 2, levels.size, plan.starts.size), np.nan)
+        reason = np.full(plan.starts.size, TOO_FEW, object)
+        if plan.chunks:
+            found, reasons = zip(*islice(parts, len(plan.chunks)), strict=True)
+            risk[..., plan.covered] = np.sqrt(horizon) * np.concatenate(found, axis=-1)
+            reason[plan.covered] = np.concatenate(reasons)
+        sums = values[first:][: plan.starts.size * horizon].reshape(-1, horizon).sum(axis=1)
+        days = column.index[column.notna().to_numpy()][plan.starts]
+        records.append(Record(pd.Series(sums, days, name=name), risk, reason))
+
+    _announce_gaps(records)
+    names = data.frame.columns if data.is_panel else None
+    title = f"{forecaster.model}, {volatility or 'constant'} volatility"
+    return Backtest(records, names, levels if np.ndim(level) else levels[0], forecaster.models, horizon, title)
+
+
+def _announce_gaps(records: list[Record]) -> None:
+    reasons = np.concatenate([record.reason for record in records])
+    lost = reasons[pd.notna(reasons)]
+    short = sum(not record.reason.size for record in records)
+    if reasons.size - lost.size < 2:
+        raise ValueError(
+            f"No window has an estimate: {lost[-1]}. Drop stale prices, or use longer periods."
         )
-        laws = _with_scaling(values / scale, ends, window, 1 - level, workers)
-        mean, scale = np.zeros(values.size - first), scale[first:]
-    in_force = np.arange(values.size - first) // step
-    return Backtest(series.iloc[first:], level, laws, in_force, mean, scale)
-
-
-def _with_scaling(
-    scaled: Floats, ends: Indices, window: int, tail: float, workers: Workers
-) -> Laws:
-    chunks = _batches.chunked(ends, window)
-    windows = estimates.windows(scaled, chunks, window)
-    task = partial(forecasts.from_windows, tail)
-    parts = _batches.run(task, windows, len(chunks), workers, "windows")
-    return Laws(*map(np.vstack, zip(*parts, strict=True)))
-
-
-def _with_gjr(
-    values: Floats, ends: Indices, window: int, step: int, tail: float, workers: Workers
-) -> tuple[Laws, Floats, Floats]:
-    jobs = ((values[max(end - window, 0) : end + step], min(end, window)) for end in ends)
-    parts = _batches.run(partial(forecasts.from_gjr, tail), jobs, ends.size, workers, "GJR fits")
-    laws, means, scales = zip(*parts, strict=True)
-    return Laws(*map(np.vstack, zip(*laws, strict=True))), np.hstack(means), np.hstack(scales)
+    if lost.size:
+        message = f"{lost.size} days have no forecast ({lost[0]}); see .reason."
+        warnings.warn(message, EstimationWarning, stacklevel=3)
+    if short:
+        message = f"{short} series have no forecast, since they end within min_nobs days."
+        warnings.warn(message, EstimationWarning, stacklevel=3)

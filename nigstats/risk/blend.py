@@ -1,0 +1,81 @@
+"""The default volatility: a robust level, tilted by the recent direction of the price.
+
+    move = level * (mean + exp(b0 + b1 * direction) * error),    error ~ NIG(mean 0, std 1)
+
+That is a scale regression with one covariate. b1 is the leverage effect: negative for stocks,
+whose volatility rises after falls, and near zero for gold or currencies.
+"""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from nigstats._core.parameters import Law
+from nigstats._estimation import newton
+from nigstats._estimation.coordinates import FreeChart
+from nigstats._estimation.existence import Status
+from nigstats._estimation.layout import Layout, Predictor
+from nigstats._estimation.likelihood import RowLaws
+from nigstats._estimation.sample import Data, Design, Sample
+from nigstats._types import Floats, Indices
+from nigstats.risk.volatility import FIT_CAP, Fitted, Volatility, robust_level, trailing_mean
+
+# The direction is the mean move of about the last week, in levels.
+_DIRECTION_DECAY = 0.85
+# Weak normal priors, which keep a short window's fit ordinary and off the edge. That of b1 is
+# centred on zero, so that a short position mirrors a long one.
+_TILT_PRECISION = 50.0
+_USUAL_KAPPA, _LOG_KAPPA_PRECISION = 0.6, 0.25
+# The tails are fitted to shocks of up to this many levels; a split would otherwise rule them.
+_TAIL_CAP = 25.0
+
+
+class _Posterior(RowLaws):
+    """The scale regression's likelihood, times the priors."""
+
+    def derivatives(self, points: Floats, rows: Indices) -> newton.Derivatives:
+        value, gradient, hessian = super().derivatives(points, rows)
+        tilt, tail = self.layout.scale.stop - 1, self.layout.tail.start
+        kappa = points[:, tail]
+        unusual = np.log(kappa / _USUAL_KAPPA)
+        value = value - (_TILT_PRECISION * points[:, tilt] ** 2 + _LOG_KAPPA_PRECISION * unusual**2) / 2
+        gradient[:, tilt] -= _TILT_PRECISION * points[:, tilt]
+        gradient[:, tail] -= _LOG_KAPPA_PRECISION * unusual / kappa
+        hessian[:, tilt, tilt] -= _TILT_PRECISION
+        hessian[:, tail, tail] -= _LOG_KAPPA_PRECISION * (1 - unusual) / kappa**2
+        return value, gradient, hessian
+
+
+@dataclass(frozen=True)
+class Blend(Volatility):
+    """See the module."""
+
+    step = 63
+
+    def filter(self, moves: Floats, warm_up: int) -> Floats:
+        """See `Volatility`; the rows are the moves in levels, the direction and the level."""
+        level, capped = robust_level(moves)
+        recent = np.append(0.0, trailing_mean(capped, _DIRECTION_DECAY))
+        return np.array([np.append(moves, np.nan) / level, recent / level, level])
+
+    def fit(self, windows: Floats) -> Fitted:
+        """See `Volatility`."""
+        relative, direction, _ = windows
+        sample = Sample.of(Data(relative.clip(-FIT_CAP, FIT_CAP)))
+        columns = np.stack([np.ones(direction.shape), np.nan_to_num(direction)], axis=1)
+        layout = Layout(Predictor(), Predictor(columns))
+        posterior = _Posterior(sample, layout, Design(columns, np.eye(2)[None], True), sample.design)
+        start = np.zeros((len(columns), layout.size))
+        start[:, layout.tail] = _USUAL_KAPPA
+        found = FreeChart(posterior).climb(start, np.arange(len(start)), newton.MOST_STEPS)
+
+        (mean,), (log_std, tilt), (s,), (kappa,) = (found.point[:, place].T for place in layout.slices)
+        mean, std = sample.origin[:, 0] + sample.unit * mean, sample.unit * np.exp(log_std)
+        shocks = (relative.clip(-_TAIL_CAP, _TAIL_CAP) - mean[:, None]) * np.exp(-tilt[:, None] * direction)
+        reason = np.where(found.converged, None, Status.NOT_CONVERGED.reason)  # type: ignore[call-overload]
+        return Fitted(shocks, Law(0.0, std, s, kappa), np.column_stack([mean, tilt]), reason)
+
+    def ahead(self, params: Floats, states: Floats, days: Indices) -> tuple[Floats, Floats]:
+        """See `Volatility`."""
+        (mean, tilt), (_, direction, level) = params, states[:, days]
+        return mean * level, level * np.exp(tilt * direction)

@@ -1,0 +1,196 @@
+"""Tomorrow's risk."""
+
+from collections.abc import Hashable, Sequence
+from functools import partial
+from typing import TYPE_CHECKING, Any
+
+import numpy as np
+import pandas as pd
+from numpy.typing import ArrayLike
+
+from nigstats import _batches, _labels
+from nigstats._batches import Workers
+from nigstats._types import Floats, Labelled
+from nigstats.diagnostics.tables import FitSummary, Grid, number
+from nigstats.distributions.nig import FrozenNIG, norminvgauss
+from nigstats.distributions.pareto_tailed import ParetoTail, ParetoTailed
+from nigstats.risk import pictures
+from nigstats.risk.forecaster import TOO_FEW, Forecaster, TailsName, VolatilityName, check_horizons
+from nigstats.risk.series import Returns
+from nigstats.risk.volatility import FEWEST_MOVES
+
+if TYPE_CHECKING:
+    from matplotlib.axes import Axes
+    from matplotlib.figure import Figure
+
+_NIG = ["a", "b", "loc", "scale"]
+_LOWER, _UPPER = ([f"{side}_{name}" for name in ParetoTail._fields] for side in ("lower", "upper"))
+_MOST_ROWS = 40
+
+
+def _last_days(forecaster: Forecaster, series: Sequence[Floats]) -> dict[str, np.ndarray]:
+    """Return the next return's law for each of some series, as named columns."""
+    windows = []
+    for returns in series:
+        states = forecaster.filter(returns, forecaster.warm_up)
+        windows.append(forecaster.cut(states, end := states.shape[1] - 1, np.array([end])))
+    shocks, reason, mean, scale = forecaster.look_ahead(windows)
+    scale = np.where(pd.isna(reason), scale, np.nan)
+    a, b, loc, spread = shocks.nig
+    found = dict(zip(_NIG, (a, b, mean + scale * loc, scale * spread), strict=True))
+    if forecaster.model != "nig":
+        law = shocks.pareto_tailed.moved(mean, scale)
+        found |= dict(zip(["share", *_LOWER, *_UPPER], [law.share, *law.lower, *law.upper], strict=True))
+    return found | {"volatility": scale * shocks.std, "nobs": shocks.sizes, "reason": reason}
+
+
+class Forecast:
+    """The result of `forecast`. For a panel, `f[name]` is that of one series."""
+
+    def __init__(self, returns: Returns, laws: pd.DataFrame, settings: str) -> None:
+        self._returns, self._laws, self._settings = returns, laws, settings
+
+    def __repr__(self) -> str:
+        if self._returns.is_panel:
+            return f"<Forecast of {len(self._laws)} series, {self.reason.count()} without one>"
+        return f"<Forecast after {self._last_days()[0]}: volatility {self.volatility:.4g}>"
+
+    def __getitem__(self, name: Hashable) -> "Forecast":
+        place = [self._returns.frame.columns.get_loc(name)]
+        if reason := self._laws["reason"].iloc[place[0]]:
+            raise ValueError(f"{name!r} has no forecast: {reason}.")
+        one = Returns(self._returns.frame.iloc[:, place], is_panel=False)
+        return Forecast(one, self._laws.iloc[place], self._settings)
+
+    def _column(self, name: str) -> Any:
+        return self._laws[name] if self._returns.is_panel else self._laws[name].iloc[0]
+
+    def _last_days(self) -> list[str]:
+        frame = self._returns.frame
+        return list(frame.index[-1 - frame.notna().to_numpy()[::-1].argmax(axis=0)].astype(str))
+
+    @property
+    def volatility(self) -> Labelled:
+        """The standard deviation of the next return, by its NIG law; a Series for a panel."""
+        return self._column("volatility")
+
+    @property
+    def reason(self) -> Labelled:
+        """For each series of a panel: None, or why it has no forecast."""
+        return self._column("reason")
+
+    @property
+    def dist(self) -> ParetoTailed | FrozenNIG:
+        """The law of the next return; for a panel its parameters are arrays, in column order."""
+
+        def fields(names: list[str]) -> tuple[Any, ...]:
+            return tuple(np.asarray(self._column(name), float)[()] for name in names)
+
+        if "share" not in self._laws:
+            return norminvgauss(*fields(_NIG))
+        tails = ParetoTail(*fields(_LOWER)), ParetoTail(*fields(_UPPER))
+        return ParetoTailed(fields(_NIG), *fields(["share"]), *tails)
+
+    def risk(self, levels: ArrayLike = (0.975, 0.99), horizons: ArrayLike = (1,)) -> pd.DataFrame:
+        """Return `var` and `es`, as positive losses, by ([series,] level, horizon).
+
+        A horizon is the sum of that many returns, from 1 to 63. Its risk is the next return's
+        times the horizon's square root: that keeps the heavy tail, which stands for the chance
+        that volatility rises meanwhile.
+        """
+        cases, law = _labels.risk_cases(levels, horizons), self.dist
+        level, horizon = (cases.get_level_values(i).to_numpy(float)[:, None] for i in range(2))
+        check_horizons(horizon)
+        if isinstance(law, ParetoTailed):
+            var, es = law.value_at_risk(level), law.expected_shortfall(level)
+        else:  # unchecked, for the series without a forecast
+            var, es = norminvgauss.bind(law.args, {}).both_risks(level)
+        index = _labels.crossed(self._laws.index, cases, "series") if self._returns.is_panel else cases
+        table = np.stack([var, es], axis=-1) * np.sqrt(horizon)[..., None]
+        return pd.DataFrame(table.swapaxes(0, 1).reshape(-1, 2), index, ["var", "es"])
+
+    def summary(self) -> FitSummary:
+        """Return a table of each series' volatility and risk, with notes."""
+        risk, laws = self.risk().to_numpy().reshape(-1, 4), self._laws
+        numbers = np.column_stack([laws["volatility"], risk])
+        cells = [
+            [day, f"{nobs:.0f}", *(number(value, "#.4g") for value in row)]
+            for day, nobs, row in zip(self._last_days(), laws["nobs"], numbers, strict=True)
+        ]
+        headers = ["after", "fitted", "volatility", "var 97.5%", "es 97.5%", "var 99%", "es 99%"]
+        stubs = ["returns" if name is None else name for name in self._returns.frame.columns]
+        notes = [self._settings, "Risk is a positive loss, for a period in which the price moves."]
+        if len(cells) > _MOST_ROWS:
+            notes.append(f"The first {_MOST_ROWS} of {len(cells)} series are shown; risk() has all.")
+        lost = laws["reason"].dropna()
+        notes += [f"No forecast for {list(names[:9])}: {why}." for why, names in lost.groupby(lost).groups.items()]
+        grid = Grid(cells[:_MOST_ROWS], headers, stubs[:_MOST_ROWS])
+        return FitSummary("Forecast of the next return", [grid], notes)
+
+    def plot(self, ax: "Axes | None" = None, level: float = 0.99) -> "Figure":
+        """Plot the last year's returns beside the next one's law; for a panel, the riskiest series."""
+        risk = self.risk(level)
+        if self._returns.is_panel:
+            return pictures.riskiest(risk.droplevel(["level", "horizon"]).dropna(), level, ax)
+        return pictures.next_return(self._returns.frame.iloc[:, 0].dropna(), self.dist, *risk.iloc[0], level, ax)
+
+
+def forecast(
+    returns: ArrayLike,
+    *,
+    volatility: VolatilityName = "blend",
+    tails: TailsName = "pareto",
+    window: int | None = 1000,
+    decay: float | None = None,
+    workers: Workers = 1,
+) -> Forecast:
+    """Forecast the law of the return that follows the last one, from a fit to the latest days.
+
+    Parameters
+    ----------
+    returns : array_like
+        One series, or a column for each. Dates in the index may run either way. Gaps and returns
+        of exactly zero are left out.
+    volatility : {"blend", "ewma", "gjr", None}
+        What scales the returns: a robust blend of three moving averages, tilted by the price's
+        recent direction; RiskMetrics' average; arch's GJR-GARCH; or nothing.
+    tails : {"pareto", "nig"}
+        Whether the scaled returns' NIG law gets Pareto tails beyond its 10% quantiles.
+    window : int or None
+        The most returns to fit to; None for all.
+    decay : float, optional
+        The weight of yesterday's variance in "ewma"; 0.94 by default.
+    workers : int or map-like callable
+        Processes (-1 for all cores), or a `map` such as an executor's, to spread a panel over.
+
+    Returns
+    -------
+    Forecast
+        With `risk()`, `dist`, `volatility`, `summary()` and `plot()`. A panel's series that have
+        no forecast get NaN, and the cause in `reason`.
+
+    Examples
+    --------
+    >>> import nigstats as ns
+    >>> from arch.data import sp500
+    >>> ns.forecast(ns.returns(sp500.load()["Adj Close"])).risk(0.99).round(3)
+    """
+    forecaster, data = Forecaster.of(volatility, tails, window, decay), Returns.of(returns)
+    series = data.columns()
+    enough = np.flatnonzero([np.count_nonzero(values) >= FEWEST_MOVES for values in series])
+    if not enough.size:
+        raise ValueError(f"There is no forecast, since {TOO_FEW}. Pass a longer series.")
+    chunks = _batches.chunked(enough, forecaster.volatility.cost * max(map(len, series)))
+    jobs = ([series[place] for place in chunk] for chunk in chunks)
+    parts = list(_batches.run(partial(_last_days, forecaster), jobs, len(chunks), workers, "series"))
+
+    columns: dict[str, Any] = {}
+    for name in parts[0]:
+        columns[name] = np.full(len(series), TOO_FEW, object) if name == "reason" else np.full(len(series), np.nan)
+        columns[name][enough] = np.concatenate([part[name] for part in parts])
+    reasons = columns.pop("reason")
+    if not data.is_panel and reasons[0]:
+        raise ValueError(f"There is no forecast, since {reasons[0]}. Look for stale or bad prices.")
+    laws = pd.DataFrame(np.column_stack([*columns.values()]), data.frame.columns, list(columns))
+    laws["reason"] = pd.Series(reasons, laws.index, object)
+    return Forecast(data, laws, f"volatility={volatility!r}, tails={tails!r}, window={window}.")
