@@ -15,5 +15,8 @@ from .risk.panel import fit_columns as fit_columns
 from .risk.rolling import RollingNIG as RollingNIG
 
 __version__: str
+from .distributions.multivariate import multivariate_nig as multivariate_nig
+from .models.multivariate import MultivariateNIGModel as MultivariateNIGModel
 from .risk.evaluation import evaluate as evaluate
 from .risk.forecasting import forecast as forecast
+from .risk.portfolio import Portfolio as Portfolio

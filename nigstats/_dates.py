@@ -111,7 +111,7 @@ def time_series(values: ArrayLike, name: str) -> pd.Series:
     """Return one column as doubles, oldest first; gaps stay as NaN."""
     values = _inputs.from_polars(values)
     if isinstance(values, pd.DataFrame):
-        table(values, name)  # names a column that is not data
+        table(values, name)  # names any column that is not data
     numbers = _inputs.column(values, name)
     if not isinstance(values, pd.Series | pd.DataFrame):
         return pd.Series(numbers)
@@ -133,21 +133,27 @@ def _holds_dates(column: pd.Series) -> bool:
     )
 
 
-def table(frame: pd.DataFrame, name: str) -> Floats:
-    """Return a frame's columns as doubles, or name the one that is not data."""
-    plain = all(isinstance(kind, np.dtype) and kind.kind == "f" for kind in set(frame.dtypes))
-    if plain and not any(_TIME_NAME.fullmatch(str(label)) for label in frame.columns):
-        return frame.to_numpy(float)
-    columns = []
-    for label, column in frame.items():
-        if _holds_dates(column):
+def refuse_date_columns(frame: pd.DataFrame, name: str) -> None:
+    """Raise if the dates are a column, where they cannot order the rows."""
+    for place, (label, kind) in enumerate(frame.dtypes.items()):
+        if (kind.kind != "f" or _TIME_NAME.fullmatch(str(label))) and _holds_dates(
+            frame.iloc[:, place]
+        ):
             raise ValueError(
                 f"Column {label!r} of {name} holds dates. Make it the index, as with "
                 f"pd.read_csv(..., index_col={label!r}, parse_dates=True), or for a polars frame "
                 f".to_pandas().set_index({label!r})."
             )
-        columns.append(_inputs.floats(column, f"Column {label!r} of {name}"))
-    return np.column_stack(columns)
+
+
+def table(frame: pd.DataFrame, name: str) -> Floats:
+    """Return a frame's columns as doubles, or name the one that is not data."""
+    refuse_date_columns(frame, name)
+    if all(isinstance(kind, np.dtype) and kind.kind == "f" for kind in set(frame.dtypes)):
+        return frame.to_numpy(float)
+    return np.column_stack(
+        [_inputs.floats(v, f"Column {label!r} of {name}") for label, v in frame.items()]
+    )
 
 
 def numbers(values: ArrayLike, name: str) -> pd.DataFrame:

@@ -19,6 +19,10 @@ _NOT_NUMBERS = {
 # their quartile range.
 _MOSTLY = 0.95
 _SMALL_STEP = 0.5
+LIKE_PRICES = (
+    "are nearly all positive, as prices are, so they show no losses to measure. Pass "
+    "nigstats.returns(prices)."
+)
 
 
 def is_masked(values: object) -> bool:
@@ -205,7 +209,4 @@ def are_prices(values: Floats, *, ordered: bool = True) -> bool:
 def refuse_prices(values: Floats, name: str, *, ordered: bool = True) -> None:
     """Raise if values that should be returns look like prices."""
     if are_prices(values, ordered=ordered):
-        raise ValueError(
-            f"{name} are nearly all positive, as prices are, so they show no losses to measure. "
-            "Pass nigstats.returns(prices)."
-        )
+        raise ValueError(f"{name} {LIKE_PRICES}")

@@ -1,4 +1,4 @@
-"""Save results of every kind with the installed release:  python tests/make_saved.py
+"""Save results of every kind with the installed release, for the tests of later ones.
 
 Run it once for each new format, on the lowest dependencies, whose pickles the later ones read.
 Each file holds the results and what that release said of them.
@@ -55,7 +55,7 @@ def said_of(results):
 
 
 if __name__ == "__main__":
-    from nigstats.models.results import FORMAT
+    from nigstats.models.storage import FORMAT
 
     warnings.simplefilter("ignore")
     kinds = build_all()

@@ -68,3 +68,28 @@ def scaled_k1_derivatives(w: Real) -> tuple[Real, Real, Real]:
     curvature += curvature
     curvature -= slope * slope
     return value, slope, curvature
+
+
+def log_derivatives(w: Real, dimension: int) -> tuple[Real, Real, Real]:
+    """Return log B and its first two derivatives, with K of order (dimension + 1) / 2 for K1.
+
+    They are carried up from order 1/2, where B = 1, or from order 1, by Bessel's recurrence. In
+    this form it neither overflows nor cancels, where `scipy.special.kve(250, 10)` is infinite.
+    """
+    w = np.minimum(w, LARGEST_W)
+    if dimension % 2:
+        value, slope, curvature = scaled_k1_derivatives(w)
+        log = np.log(value)
+    else:
+        log, slope, curvature = np.zeros((3, *np.shape(w)))
+    for step in range(dimension // 2):
+        a = step + 1 + dimension % 2 / 2  # the present order, plus one half
+        aw, rise = a * w, w * slope
+        ratio = 1.0 + aw + w * rise  # the next order's B over the present one's
+        aw -= 1.0
+        next_slope = (a * a + aw * slope) / ratio
+        curvature = (
+            a * slope + aw * curvature - next_slope * (a + 2 * rise + w * w * curvature)
+        ) / ratio
+        log, slope = log + np.log(ratio), next_slope
+    return log, slope, curvature

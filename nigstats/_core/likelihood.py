@@ -11,6 +11,10 @@ coordinates* (mean, log precision, slant, heft).
 The slant sets the skew: on the edge, the support ends at d = -1 / slant. The heft sets the weight
 of the tails: without slant it is 1 / delta**2. Unlike the skewness and the kurtosis, both stay
 finite as the law tends to Cauchy's, whose std is infinite.
+
+The joint law of k variables has the same density, with d the length of the whitened deviation and
+the slant taken along its direction. B is then of order (k + 1) / 2, 3/2 becomes k / 2 + 1, and the
+last term counts k times.
 """
 
 import numpy as np
@@ -27,13 +31,8 @@ _ROWS_WITHOUT_MEAN, _ROWS = 10, 15
 _LOG_2PI = np.log(2 * np.pi)
 
 
-def terms(d: Floats, log_precision: Real, slant: Real, heft: Real, *, with_mean: bool) -> Floats:
-    """Return each observation's log-density, gradient and Hessian, stacked on a new first axis."""
-    precision = np.exp(log_precision)
-    p = slant * d
-    p += 1.0
-    square = d * d
-    bulge = heft * square
+def radius(p: Floats, bulge: Floats) -> tuple[Floats, Floats]:
+    """Return 1 / R and P + R, for R = sqrt(P**2 + bulge); `bulge` is overwritten."""
     r = p * p
     r += bulge
     np.sqrt(r, out=r)
@@ -44,6 +43,28 @@ def terms(d: Floats, log_precision: Real, slant: Real, heft: Real, *, with_mean:
     total = np.divide(bulge, r, out=bulge)
     size += p
     total += size
+    return inverse, total
+
+
+def value(exponent: Real, log_b: Real, inverse: Real, log_precision: Real, dimension: int) -> Real:
+    """Return the log-density from its pieces; `inverse` is 1 / R."""
+    found = np.log(inverse)
+    found *= dimension / 2 + 1
+    found += log_b
+    found -= exponent
+    found += dimension / 2 * (log_precision - _LOG_2PI)
+    return found
+
+
+def terms(
+    d: Floats, log_precision: Real, slant: Real, heft: Real, *, with_mean: bool, dimension: int = 1
+) -> Floats:
+    """Return each observation's log-density, gradient and Hessian, stacked on a new first axis."""
+    precision = np.exp(log_precision)
+    p = slant * d
+    p += 1.0
+    square = d * d
+    inverse, total = radius(p, heft * square)
     square /= total
     exponent = square * precision
 
@@ -59,26 +80,23 @@ def terms(d: Floats, log_precision: Real, slant: Real, heft: Real, *, with_mean:
     # Derivatives of log B: by heft (bk, bkk), by log w (bw, bww), and by both (bkw).
     w_per_heft = inverse / precision
     w = w_per_heft * heft
-    b, bk, bkk = bessel.scaled_k1_derivatives(np.minimum(w, bessel.LARGEST_W))
+    log_b, bk, bkk = bessel.log_derivatives(w, dimension)
     bk *= w_per_heft
     bkk *= w_per_heft
     bkw = bkk * w
     bkw += bk
     bkk *= w_per_heft
     bw, bww = bk * heft, bkw * heft
-    power = bw + 1.5  # minus the derivative of log B - 3/2 log R by log R
+    power = bw + (dimension / 2 + 1)  # minus the derivative of all but the exponent by log R
     bend = power + power
     bend += bww
 
     out = np.empty((_ROWS if with_mean else _ROWS_WITHOUT_MEAN, *d.shape))
-    value, by_l, by_s, by_k, ll, ls, lk, ss, sk, kk = out[:_ROWS_WITHOUT_MEAN]
-    b *= inverse
-    b *= np.sqrt(inverse)
-    np.subtract(np.log(b, out=b), exponent, out=value)
-    value += 0.5 * (log_precision - _LOG_2PI)
+    _, by_l, by_s, by_k, ll, ls, lk, ss, sk, kk = out[:_ROWS_WITHOUT_MEAN]
+    out[VALUE] = value(exponent, log_b, inverse, log_precision, dimension)
 
     du, de, pull = exponent * u, exponent * e, power * rk
-    np.subtract(0.5 - bw, exponent, out=by_l)
+    np.subtract(dimension / 2 - bw, exponent, out=by_l)
     np.subtract(du, power * rs, out=by_s)
     np.subtract(de + bk, pull, out=by_k)
     np.subtract(bww, exponent, out=ll)
@@ -97,8 +115,8 @@ def terms(d: Floats, log_precision: Real, slant: Real, heft: Real, *, with_mean:
         ratio = precision * d / total
         slope = ratio * (1.0 + inverse)  # the exponent's derivative by d
         ratio *= inverse
+        np.add(slope, power * rd, out=by_m)
         power *= inverse
-        np.add(slope, (bw + 1.5) * rd, out=by_m)
         flat = power * (slant * slant + heft) + precision * inverse * inverse
         np.subtract(bend * rd * rd, flat * inverse, out=mm)
         np.subtract(slope, bww * rd, out=ml)
@@ -112,9 +130,9 @@ def standardised_terms(d: Floats, log_std: Real, s: Real, kappa: Real) -> Floats
     per_std = np.exp(-log_std)
     z = d * per_std
     out = terms(z, 0.0, s, kappa, with_mean=True)
-    value, by_v, _, _, vv, vs, vk, _, _, _, by_m, mm, mv, ms, mk = out
+    _, by_v, _, _, vv, vs, vk, _, _, _, by_m, mm, mv, ms, mk = out
     # The log-density is that of z less log std, and raising log std by h lowers z by z h.
-    value -= log_std
+    out[VALUE] -= log_std
     np.subtract(z * by_m, 1.0, out=by_v)
     np.subtract(z * mm, by_m, out=mv)
     for by_mean, by_log_std in ((mv, vv), (ms, vs), (mk, vk)):

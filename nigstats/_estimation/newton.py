@@ -38,7 +38,7 @@ class Climb(NamedTuple):
     steps: Indices
 
 
-def _ascent(gradient: Floats, hessian: Floats, room: Floats | None) -> tuple[Floats, Floats, Mask]:
+def ascent(gradient: Floats, hessian: Floats, room: Floats | None) -> tuple[Floats, Floats, Mask]:
     """Return an uphill step, twice the gain that it promises, and whether the model is concave.
 
     `room` is how far the last coordinate may fall.
@@ -103,7 +103,7 @@ def maximize(
         value, gradient, hessian = value[usable], gradient[usable], hessian[usable]
 
     for steps in range(most_steps + 1 if rows.size else 0):
-        step, gain, concave = _ascent(gradient, hessian, point[:, -1] if bounded else None)
+        step, gain, concave = ascent(gradient, hessian, point[:, -1] if bounded else None)
         reach = (abs(step) / (_LONGEST_STEP + 0.5 * abs(point))).max(axis=1)
         trial = point + step * (length / np.maximum(reach, 1.0))[:, None]
 

@@ -29,7 +29,9 @@ def fit(values: Floats) -> tuple[Floats, Floats, Floats]:
         logs, w1, w2 = np.log1p(ratio).sum(axis=1), w.sum(axis=1), np.vecdot(w, w)
         z1, z2 = np.vecdot(z, w) * per_scale / df, np.vecdot(z, w * w) * per_scale / df
 
-        value = n * (np.log(special.poch(half, 0.5)) - np.log(df) / 2 - log_scale) - (half + 0.5) * logs
+        value = (
+            n * (np.log(special.poch(half, 0.5)) - np.log(df) / 2 - log_scale) - (half + 0.5) * logs
+        )
         digammas = special.digamma(half + 0.5) - special.digamma(half)
         trigammas = special.zeta(2, half + 0.5) - special.zeta(2, half)
         by_df = (n * (digammas - 1 / df) - logs + (df + 1) / df * (n - w1)) / 2
@@ -42,9 +44,15 @@ def fit(values: Floats) -> tuple[Floats, Floats, Floats]:
             [loc_scale, 2 * (df + 1) * (w2 - w1), scale_df],
             [loc_df, scale_df, k * k * bend - k * by_df],
         ]
-        return value, np.column_stack([(df + 1) * z1, (df + 1) * (n - w1) - n, k * by_df]), np.transpose(hessian)
+        return (
+            value,
+            np.column_stack([(df + 1) * z1, (df + 1) * (n - w1) - n, k * by_df]),
+            np.transpose(hessian),
+        )
 
     start = np.tile([0.0, -0.2, 4.8], (len(values), 1))  # df = 6, with a variance of 1
     start[:, 0] = values.sum(axis=1) / sizes
-    found = newton.maximize(objective, start, np.arange(len(values)), bounded=True, most_steps=30).point
+    found = newton.maximize(
+        objective, start, np.arange(len(values)), bounded=True, most_steps=30
+    ).point
     return _df(found[:, 2]), found[:, 0], np.exp(found[:, 1])

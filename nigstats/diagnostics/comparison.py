@@ -1,6 +1,7 @@
 """The NIG beside its usual rivals."""
 
 import warnings
+from typing import Any
 
 import numpy as np
 import pandas as pd
@@ -8,25 +9,33 @@ from numpy.typing import ArrayLike
 from scipy import stats
 
 from nigstats import _inputs
+from nigstats._estimation import mle
+from nigstats._estimation.existence import Status
+from nigstats._estimation.sample import Data, Design
+from nigstats._types import Floats
 from nigstats.diagnostics import rivals
 from nigstats.distributions.nig import norminvgauss
 from nigstats.distributions.normal import norm
 from nigstats.exceptions import BoundaryWarning
 
 
-def compare(data: ArrayLike) -> pd.DataFrame:
+def compare(data: ArrayLike, exog: ArrayLike | None = None) -> pd.DataFrame:
     """Fit the NIG, normal, Student t and Johnson SU laws by maximum likelihood.
 
     Parameters
     ----------
     data : array_like
         One sample, in any units.
+    exog : array_like, optional
+        Regressors. Each law then gets slopes of its own, which AIC and BIC count; its location
+        is the constant, whether or not `exog` has one.
 
     Returns
     -------
     DataFrame
         A row for each law, lowest AIC first: `llf`, `aic`, `bic`, `n_params`, `delta_aic` (the
         distance from the best) and `args`, the estimates in the order that scipy takes them.
+        With `exog` they are those of the data less the regressors times the `slopes`.
         Where a supremum lies at a limit of a family, `args` stand for that limit. A rival
         that only collapses on tied values has NaN.
 
@@ -38,29 +47,68 @@ def compare(data: ArrayLike) -> pd.DataFrame:
     ['nig', 'johnsonsu', 't', 'normal']
     """
     values = _inputs.observations(data)
+    design = Design.constant(values.size) if exog is None else _design(data, exog, values.size)
+    columns = design.columns[0, 1:]
+    least_squares = columns @ (values - values.mean()) / values.size
+    robust = least_squares
+    if columns.size:
+        found = mle.maximize(Data(values[None], design.columns[0].T))
+        if found.status[0] not in (Status.OK, Status.NOT_CONVERGED):
+            raise ValueError(Status(found.status[0]).explanation)
+        robust = found.coefficients[0, 1:]
+    errors = values - robust @ columns
     with warnings.catch_warnings():
         warnings.simplefilter("ignore", BoundaryWarning)  # the supremum is all that counts here
-        fits = {"nig": (norminvgauss, norminvgauss.fit(values)), "normal": (norm, norm.fit(values))}
+        fits: dict[str, tuple[Any, tuple[float, ...], Floats]] = {
+            "nig": (norminvgauss, norminvgauss.fit(errors), robust),
+            "normal": (norm, norm.fit(values - least_squares @ columns), least_squares),
+        }
 
-    centre, spread = np.median(values), stats.iqr(values)
+    centre, spread = np.median(errors), stats.iqr(errors)
     searches = {"t": (stats.t, rivals.student_t), "johnsonsu": (stats.johnsonsu, rivals.johnson_su)}
     for name, (law, search) in searches.items():
         with np.errstate(all="ignore"):
-            *shapes, loc, scale = search((values - centre) / spread)
-        fits[name] = law, (*shapes, centre + spread * loc, spread * scale)
+            (*shapes, loc, scale), more = search((errors - centre) / spread, columns)
+        fits[name] = law, (*shapes, centre + spread * loc, spread * scale), robust + spread * more
 
-    llf = np.array([_loglike(law, args, values) for law, args in fits.values()])
-    sizes = np.array([len(args) for _, args in fits.values()])
+    llf = np.array([_loglike(law, args, values - v @ columns) for law, args, v in fits.values()])
+    sizes = np.array([len(args) + len(columns) for _, args, _ in fits.values()])
     aic = 2 * sizes - 2 * llf
-    columns = {
+    # Back from orthonormal columns to the user's, whose means move the location.
+    shifts, *slopes = design.basis[0, :, 1:] @ np.transpose([v for _, _, v in fits.values()])
+    table = {
         "llf": llf,
         "aic": aic,
         "bic": np.log(values.size) * sizes - 2 * llf,
         "n_params": sizes,
         "delta_aic": aic - np.nanmin(aic),
-        "args": [tuple(map(float, args)) for _, args in fits.values()],
+        "args": [
+            tuple(map(float, (*shapes, loc + shift, scale)))
+            for (_, (*shapes, loc, scale), _), shift in zip(fits.values(), shifts, strict=True)
+        ],
     }
-    return pd.DataFrame(columns, index=list(fits)).sort_values("aic")
+    if exog is not None:
+        table["slopes"] = list(map(tuple, np.reshape(slopes, (-1, len(fits))).T.tolist()))
+    return pd.DataFrame(table, index=list(fits)).sort_values("aic")
+
+
+def _design(data: ArrayLike, exog: ArrayLike, size: int) -> Design:
+    """Return a constant, and the regressors that are not constant."""
+    matrix = _inputs.finite(exog, "exog")
+    tables = [v for v in (data, exog) if isinstance(v, pd.Series | pd.DataFrame)]
+    if (
+        matrix.ndim not in (1, 2)
+        or len(matrix) != size
+        or not all(v.index.equals(tables[0].index) for v in tables)
+    ):
+        raise ValueError("exog must have the same rows as data, with the same labels. Align them.")
+    matrix = matrix.reshape(size, -1)
+    matrix = np.column_stack([np.ones(size), matrix[:, np.ptp(matrix, axis=0) > 0]])
+    if np.linalg.matrix_rank(matrix / abs(matrix).max(axis=0)) < matrix.shape[1]:
+        raise ValueError(
+            "The columns of exog are collinear, with each other or with a constant. Drop one."
+        )
+    return Design.of(matrix, None)
 
 
 def _loglike(law: stats.rv_continuous, args: tuple[float, ...], values: np.ndarray) -> float:

@@ -117,7 +117,9 @@ def density(
     colour, overlay = subject.colour(ax), ax.has_data()
     note = subject.called(f"{hidden} value{'s' * (hidden > 1)} not shown") if hidden else None
     fill = {"color": "0.82"} if colour is None else {"color": colour, "alpha": 0.25}
-    handles: list[Any] = [ax.stairs(heights, edges, fill=True, label=subject.called("data"), **fill)]
+    handles: list[Any] = [
+        ax.stairs(heights, edges, fill=True, label=subject.called("data"), **fill)
+    ]
     margin = 0.06 * (high - low)
     grid = np.union1d(
         np.linspace(low - margin, high + margin, 300),

@@ -62,7 +62,9 @@ class ParetoTailed:
             ParetoTail(factor * start + shift, factor * spread, shape)
             for start, spread, shape in (self.lower, self.upper)
         )
-        return replace(self, body=(a, b, factor * loc + shift, factor * scale), lower=lower, upper=upper)
+        return replace(
+            self, body=(a, b, factor * loc + shift, factor * scale), lower=lower, upper=upper
+        )
 
     def _mirrored(self) -> Self:
         a, b, loc, scale = self.body
@@ -75,7 +77,9 @@ class ParetoTailed:
         return low, (1 - 2 * self.share) / (high - low)
 
     def _by_region(self, x: Real, below: Real, between: Real, above: Real) -> Any:
-        return np.where(x < self.lower.start, below, np.where(x > self.upper.start, above, between))[()]
+        return np.where(
+            x < self.lower.start, below, np.where(x > self.upper.start, above, between)
+        )[()]
 
     @np.errstate(all="ignore")
     def logpdf(self, x: ArrayLike) -> Values:
@@ -85,7 +89,9 @@ class ParetoTailed:
             np.log(self.share / tail.scale) + (1 + tail.shape) * tail.log_share(abs(x - tail.start))
             for tail in (self.lower, self.upper)
         )
-        return self._by_region(x, below, norminvgauss.logpdf(x, *self.body) + np.log(self._cut()[1]), above)
+        return self._by_region(
+            x, below, norminvgauss.logpdf(x, *self.body) + np.log(self._cut()[1]), above
+        )
 
     def pdf(self, x: ArrayLike) -> Values:
         """Return the density."""
@@ -95,8 +101,13 @@ class ParetoTailed:
     def cdf(self, x: ArrayLike) -> Values:
         """Return P(X <= x)."""
         x, (low, factor) = _inputs.floats(x, "x"), self._cut()
-        below, above = (self.share * np.exp(tail.log_share(abs(x - tail.start))) for tail in (self.lower, self.upper))
-        return self._by_region(x, below, self.share + factor * (norminvgauss.cdf(x, *self.body) - low), 1 - above)
+        below, above = (
+            self.share * np.exp(tail.log_share(abs(x - tail.start)))
+            for tail in (self.lower, self.upper)
+        )
+        return self._by_region(
+            x, below, self.share + factor * (norminvgauss.cdf(x, *self.body) - low), 1 - above
+        )
 
     def sf(self, x: ArrayLike) -> Values:
         """Return P(X > x)."""
@@ -107,7 +118,9 @@ class ParetoTailed:
         """Return the x with P(X <= x) = q."""
         q: Real = _inputs.floats(q, "q")
         below = self.lower.start - self.lower.distance(q / self.share)
-        found = np.where(q <= self.share, below, self.upper.start + self.upper.distance((1 - q) / self.share))
+        found = np.where(
+            q <= self.share, below, self.upper.start + self.upper.distance((1 - q) / self.share)
+        )
         if (inside := (q > self.share) & (q < 1 - self.share)).any():
             low, factor = self._cut()
             levels = np.where(inside, low + (q - self.share) / factor, 0.5)
@@ -126,7 +139,10 @@ class ParetoTailed:
     def _body_integral(self, end: Real) -> Real:
         """Return the integral of x times the density, from the lower joint to `end`."""
         nig = norminvgauss.bind(self.body, {})
-        parts = (nig.probability("cdf", x) * nig.tail_mean("mean_below", x) for x in (end, self.lower.start))
+        parts = (
+            nig.probability("cdf", x) * nig.tail_mean("mean_below", x)
+            for x in (end, self.lower.start)
+        )
         return self._cut()[1] * np.subtract(*parts)
 
     def mean(self) -> Values:

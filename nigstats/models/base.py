@@ -20,7 +20,8 @@ from nigstats.models.family import Family
 from nigstats.models.hosts import GenericLikelihoodModel
 from nigstats.models.methods import METHODS
 from nigstats.models.outcome import Settings
-from nigstats.models.results import LawResults, wrapped
+from nigstats.models.results import LawResults
+from nigstats.models.wrapper import wrapped
 
 
 class UnivariateModel(GenericLikelihoodModel, Generic[Frozen]):
@@ -204,7 +205,9 @@ class UnivariateModel(GenericLikelihoodModel, Generic[Frozen]):
             )
             named = isinstance(given.get("exog"), model_data.Table | Mapping)
             new = given.get(key, given["exog"] if named and design.labelled else None)
-            if not design.varies and (new is None or named or (len(given) == 1 and key not in given)):
+            if not design.varies and (
+                new is None or named or (len(given) == 1 and key not in given)
+            ):
                 continue
             if new is None:
                 raise ValueError(

@@ -28,7 +28,8 @@ class ChiSquareTest(NamedTuple):
     df: int
 
 
-def _chi_square(statistic: float, df: int) -> ChiSquareTest:
+def chi_square(statistic: float, df: int) -> ChiSquareTest:
+    """Refer a statistic to the chi-square law."""
     return ChiSquareTest(float(statistic), float(special.chdtrc(df, statistic)), int(df))
 
 
@@ -121,7 +122,7 @@ def score(fit: Fit, sandwich: Covariance | None, *, on_edge: bool) -> ChiSquareT
         covariance = (
             effect @ sandwich.meat(scores, data.weights, fit.nobs - fit.params.size) @ effect.T
         )
-    return _chi_square(step @ inverse(covariance[None])[0] @ step, len(matrix))
+    return chi_square(step @ inverse(covariance[None])[0] @ step, len(matrix))
 
 
 def spread(sizes: Floats, regressors: Floats, counts: Floats) -> ChiSquareTest:
@@ -138,4 +139,4 @@ def spread(sizes: Floats, regressors: Floats, counts: Floats) -> ChiSquareTest:
     columns = (columns - share @ columns) * np.sqrt(share)[:, None]
     response, design = columns[:, 0], columns[:, 1:]
     slopes, _, rank, _ = np.linalg.lstsq(design, response, rcond=_OUTSIDE)
-    return _chi_square(counts.sum() * np.sum((design @ slopes) ** 2) / (response @ response), rank)
+    return chi_square(counts.sum() * np.sum((design @ slopes) ** 2) / (response @ response), rank)

@@ -2,13 +2,12 @@
 
 from collections.abc import Sequence
 from functools import cached_property
-from typing import TYPE_CHECKING, Any, Generic, Literal, Self, TypeVar, cast
+from typing import TYPE_CHECKING, Any, Generic, Literal, Self, cast
 
 import numpy as np
 import pandas as pd
 from numpy.typing import ArrayLike
 from scipy import special
-from statsmodels.base.model import LikelihoodResultsWrapper
 
 from nigstats import _inputs, _labels
 from nigstats._batches import Workers
@@ -28,11 +27,12 @@ from nigstats.models.inference import InferenceResults
 from nigstats.models.outcome import Settings
 from nigstats.models.prediction import Prediction
 from nigstats.models.summary import summarize
+from nigstats.models.wrapper import LawResultsWrapper as LawResultsWrapper  # as format 1 names it
+from nigstats.models.wrapper import wrapped
 
 if TYPE_CHECKING:
     from matplotlib.axes import Axes
     from matplotlib.figure import Figure
-
 
 
 class LawResults(InferenceResults, Generic[Frozen]):
@@ -460,38 +460,3 @@ class LawResults(InferenceResults, Generic[Frozen]):
     ) -> "Figure":
         """Draw the density on both axes, the PP plot and the QQ plot; again on `fig` to overlay."""
         return plots.panels(self._plotted(label, color), fig, bins)
-
-
-class LawResultsWrapper(LikelihoodResultsWrapper):
-    """Attaches pandas labels to results."""
-
-    _wrap_attrs = LikelihoodResultsWrapper._wrap_attrs | dict.fromkeys(
-        ("resid_pearson", "resid_quantile"), "rows"
-    )
-
-    def __setattr__(self, name: str, value: Any) -> None:
-        # The base class would keep a setting such as use_t to itself, where nothing reads it.
-        own = name in ("_results", "__doc__")
-        object.__setattr__(self if own else self._results, name, value)
-
-    def cov_params(
-        self, r_matrix: Any = None, column: Any = None, *args: Any, **kwds: Any
-    ) -> Labelled:
-        """Return the covariance, with labels if it is that of all the parameters."""
-        found = self._results.cov_params(r_matrix, column, *args, **kwds)
-        whole = r_matrix is None and column is None
-        return self._results.model.data.wrap_output(found, "cov") if whole else found
-
-    def conf_int(self, *args: Any, **kwds: Any) -> Labelled:
-        """Return intervals for the parameters, with their labels."""
-        return self._results.model.data.wrap_output(
-            self._results.conf_int(*args, **kwds), "columns"
-        )
-
-
-Results = TypeVar("Results")
-
-
-def wrapped(results: Results) -> Results:
-    """Return results that label their output; to a type checker they are the same."""
-    return cast(Results, LawResultsWrapper(results))

@@ -15,6 +15,7 @@ from nigstats._batches import Workers
 from nigstats._types import Floats, Indices
 from nigstats.risk.forecaster import (
     TOO_FEW,
+    WARM_UP,
     Forecaster,
     TailsName,
     VolatilityName,
@@ -30,11 +31,16 @@ from nigstats.risk.volatility import FEWEST_MOVES
 class _Schedule:
     """The periods of one series, and the windows that forecast them."""
 
-    def __init__(self, forecaster: Forecaster, returns: Floats, first: int, step: int, horizon: int) -> None:
+    def __init__(
+        self, forecaster: Forecaster, returns: Floats, first: int, step: int | None, horizon: int
+    ) -> None:
         self._forecaster, self._returns, self._first = forecaster, returns, first
         self.starts = np.arange(first, returns.size - horizon + 1, horizon)
         moves_before = np.append(0, np.cumsum(returns != 0))
-        refits = self.starts - (self.starts - first) % step
+        refits = self.starts - (self.starts - first) % (step or forecaster.volatility.step)
+        if step is None and (early_step := forecaster.volatility.early_step):
+            early = np.minimum(self.starts, WARM_UP)
+            refits = np.maximum(refits, early - (early - first) % early_step)
         self.covered = moves_before[refits] >= FEWEST_MOVES
         self._days = moves_before[self.starts[self.covered]]
         refits, bounds = np.unique(refits[self.covered], return_index=True)
@@ -52,7 +58,9 @@ class _Schedule:
 
 
 @np.errstate(all="ignore")
-def _forecasts(forecaster: Forecaster, levels: Floats, windows: Sequence[Window]) -> tuple[Floats, np.ndarray]:
+def _forecasts(
+    forecaster: Forecaster, levels: Floats, windows: Sequence[Window]
+) -> tuple[Floats, np.ndarray]:
     """Return the risk by (model, measure, level, day), and any reason why a day has none."""
     shocks, reason, mean, scale = forecaster.look_ahead(windows)
     in_force = np.arange(len(windows)).repeat([window.days.size for window in windows])
@@ -91,8 +99,8 @@ def backtest(
     min_nobs : int, optional
         The days before the first forecast: 250, or `window` if that is less.
     step : int, optional
-        The days between refits: 63 for "blend" and "gjr", 5 for "ewma" and 1 for None. The
-        volatility is renewed daily.
+        The days between refits: 63 for "blend" and "gjr", 5 for "ewma" and 1 for None. Before day
+        250, "blend" takes 5. The volatility is renewed daily.
     workers : int or map-like callable
         Processes (-1 for all cores), or a `map` such as an executor's.
 
@@ -113,8 +121,12 @@ def backtest(
         raise ValueError("level must be one confidence level, or a list of different ones.")
     forecaster = Forecaster.of(volatility, tails, window, decay)
     check_horizons(np.array(horizon := _inputs.count(horizon, "horizon")))
-    first = forecaster.warm_up if min_nobs is None else _inputs.count(min_nobs, "min_nobs", FEWEST_MOVES)
-    step = forecaster.volatility.step if step is None else _inputs.count(step, "step")
+    first = (
+        forecaster.warm_up
+        if min_nobs is None
+        else _inputs.count(min_nobs, "min_nobs", FEWEST_MOVES)
+    )
+    step = None if step is None else _inputs.count(step, "step")
     data = Returns.of(returns)
     series = data.columns()
     if (longest := max(map(len, series))) < first + 2 * horizon:
@@ -126,7 +138,9 @@ def backtest(
     schedules = [_Schedule(forecaster, values, first, step, horizon) for values in series]
     jobs = (job for schedule in schedules for job in schedule.jobs())
     total = sum(len(schedule.chunks) for schedule in schedules)
-    parts = iter(list(_batches.run(partial(_forecasts, forecaster, levels), jobs, total, workers, "refits")))
+    parts = iter(
+        list(_batches.run(partial(_forecasts, forecaster, levels), jobs, total, workers, "refits"))
+    )
     records = []
     for (name, column), values, plan in zip(data.frame.items(), series, schedules, strict=True):
         risk = np.full((len(forecaster.models), 2, levels.size, plan.starts.size), np.nan)
@@ -142,7 +156,9 @@ def backtest(
     _announce_gaps(records)
     names = data.frame.columns if data.is_panel else None
     title = f"{forecaster.model}, {volatility or 'constant'} volatility"
-    return Backtest(records, names, levels if np.ndim(level) else levels[0], forecaster.models, horizon, title)
+    return Backtest(
+        records, names, levels if np.ndim(level) else levels[0], forecaster.models, horizon, title
+    )
 
 
 def _announce_gaps(records: list[Record]) -> None:

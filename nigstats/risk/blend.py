@@ -38,7 +38,9 @@ class _Posterior(RowLaws):
         tilt, tail = self.layout.scale.stop - 1, self.layout.tail.start
         kappa = points[:, tail]
         unusual = np.log(kappa / _USUAL_KAPPA)
-        value = value - (_TILT_PRECISION * points[:, tilt] ** 2 + _LOG_KAPPA_PRECISION * unusual**2) / 2
+        value = (
+            value - (_TILT_PRECISION * points[:, tilt] ** 2 + _LOG_KAPPA_PRECISION * unusual**2) / 2
+        )
         gradient[:, tilt] -= _TILT_PRECISION * points[:, tilt]
         gradient[:, tail] -= _LOG_KAPPA_PRECISION * unusual / kappa
         hessian[:, tilt, tilt] -= _TILT_PRECISION
@@ -50,7 +52,7 @@ class _Posterior(RowLaws):
 class Blend(Volatility):
     """See the module."""
 
-    step = 63
+    step, early_step = 63, 5
 
     def filter(self, moves: Floats, warm_up: int) -> Floats:
         """See `Volatility`; the rows are the moves in levels, the direction and the level."""
@@ -64,14 +66,20 @@ class Blend(Volatility):
         sample = Sample.of(Data(relative.clip(-FIT_CAP, FIT_CAP)))
         columns = np.stack([np.ones(direction.shape), np.nan_to_num(direction)], axis=1)
         layout = Layout(Predictor(), Predictor(columns))
-        posterior = _Posterior(sample, layout, Design(columns, np.eye(2)[None], True), sample.design)
+        posterior = _Posterior(
+            sample, layout, Design(columns, np.eye(2)[None], True), sample.design
+        )
         start = np.zeros((len(columns), layout.size))
         start[:, layout.tail] = _USUAL_KAPPA
         found = FreeChart(posterior).climb(start, np.arange(len(start)), newton.MOST_STEPS)
 
-        (mean,), (log_std, tilt), (s,), (kappa,) = (found.point[:, place].T for place in layout.slices)
+        (mean,), (log_std, tilt), (s,), (kappa,) = (
+            found.point[:, place].T for place in layout.slices
+        )
         mean, std = sample.origin[:, 0] + sample.unit * mean, sample.unit * np.exp(log_std)
-        shocks = (relative.clip(-_TAIL_CAP, _TAIL_CAP) - mean[:, None]) * np.exp(-tilt[:, None] * direction)
+        shocks = (relative.clip(-_TAIL_CAP, _TAIL_CAP) - mean[:, None]) * np.exp(
+            -tilt[:, None] * direction
+        )
         reason = np.where(found.converged, None, Status.NOT_CONVERGED.reason)  # type: ignore[call-overload]
         return Fitted(shocks, Law(0.0, std, s, kappa), np.column_stack([mean, tilt]), reason)
 

@@ -7,10 +7,12 @@ import numpy as np
 import pandas as pd
 from numpy.lib.stride_tricks import sliding_window_view
 
+from nigstats._core import parameters
 from nigstats._estimation import information, mle, ties
 from nigstats._estimation.existence import Status
 from nigstats._estimation.sample import Data
 from nigstats._types import Floats, Indices
+from nigstats.distributions.nig import norminvgauss
 from nigstats.models.family import MOMENTS
 
 PARAMETERS = ("alpha", "beta", "mu", "delta")
@@ -18,7 +20,7 @@ PARAMETERS = ("alpha", "beta", "mu", "delta")
 DEFAULT_MIN_NOBS = 20
 
 
-class Estimates(NamedTuple):
+class FitTable(NamedTuple):
     """A row for each sample."""
 
     params: Floats
@@ -31,7 +33,7 @@ class Estimates(NamedTuple):
     tied_share: Floats  # of the values, if ties drive the fit; else 0
 
     @classmethod
-    def blank(cls, count: int, reason: str) -> "Estimates":
+    def blank(cls, count: int, reason: str) -> "FitTable":
         """Return rows that have no estimate."""
         params, bse, moments = np.full((3, count, 4), np.nan)
         texts = np.full(count, None), np.full(count, reason, object)
@@ -45,7 +47,7 @@ class Estimates(NamedTuple):
             np.zeros(count),
         )
 
-    def put(self, rows: Indices, part: "Estimates") -> None:
+    def put(self, rows: Indices, part: "FitTable") -> None:
         """Overwrite some rows."""
         for whole, values in zip(self, part, strict=True):
             whole[rows] = values
@@ -66,9 +68,20 @@ class Estimates(NamedTuple):
 
 
 @np.errstate(all="ignore")
-def estimate(samples: Floats, min_nobs: int) -> Estimates:
+def risk(params: Floats, tied_share: Floats, cases: pd.MultiIndex) -> Floats:
+    """Return the value at risk and the shortfall by (sample, case); NaN where ties drive a fit."""
+    alpha, beta, mu, delta = np.where(tied_share[:, None] > 0, np.nan, params).T[:, :, None]
+    level, horizon = (cases.get_level_values(i).to_numpy(float) for i in range(2))
+    args = parameters.summed(
+        horizon, *parameters.Law.from_classical(alpha, beta, mu, delta).scipy()
+    )
+    return np.stack(norminvgauss.bind(args, {}).both_risks(level), axis=-1)
+
+
+@np.errstate(all="ignore")
+def estimate(samples: Floats, min_nobs: int) -> FitTable:
     """Fit each row, in which NaN marks an absent value."""
-    table = Estimates.blank(len(samples), Status.TOO_FEW.reason)
+    table = FitTable.blank(len(samples), Status.TOO_FEW.reason)
     table.nobs[:] = samples.shape[1] - np.isnan(samples).sum(axis=1)
     rows = np.flatnonzero(table.nobs >= min_nobs)
     if not rows.size:
@@ -77,7 +90,7 @@ def estimate(samples: Floats, min_nobs: int) -> Estimates:
     found = mle.maximize(data)
     law, (covariance, _) = found.law, information.covariance(found)
     jacobian = information.Sensitivity.of(found, regression=False).classical
-    fitted = Estimates(
+    fitted = FitTable(
         params=np.column_stack(law.rounded_classical()),
         bse=information.standard_errors(jacobian, covariance),
         moments=np.column_stack(law.moments()),

@@ -35,7 +35,9 @@ def _traffic_lights(outcome: Floats, var: Floats, tail: float) -> list[str]:
     """Return the zone of the last year, and that of the worst."""
     days, counts = min(_TRAFFIC_DAYS, outcome.size), np.append(0, np.cumsum(outcome < -var))
     worst = days + np.argmax(counts[days:] - counts[:-days])
-    return [univariate.traffic_light(outcome[:end], var[:end], tail, days).zone for end in (None, worst)]
+    return [
+        univariate.traffic_light(outcome[:end], var[:end], tail, days).zone for end in (None, worst)
+    ]
 
 
 def _simulated_z(share: Floats, tail: float, count: int, rng: np.random.Generator) -> Floats:
@@ -49,7 +51,9 @@ def _simulated_z(share: Floats, tail: float, count: int, rng: np.random.Generato
     return 1 - np.bincount(paths, ratios, count) / (tail * share.size)
 
 
-def _shortfall_tests(loss: Floats, var: Floats, es: Floats, tail: float, count: int, seed: int) -> list[float]:
+def _shortfall_tests(
+    loss: Floats, var: Floats, es: Floats, tail: float, count: int, seed: int
+) -> list[float]:
     if not es.min() > 0:  # absent, or a gain, against which a loss has no ratio
         return [np.nan] * len(_SHORTFALL_COLUMNS)
     ratios = (loss / es)[loss > var]
@@ -74,11 +78,15 @@ def _diebold_mariano(difference: Floats) -> tuple[float, float]:
     if not np.ptp(difference):
         return np.nan, np.nan
     scaled, size = difference / abs(difference).max(), difference.size
-    statistic = scaled.sum() / np.sqrt(S_hac_simple(scaled - scaled.mean(), int(size ** (1 / 3))).item())
+    statistic = scaled.sum() / np.sqrt(
+        S_hac_simple(scaled - scaled.mean(), int(size ** (1 / 3))).item()
+    )
     return statistic, 2 * special.stdtr(size - 1, -abs(statistic))
 
 
-def rows(outcome: Floats, forecasts: Floats, level: float, count: int, seed: int) -> list[dict[str, Any]]:
+def rows(
+    outcome: Floats, forecasts: Floats, level: float, count: int, seed: int
+) -> list[dict[str, Any]]:
     """Test forecasts of shape (model, measure, day), on the days that all models have."""
     known = ~np.isnan(outcome + forecasts[:, 0].sum(axis=0))
     outcome, forecasts, tail = outcome[known], forecasts[..., known], 1 - level
@@ -86,14 +94,24 @@ def rows(outcome: Floats, forecasts: Floats, level: float, count: int, seed: int
     found = []
     for (var, es), loss in zip(forecasts, losses, strict=True):
         breached = outcome < -var
-        row: dict[str, Any] = {"days": outcome.size, "breaches": int(breached.sum()), "expected": tail * outcome.size}
+        row: dict[str, Any] = {
+            "days": outcome.size,
+            "breaches": int(breached.sum()),
+            "expected": tail * outcome.size,
+        }
         if outcome.size > 1:
             row["kupiec_p"] = univariate.kupiec_pof(outcome, var, tail).pval
             row["independence_p"] = univariate.christoffersen_independence(outcome, var).pval
-            row["conditional_p"] = univariate.christoffersen_conditional_coverage(outcome, var, tail).pval
+            row["conditional_p"] = univariate.christoffersen_conditional_coverage(
+                outcome, var, tail
+            ).pval
             row["dq_p"] = _dynamic_quantile(breached, var, tail)
             row["traffic_light"], row["worst_traffic_light"] = _traffic_lights(outcome, var, tail)
-            row |= zip(_SHORTFALL_COLUMNS, _shortfall_tests(-outcome, var, es, tail, count, seed), strict=True)
+            row |= zip(
+                _SHORTFALL_COLUMNS,
+                _shortfall_tests(-outcome, var, es, tail, count, seed),
+                strict=True,
+            )
             row["quantile_loss"] = loss.mean()
             row["dm_t"], row["dm_p"] = _diebold_mariano(loss - losses[0])
         found.append(row)
@@ -104,19 +122,32 @@ def _on_days(given: Any, name: Hashable, returns: ArrayLike, days: pd.Index) -> 
     """Return one model's value at risk and shortfall on these days, with NaN where it has none."""
     given, what = _inputs.from_polars(given), f"The forecasts {name!r}"
     if isinstance(given, pd.DataFrame) and "var" not in given.columns:
-        raise ValueError(f"{what} need a column 'var', and may have 'es'; they have {list(given.columns)}.")
-    measures = [given[key] for key in ("var", "es") if key in given] if isinstance(given, pd.DataFrame) else [given]
+        raise ValueError(
+            f"{what} need a column 'var', and may have 'es'; they have {list(given.columns)}."
+        )
+    measures = (
+        [given[key] for key in ("var", "es") if key in given]
+        if isinstance(given, pd.DataFrame)
+        else [given]
+    )
     found = np.full((2, days.size), np.nan)
     for row, measure in zip(found, measures, strict=False):
         values = measure
         if not isinstance(values, pd.Series):
             if np.shape(values) != (days.size,):
-                raise ValueError(f"{what} have no dates, so need one value for each of the {days.size} returns.")
-            values = pd.Series(_inputs.floats(values, what), returns.index if isinstance(returns, pd.Series | pd.DataFrame) else None)
+                raise ValueError(
+                    f"{what} have no dates, so need one value for each of the {days.size} returns."
+                )
+            values = pd.Series(
+                _inputs.floats(values, what),
+                returns.index if isinstance(returns, pd.Series | pd.DataFrame) else None,
+            )
         row[:] = _dates.time_series(values, what).reindex(days)
     var, es = found
     if (es < var).any() or (var < 0).sum() > (var > 0).sum():
-        raise ValueError(f"{what} must be positive losses, with es at or above var. Change their sign.")
+        raise ValueError(
+            f"{what} must be positive losses, with es at or above var. Change their sign."
+        )
     return found
 
 
@@ -165,9 +196,13 @@ def evaluate(
         raise ValueError("forecasts must map names to frames, as in {'ours': backtest.forecasts}.")
     series = _dates.time_series(returns, "returns")
     check_returns(series.dropna().to_numpy(), "The returns")
-    table = np.array([_on_days(given, name, returns, series.index) for name, given in forecasts.items()])
+    table = np.array(
+        [_on_days(given, name, returns, series.index) for name, given in forecasts.items()]
+    )
     count, seed = _inputs.count(n_mc_samples, "n_mc_samples"), _batches.draw_seed(rng)
     found = rows(series.to_numpy(), table, _inputs.confidence(level).item(), count, seed)
     if found[0]["days"] < 2:
-        raise ValueError("The returns and the forecasts share fewer than two days. Check their indices.")
+        raise ValueError(
+            "The returns and the forecasts share fewer than two days. Check their indices."
+        )
     return pd.DataFrame(found, pd.Index(list(forecasts), name="model", tupleize_cols=False))

@@ -16,7 +16,12 @@ from nigstats.risk.volatility import EWMA, FEWEST_MOVES, Constant, Volatility
 VolatilityName: TypeAlias = Literal["blend", "ewma", "gjr"] | None
 TailsName: TypeAlias = Literal["pareto", "nig"]
 
-VOLATILITIES: dict[str | None, type[Volatility]] = {"blend": Blend, "ewma": EWMA, "gjr": GJR, None: Constant}
+VOLATILITIES: dict[str | None, type[Volatility]] = {
+    "blend": Blend,
+    "ewma": EWMA,
+    "gjr": GJR,
+    None: Constant,
+}
 # The model that each choice of tails forecasts by.
 _TAILS = {"pareto": "nig-pareto", "nig": "nig"}
 # The rows before a backtest's first forecast, by default.
@@ -46,13 +51,19 @@ class Outlook(NamedTuple):
 def check_horizons(horizons: Floats) -> None:
     """Raise unless the square root of time can be trusted with these."""
     rule = f"A horizon must be a whole number of periods from 1 to {LONGEST_HORIZON}"
-    _inputs.require((horizons >= 1) & (horizons <= LONGEST_HORIZON) & (horizons % 1 == 0), rule, horizon=horizons)
+    _inputs.require(
+        (horizons >= 1) & (horizons <= LONGEST_HORIZON) & (horizons % 1 == 0),
+        rule,
+        horizon=horizons,
+    )
 
 
 def check_returns(values: Floats, name: str) -> None:
     """Raise unless values without gaps can be returns."""
     _inputs.refuse_infinite(values, name)
-    _inputs.refuse_prices(values, name, ordered=not (values.size >= FEWEST_MOVES and values.min() > 0))
+    _inputs.refuse_prices(
+        values, name, ordered=not (values.size >= FEWEST_MOVES and values.min() > 0)
+    )
 
 
 @dataclass(frozen=True)
@@ -64,15 +75,25 @@ class Forecaster:
     window: int | None
 
     @classmethod
-    def of(cls, volatility: VolatilityName, tails: TailsName, window: int | None, decay: float | None) -> Self:
+    def of(
+        cls, volatility: VolatilityName, tails: TailsName, window: int | None, decay: float | None
+    ) -> Self:
         """Check the keywords that `forecast` and `backtest` share."""
         kind = VOLATILITIES[_inputs.option(volatility, "volatility", VOLATILITIES)]
         if decay is not None:
-            _inputs.require(0 < decay < 1, "decay must lie between 0 and 1, such as 0.94", decay=decay)
+            _inputs.require(
+                0 < decay < 1, "decay must lie between 0 and 1, such as 0.94", decay=decay
+            )
             if kind is not EWMA:
-                raise ValueError("decay belongs to volatility='ewma'. Pass that too, or drop decay.")
+                raise ValueError(
+                    "decay belongs to volatility='ewma'. Pass that too, or drop decay."
+                )
         window = None if window is None else _inputs.count(window, "window", FEWEST_MOVES)
-        return cls(kind() if decay is None else EWMA(decay), _TAILS[_inputs.option(tails, "tails", _TAILS)], window)
+        return cls(
+            kind() if decay is None else EWMA(decay),
+            _TAILS[_inputs.option(tails, "tails", _TAILS)],
+            window,
+        )
 
     @property
     def models(self) -> list[str]:
@@ -103,10 +124,14 @@ class Forecaster:
             batch[:, row, -size:] = states[:, :size]
         fitted = self.volatility.fit(batch)
         pairs = zip(fitted.params, windows, strict=True)
-        mean, scale = np.hstack([self.volatility.ahead(params, w.states, w.days) for params, w in pairs])
+        mean, scale = np.hstack(
+            [self.volatility.ahead(params, w.states, w.days) for params, w in pairs]
+        )
         shocks, reason = Shocks(fitted.shocks, fitted.law), fitted.reason
         if self.model == _TAILS["pareto"]:
             tails = shocks.pareto_tailed
-            sound = np.isfinite(tails.lower.scale + tails.upper.scale) & (tails.lower.start < tails.upper.start)
+            sound = np.isfinite(tails.lower.scale + tails.upper.scale) & (
+                tails.lower.start < tails.upper.start
+            )
             reason[~sound & np.equal(reason, None)] = "the returns take too few values"  # type: ignore[call-overload]
         return Outlook(shocks, reason, mean, scale)

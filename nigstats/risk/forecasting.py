@@ -40,7 +40,9 @@ def _last_days(forecaster: Forecaster, series: Sequence[Floats]) -> dict[str, np
     found = dict(zip(_NIG, (a, b, mean + scale * loc, scale * spread), strict=True))
     if forecaster.model != "nig":
         law = shocks.pareto_tailed.moved(mean, scale)
-        found |= dict(zip(["share", *_LOWER, *_UPPER], [law.share, *law.lower, *law.upper], strict=True))
+        found |= dict(
+            zip(["share", *_LOWER, *_UPPER], [law.share, *law.lower, *law.upper], strict=True)
+        )
     return found | {"volatility": scale * shocks.std, "nobs": shocks.sizes, "reason": reason}
 
 
@@ -105,7 +107,9 @@ class Forecast:
             var, es = law.value_at_risk(level), law.expected_shortfall(level)
         else:  # unchecked, for the series without a forecast
             var, es = norminvgauss.bind(law.args, {}).both_risks(level)
-        index = _labels.crossed(self._laws.index, cases, "series") if self._returns.is_panel else cases
+        index = (
+            _labels.crossed(self._laws.index, cases, "series") if self._returns.is_panel else cases
+        )
         table = np.stack([var, es], axis=-1) * np.sqrt(horizon)[..., None]
         return pd.DataFrame(table.swapaxes(0, 1).reshape(-1, 2), index, ["var", "es"])
 
@@ -121,9 +125,14 @@ class Forecast:
         stubs = ["returns" if name is None else name for name in self._returns.frame.columns]
         notes = [self._settings, "Risk is a positive loss, for a period in which the price moves."]
         if len(cells) > _MOST_ROWS:
-            notes.append(f"The first {_MOST_ROWS} of {len(cells)} series are shown; risk() has all.")
+            notes.append(
+                f"The first {_MOST_ROWS} of {len(cells)} series are shown; risk() has all."
+            )
         lost = laws["reason"].dropna()
-        notes += [f"No forecast for {list(names[:9])}: {why}." for why, names in lost.groupby(lost).groups.items()]
+        notes += [
+            f"No forecast for {list(names[:9])}: {why}."
+            for why, names in lost.groupby(lost).groups.items()
+        ]
         grid = Grid(cells[:_MOST_ROWS], headers, stubs[:_MOST_ROWS])
         return FitSummary("Forecast of the next return", [grid], notes)
 
@@ -132,7 +141,9 @@ class Forecast:
         risk = self.risk(level)
         if self._returns.is_panel:
             return pictures.riskiest(risk.droplevel(["level", "horizon"]).dropna(), level, ax)
-        return pictures.next_return(self._returns.frame.iloc[:, 0].dropna(), self.dist, *risk.iloc[0], level, ax)
+        return pictures.next_return(
+            self._returns.frame.iloc[:, 0].dropna(), self.dist, *risk.iloc[0], level, ax
+        )
 
 
 def forecast(
@@ -182,11 +193,17 @@ def forecast(
         raise ValueError(f"There is no forecast, since {TOO_FEW}. Pass a longer series.")
     chunks = _batches.chunked(enough, forecaster.volatility.cost * max(map(len, series)))
     jobs = ([series[place] for place in chunk] for chunk in chunks)
-    parts = list(_batches.run(partial(_last_days, forecaster), jobs, len(chunks), workers, "series"))
+    parts = list(
+        _batches.run(partial(_last_days, forecaster), jobs, len(chunks), workers, "series")
+    )
 
     columns: dict[str, Any] = {}
     for name in parts[0]:
-        columns[name] = np.full(len(series), TOO_FEW, object) if name == "reason" else np.full(len(series), np.nan)
+        columns[name] = (
+            np.full(len(series), TOO_FEW, object)
+            if name == "reason"
+            else np.full(len(series), np.nan)
+        )
         columns[name][enough] = np.concatenate([part[name] for part in parts])
     reasons = columns.pop("reason")
     if not data.is_panel and reasons[0]:

@@ -50,18 +50,27 @@ class Backtest:
         self._records, self._names, self._models, self._title = records, names, list(models), title
 
     def __repr__(self) -> str:
-        levels, unit = np.ravel(self.level), "days" if self.horizon == 1 else f"periods of {self.horizon} days"
+        levels, unit = (
+            np.ravel(self.level),
+            "days" if self.horizon == 1 else f"periods of {self.horizon} days",
+        )
         periods = sum(pd.isna(record.reason).sum() for record in self._records)
         counts = sum(self._breached(record).sum(axis=1) for record in self._records)
         percents, breaches, expected = (
             " and ".join(format(value, style) for value in np.ravel(values))
-            for values, style in ((100 * levels, "g"), (counts, "d"), ((1 - levels) * periods, ".1f"))
+            for values, style in (
+                (100 * levels, "g"),
+                (counts, "d"),
+                ((1 - levels) * periods, ".1f"),
+            )
         )
         panel = "" if self._names is None else f" of {len(self._names)} series"
         return f"<Backtest of the {percents}% value at risk{panel}: {breaches} breaches in {periods} {unit}, {expected} expected>"
 
     def _under_levels(self, inner: pd.Index) -> pd.Index:
-        return _labels.crossed(pd.Index(self.level), inner, "level") if np.ndim(self.level) else inner
+        return (
+            _labels.crossed(pd.Index(self.level), inner, "level") if np.ndim(self.level) else inner
+        )
 
     def _joined(self, part: Callable[[Record], Labelled]) -> Labelled:
         parts = list(map(part, self._records))
@@ -75,7 +84,12 @@ class Backtest:
         place = self._models.index(_inputs.option(model, "model", self._models))
         columns = self._under_levels(pd.Index(["var", "es"]))
         return self._joined(
-            lambda record: pd.DataFrame(record.risk[place].T.reshape(-1, columns.size), record.returns.index, columns, copy=True)
+            lambda record: pd.DataFrame(
+                record.risk[place].T.reshape(-1, columns.size),
+                record.returns.index,
+                columns,
+                copy=True,
+            )
         )
 
     @property
@@ -91,7 +105,9 @@ class Backtest:
     @property
     def reason(self) -> Labelled:
         """None, or why a period has no forecast."""
-        return self._joined(lambda record: pd.Series(record.reason, record.returns.index, object, "reason"))
+        return self._joined(
+            lambda record: pd.Series(record.reason, record.returns.index, object, "reason")
+        )
 
     @staticmethod
     def _breached(record: Record) -> np.ndarray:
@@ -102,7 +118,11 @@ class Backtest:
         """Whether each period's loss exceeded its value at risk."""
 
         def part(record: Record) -> Labelled:
-            table = pd.DataFrame(self._breached(record).T, record.returns.index, pd.Index(np.ravel(self.level), name="level"))
+            table = pd.DataFrame(
+                self._breached(record).T,
+                record.returns.index,
+                pd.Index(np.ravel(self.level), name="level"),
+            )
             return table if np.ndim(self.level) else table.iloc[:, 0].rename("breach")
 
         return self._joined(part).eq(True)
@@ -125,7 +145,9 @@ class Backtest:
             for row in evaluation.rows(returns.to_numpy(), risk[:, :, place], level, count, seed)
         ]
         index = self._under_levels(pd.Index(self._models, name="model"))
-        return pd.DataFrame(rows, index if self._names is None else _labels.crossed(self._names, index, "series"))
+        return pd.DataFrame(
+            rows, index if self._names is None else _labels.crossed(self._names, index, "series")
+        )
 
     def plot(
         self,
@@ -146,12 +168,26 @@ class Backtest:
         baseline : str, optional
             Another model of `summary`, whose value at risk is drawn too.
         """
-        names, levels = [None] if self._names is None else list(self._names), list(np.ravel(self.level))
-        returns, risk, _ = self._records[0 if series is None else names.index(_inputs.option(series, "series", names))]
-        place = 0 if level is None else levels.index(_inputs.option(level, "level", list(map(float, levels))))
+        names, levels = (
+            [None] if self._names is None else list(self._names),
+            list(np.ravel(self.level)),
+        )
+        returns, risk, _ = self._records[
+            0 if series is None else names.index(_inputs.option(series, "series", names))
+        ]
+        place = (
+            0
+            if level is None
+            else levels.index(_inputs.option(level, "level", list(map(float, levels))))
+        )
         other = None
         if baseline is not None:
-            other = baseline, risk[self._models.index(_inputs.option(baseline, "baseline", self._models)), 0, place]
+            other = (
+                baseline,
+                risk[
+                    self._models.index(_inputs.option(baseline, "baseline", self._models)), 0, place
+                ],
+            )
         span = "" if self.horizon == 1 else f", {self.horizon} days"
         title = f"{'' if returns.name is None else f'{returns.name}: '}{self._title}{span}"
         return pictures.backtest(returns, *risk[0, :, place], levels[place], other, title, ax)

@@ -9,17 +9,13 @@ import pandas as pd
 from numpy.typing import ArrayLike
 from scipy import special
 
-from nigstats import _batches, _dates, _inputs
+from nigstats import _batches, _dates, _inputs, _labels
 from nigstats._batches import Workers
-from nigstats.diagnostics import canvas
-from nigstats.risk import estimates
-from nigstats.risk.estimates import Estimates, Windows
+from nigstats.risk import estimates, pictures
+from nigstats.risk.estimates import FitTable, Windows
 
 if TYPE_CHECKING:
     from matplotlib.figure import Figure
-
-# Near the edge the parameters run off to infinity; a plot's range leaves out this share of them.
-_OFF_SCALE = 0.03
 
 
 @dataclass(frozen=True, repr=False)
@@ -38,6 +34,8 @@ class RollingNIGResults:
         None, "normal" or "inverse_gaussian".
     reason : Series
         None, or why the row has no estimate.
+    tied_share : Series
+        The share of the window's values that are tied, if they drive its fit; otherwise 0.
     """
 
     params: pd.DataFrame
@@ -48,6 +46,7 @@ class RollingNIGResults:
     boundary: pd.Series
     reason: pd.Series
     tied_share: pd.Series
+    _of_prices: bool = False
 
     def __repr__(self) -> str:
         fitted, edge = self.llf.count(), self.boundary.count()
@@ -56,41 +55,50 @@ class RollingNIGResults:
     def conf_int(self, alpha: float = 0.05) -> pd.DataFrame:
         """Return 1 - alpha intervals, with columns (parameter, "lower" or "upper")."""
         reach = -special.ndtri(_inputs.significance(alpha) / 2) * self.bse
-        both = pd.concat({"lower": self.params - reach, "upper": self.params + reach}, axis=1)
+        lower = (self.params - reach).clip(lower=[0, -np.inf, -np.inf, 0], axis=1)
+        both = pd.concat({"lower": lower, "upper": self.params + reach}, axis=1)
         return both.swaplevel(axis=1)[list(self.params)]
 
-    def plot(self, fig: "Figure | None" = None, alpha: float = 0.05) -> "Figure":
-        """Plot each parameter with its interval and its median, and shade windows on the edge."""
+    def risk(self, levels: ArrayLike = (0.975, 0.99), horizons: ArrayLike = (1,)) -> pd.DataFrame:
+        """Return each window's `var` and `es` by (day, level, horizon), as a fit's `risk` does.
+
+        A row includes its own day, so it is a forecast for the next one at best. It is NaN if
+        the window has no estimate, or if ties drive its fit.
+        """
+        if self._of_prices:
+            raise ValueError(f"The data {_inputs.LIKE_PRICES}")
+        cases = _labels.risk_cases(levels, horizons)
+        table = estimates.risk(self.params.to_numpy(), self.tied_share.to_numpy(), cases)
+        return pd.DataFrame(
+            table.reshape(-1, 2), _labels.crossed(self.llf.index, cases, "row"), ["var", "es"]
+        )
+
+    def plot(
+        self, fig: "Figure | None" = None, alpha: float = 0.05, *, params: bool = False
+    ) -> "Figure":
+        """Plot the fitted laws' std, 99% value at risk, skew and kurtosis; shade any on the edge.
+
+        With `params`, plot alpha, beta, mu and delta instead, with their 1 - alpha intervals.
+        They are infinite on the edge, and run off the axes near it.
+        """
         fitted = self.llf.notna().to_numpy()
         if not fitted.any():
             raise ValueError("No window has an estimate to plot. See .reason for why.")
         edge, intervals = self.boundary[fitted].notna(), self.conf_int(alpha)[fitted]
-        times = canvas.times(edge.index)
-        fig = canvas.figure(fig, size=(8, 8))
-        for ax, name in zip(fig.subplots(4, sharex=True), self.params, strict=True):
-            values, (lower, upper) = self.params[name][fitted].mask(edge), intervals[name].T.values
-            label = f"{1 - alpha:.0%} interval"
-            handles = [
-                *ax.plot(times, values, color="C0", linewidth=1, label="estimate"),
-                ax.fill_between(times, lower, upper, alpha=0.25, linewidth=0, label=label),
-                ax.axhline(values.median(), color="0.2", ls="--", linewidth=0.8, label="median"),
-            ]
-            if edge.any():
-                span = {"transform": ax.get_xaxis_transform(), "color": "0.88", "zorder": 0}
-                handles.append(ax.fill_between(times, 0, 1, edge, label="on the edge", **span))
-            low, high = values.quantile([_OFF_SCALE, 1 - _OFF_SCALE])
-            if high > low:
-                margin = (high - low) / 4 + self.bse[name].median()
-                floor = 0 if name in ("alpha", "delta") else -np.inf
-                ax.set_ylim(max(low - margin, floor), high + margin)
-            ax.set_ylabel(rf"$\{name}$")
-            ax.margins(x=0)
-        canvas.legend(fig.axes[-4], handles, ncols=4, loc="lower left", bbox_to_anchor=(0, 1))
-        fig.align_ylabels()
-        return fig
+        if params:
+            return pictures.rolling(
+                self.params[fitted].mask(edge, axis=0), edge, intervals, alpha, fig
+            )
+        moments = self.moments[fitted]
+        curves = moments.set_axis(["mean", "volatility", "skew", "excess kurtosis"], axis=1).iloc[
+            :, 1:
+        ]
+        if not self._of_prices:
+            curves.insert(1, "99% value at risk", self.risk(0.99)["var"].to_numpy()[fitted])
+        return pictures.rolling(curves, edge, None, alpha, fig)
 
 
-def _fit_chunk(min_nobs: int, windows: Windows) -> Estimates:
+def _fit_chunk(min_nobs: int, windows: Windows) -> FitTable:
     return estimates.estimate(windows.matrix(), min_nobs)
 
 
@@ -151,7 +159,7 @@ class RollingNIG:
     def fit(self, *, workers: Workers = 1) -> RollingNIGResults:
         """Fit every window; `workers` is a number of processes or a map-like callable."""
         values = self.endog.to_numpy()
-        table = Estimates.blank(values.size, "between refits")
+        table = FitTable.blank(values.size, "between refits")
         table.reason[: self._first - 1] = "window not yet full"
         ends = np.arange(self._first, values.size + 1, self.step)
         if self.missing == "skip":
@@ -165,4 +173,5 @@ class RollingNIG:
         parts = _batches.run(task, windows, len(chunks), workers, "windows")
         for chunk, part in zip(chunks, parts, strict=True):
             table.put(chunk - 1, part)
-        return RollingNIGResults(**table.labelled(self.endog.index))
+        prices = _inputs.are_prices(values[~np.isnan(values)])
+        return RollingNIGResults(**table.labelled(self.endog.index), _of_prices=prices)

@@ -27,9 +27,13 @@ class Returns(NamedTuple):
             series = _dates.time_series(returns, "returns")
             found = cls(series.to_frame().set_axis([series.name], axis=1), is_panel=False)
         for label, values in zip(found.frame.columns, found.columns(), strict=True):
-            check_returns(values, f"The values of column {label!r}" if found.is_panel else "The returns")
+            check_returns(
+                values, f"The values of column {label!r}" if found.is_panel else "The returns"
+            )
         return found
 
     def columns(self) -> list[Floats]:
         """Return each series without its gaps."""
-        return [values[~np.isnan(values)] for values in np.ascontiguousarray(self.frame.to_numpy().T)]
+        return [
+            values[~np.isnan(values)] for values in np.ascontiguousarray(self.frame.to_numpy().T)
+        ]

@@ -31,7 +31,9 @@ def _pareto_tail(outermost: Floats, count: Floats) -> tuple[Floats, Floats, Floa
     """
     rows, count = np.arange(len(count)), count.astype(np.intp)
     start = (outermost[rows, count - 1] + outermost[rows, count]) / 2
-    beyond = np.where(np.arange(outermost.shape[1]) < count[:, None], outermost - start[:, None], 0.0)
+    beyond = np.where(
+        np.arange(outermost.shape[1]) < count[:, None], outermost - start[:, None], 0.0
+    )
     mean = beyond.sum(axis=1) / count
     beyond /= mean[:, None]
 
@@ -41,8 +43,13 @@ def _pareto_tail(outermost: Floats, count: Floats) -> tuple[Floats, Floats, Floa
     quartile = np.maximum(beyond[rows, 3 * count // 4], 0.05)  # ties could put it at 0
     ratios = _GRID / quartile[:, None] - 1 / beyond[:, :1]
     shapes = best_shape(ratios)
-    merit = count[:, None] * (np.log(ratios / shapes) - shapes) - ((shapes - _USUAL_SHAPE) / _SHAPE_SPREAD) ** 2 / 2
-    ratio = np.maximum(np.vecdot(special.softmax(np.nan_to_num(merit, nan=-np.inf), axis=1), ratios), _LEAST_RATIO)
+    merit = (
+        count[:, None] * (np.log(ratios / shapes) - shapes)
+        - ((shapes - _USUAL_SHAPE) / _SHAPE_SPREAD) ** 2 / 2
+    )
+    ratio = np.maximum(
+        np.vecdot(special.softmax(np.nan_to_num(merit, nan=-np.inf), axis=1), ratios), _LEAST_RATIO
+    )
     shape = best_shape(ratio[:, None])[:, 0]
     return start, mean * shape / ratio, np.minimum(shape, _LARGEST_SHAPE)
 
@@ -76,7 +83,9 @@ Model = Callable[[Shocks, Floats], tuple[Floats, Floats]]
 
 
 def _nig_pareto(shocks: Shocks, levels: Floats) -> tuple[Floats, Floats]:
-    return shocks.pareto_tailed.value_at_risk(levels), shocks.pareto_tailed.expected_shortfall(levels)
+    return shocks.pareto_tailed.value_at_risk(levels), shocks.pareto_tailed.expected_shortfall(
+        levels
+    )
 
 
 def _nig(shocks: Shocks, levels: Floats) -> tuple[Floats, Floats]:
@@ -101,7 +110,11 @@ def _historical(shocks: Shocks, levels: Floats) -> tuple[Floats, Floats]:
 def _student(shocks: Shocks, levels: Floats) -> tuple[Floats, Floats]:
     df, loc, scale = student.fit(shocks.values / shocks.std[:, None])
     t = special.stdtrit(df, levels)
-    density = special.poch(df / 2, 0.5) / np.sqrt(np.pi * df) * np.exp(-(df + 1) / 2 * np.log1p(t * t / df))
+    density = (
+        special.poch(df / 2, 0.5)
+        / np.sqrt(np.pi * df)
+        * np.exp(-(df + 1) / 2 * np.log1p(t * t / df))
+    )
     beyond = density * (df + t * t) / (df - 1) / (1 - levels)
     return (scale * t - loc) * shocks.std, (scale * beyond - loc) * shocks.std
 

@@ -20,10 +20,10 @@ from nigstats._types import Floats, Indices
 # The fewest moves to fit to. The first of these also seed the level.
 FEWEST_MOVES = 20
 # The level blends mean absolute moves over about two years, a month and two days.
-_BLEND = ((0.998, 0.25), (0.96, 0.60), (0.5, 0.15))
+_BLEND = ((0.998, 0.25), (0.96, 0.55), (0.5, 0.2))
 # A move enters the level as at most this many levels, so one bad price lifts it for days only.
 _LEVEL_CAP = 8.0
-# It enters any fit as at most this many: about 12 std, which 1 real day in 15,000 exceeds.
+# It enters any fit as at most this many: about 12 std, which hardly a real day in 10,000 exceeds.
 FIT_CAP = 15.0
 _REASONS = np.array([status.reason or None for status in Status], object)
 
@@ -73,6 +73,8 @@ class Volatility(ABC):
 
     # The days between a backtest's refits, by default.
     step: ClassVar[int]
+    # The same while a short warm-up leaves the window so young that each day adds much to it.
+    early_step: ClassVar[int | None] = None
     # About how many plain fits one of its own costs, so that chunks take like times.
     cost: ClassVar[int] = 1
 
@@ -105,7 +107,9 @@ class Constant(Volatility):
     def fit(self, windows: Floats) -> Fitted:
         """See `Volatility`."""
         found = mle.maximize(Data(windows[0]))
-        return Fitted(windows[0], found.law, np.empty((found.status.size, 0)), _REASONS[found.status])
+        return Fitted(
+            windows[0], found.law, np.empty((found.status.size, 0)), _REASONS[found.status]
+        )
 
     def ahead(self, params: Floats, states: Floats, days: Indices) -> tuple[Floats, Floats]:
         """See `Volatility`."""
@@ -125,6 +129,8 @@ class EWMA(Constant):
         unit = abs(values[:warm_up]).max()
         squares = (values[:-1] / unit) ** 2
         first = squares[:warm_up].mean()
-        later, _ = signal.lfilter([1 - self.decay], [1, -self.decay], squares, zi=[self.decay * first])
+        later, _ = signal.lfilter(
+            [1 - self.decay], [1, -self.decay], squares, zi=[self.decay * first]
+        )
         scale = unit * np.sqrt(np.append(first, later))
         return np.array([values / scale, scale])

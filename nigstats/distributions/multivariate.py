@@ -1,0 +1,349 @@
+"""The joint Normal Inverse Gaussian law, in the manner of scipy's `multivariate_t`."""
+
+from collections.abc import Hashable, Mapping, Sequence
+from typing import Any, Literal, NamedTuple
+
+import numpy as np
+import pandas as pd
+from numpy.typing import ArrayLike
+
+from nigstats import _inputs
+from nigstats._core.joint import JointLaw
+from nigstats._core.parameters import Law
+from nigstats._types import Floats, Indices, Labelled, Values
+from nigstats.distributions import allocation
+from nigstats.distributions._scipy_private import check_random_state
+from nigstats.distributions.nig import FrozenNIG, norminvgauss
+
+# One value for each variable: by position, or by label as a Series or a dict.
+Vector = ArrayLike | Mapping[Any, float]
+# rho may overshoot the edge, and a matrix be asymmetric, by this much rounding.
+_ROUNDING = 1e-9
+
+
+class Moments(NamedTuple):
+    """A mean and a covariance."""
+
+    mean: Labelled
+    cov: Labelled
+
+
+class FrozenMultivariateNIG:
+    """A joint NIG law with its parameters bound.
+
+    If it was built from pandas objects, its results have labels and labelled arguments go by
+    theirs. Weights that a Series or a dict leaves out are zero.
+
+    Attributes
+    ----------
+    dim : int
+        The number of variables.
+    labels : Index or None
+        Their names.
+    """
+
+    def __init__(self, law: JointLaw, labels: pd.Index | None, seed: Any = None) -> None:
+        self._law, self.labels, self.dim, self._seed = (
+            law,
+            labels,
+            law.mean.size,
+            check_random_state(seed) if seed is not None else None,
+        )
+
+    def __repr__(self) -> str:
+        return f"<nigstats.multivariate_nig of {self.dim} variables, zeta={self.zeta:.4g}>"
+
+    @property
+    def _names(self) -> list[Any]:
+        return list(range(self.dim) if self.labels is None else self.labels)
+
+    def _labelled(self, values: Floats, places: Indices | slice = slice(None)) -> Labelled:
+        if self.labels is None:
+            return values.copy()
+        labels = self.labels[places]
+        return (
+            pd.Series(values, labels, copy=True)
+            if values.ndim == 1
+            else pd.DataFrame(values, labels, labels)
+        )
+
+    def _places(self, keys: Sequence[Hashable]) -> Indices:
+        """Return the places of some variables, given by label or else by number."""
+        names = {name: place for place, name in enumerate(self._names)}
+        numbers = (
+            {}
+            if names.keys() & range(self.dim)
+            else {i: i % self.dim for i in range(-self.dim, self.dim)}
+        )
+        places = [(numbers | names).get(key, -1) for key in keys]
+        if not places or -1 in places or len(set(places)) < len(places):
+            raise ValueError(
+                f"Name some of the variables {self._names[:20]}, once each; got {list(keys)[:20]}."
+            )
+        return np.array(places)
+
+    def _weights(self, weights: Vector) -> Floats:
+        vector = _inputs.finite(
+            _inputs.by_labels(weights, self._names, "weights", fill=0.0), "weights"
+        )
+        if not vector.any():
+            raise ValueError("weights are all zero, so the portfolio has no law.")
+        return vector
+
+    @property
+    def mean(self) -> Labelled:
+        """The mean."""
+        return self._labelled(self._law.mean)
+
+    @property
+    def cov(self) -> Labelled:
+        """The covariance."""
+        return self._labelled(self._law.root @ self._law.root.T)
+
+    @property
+    def zeta(self) -> float:
+        """The shape that all margins share; the smaller, the heavier their tails."""
+        return float(self._law.zeta)
+
+    @property
+    def rho(self) -> Labelled:
+        """Each margin's asymmetry, beta / alpha."""
+        return self._labelled(self._law.skew / self._law.std)
+
+    def stats(self, moments: str = "mv") -> Any:
+        """Return the margins' mean, variance, skewness or excess kurtosis, by the letters "mvsk"."""
+        law, rho = self._law, self._law.skew / self._law.std
+        mean, std, *shapes = Law.from_shape(law.mean, law.std, law.zeta, rho).moments()
+        found = [
+            self._labelled(v)
+            for c, v in zip("mvsk", (mean, std**2, *shapes), strict=True)
+            if c in moments
+        ]
+        return found[0] if len(found) == 1 else tuple(found)
+
+    @np.errstate(all="ignore")
+    def logpdf(self, x: Vector) -> Values:
+        """Return the log of the density at points whose last axis holds the variables."""
+        x = _inputs.from_polars(x)
+        if isinstance(x, pd.DataFrame) and self.labels is not None:
+            if lacking := [name for name in self._names if name not in x.columns]:
+                raise ValueError(
+                    f"x lacks the columns {lacking[:20]}. Pass an array to go by position."
+                )
+            x = x[self._names]
+        elif isinstance(x, pd.Series | Mapping) and self.labels is not None and self.dim > 1:
+            x = _inputs.by_labels(x, self._names, "x")
+        points = _inputs.floats(x, "x")  # type: ignore[arg-type]
+        if self.dim == 1 and (points.ndim < 2 or points.shape[-1] != 1):
+            points = points[..., None]
+        if points.shape[-1:] != (self.dim,):
+            raise ValueError(
+                f"The last axis of x must hold {self.dim} variables, but x has shape {points.shape}."
+            )
+        found: Any = self._law.logpdf(points.reshape(-1, self.dim)).reshape(points.shape[:-1])
+        return found[()]
+
+    def pdf(self, x: Vector) -> Values:
+        """Return the density."""
+        found: Any = np.exp(self.logpdf(x))
+        return found
+
+    def rvs(self, size: int | tuple[int, ...] = 1, random_state: Any = None) -> Values:
+        """Return an array of draws along its last axis; as in scipy, axes of length 1 are dropped."""
+        rng = check_random_state(self._seed if random_state is None else random_state)
+        found: Any = self._law.mixture(tuple(np.atleast_1d(size)), rng)[1].squeeze()
+        return found[()]
+
+    def marginal(self, dimensions: Hashable | Sequence[Hashable]) -> "FrozenMultivariateNIG":
+        """Return the joint law of some variables, by label or number; see also `portfolio`."""
+        several = isinstance(dimensions, list | np.ndarray | pd.Index | range) or (
+            isinstance(dimensions, tuple) and dimensions not in self._names
+        )
+        places = self._places(list(dimensions) if several else [dimensions])  # type: ignore[arg-type, list-item]
+        labels = None if self.labels is None else self.labels[places]
+        return FrozenMultivariateNIG(self._law.margin(places), labels, self._seed)
+
+    def portfolio(self, weights: Vector) -> FrozenNIG:
+        """Return the law of the weighted sum, as a frozen `norminvgauss`."""
+        law, vector = self._law, self._weights(weights)
+        exposure = vector @ law.root
+        std = np.linalg.norm(exposure)
+        s = exposure @ law.slant / std
+        across = law.slant - s * exposure / std  # skew in other directions becomes tail weight
+        return norminvgauss(
+            *Law(vector @ law.mean, std, s, law.kappa + across @ across).inside().scipy()
+        )
+
+    def contributions(
+        self, weights: Vector, level: float = 0.975, measure: Literal["es", "var"] = "es"
+    ) -> Labelled:
+        """Return what each variable adds to a portfolio's risk: losses that sum to the total.
+
+        Each is that position's mean loss when the portfolio's is beyond ("es") or at ("var") its
+        value at risk. A hedge's is negative.
+        """
+        _inputs.option(measure, "measure", allocation.MEASURES)
+        parts = allocation.contributions(
+            self._law, self._weights(weights), _inputs.confidence(level).item(), measure
+        )
+        return self._labelled(parts)
+
+    @np.errstate(all="ignore")
+    def conditional(self, given: Mapping[Any, float] | pd.Series) -> Moments:
+        """Return the mean and the covariance of the other variables, given the values of some."""
+        if not isinstance(given, Mapping | pd.Series):
+            raise ValueError("given must map variables to their values, as in {'XOM': -0.1}.")
+        places = self._places(list(given.keys()))
+        values = _inputs.finite([value for _, value in given.items()], "given")
+        others = np.delete(np.arange(self.dim), places)
+        mean, cov = self._law.conditional(places, values, others)
+        if not np.isfinite(mean).all():
+            raise ValueError(
+                "The given values lie outside the support of this law, which is on the edge."
+            )
+        return Moments(self._labelled(mean, others), self._labelled(cov, others))
+
+    def min_es(
+        self, level: float = 0.975, bounds: tuple[Vector | None, Vector | None] | None = None
+    ) -> Labelled:
+        """Return the weights that sum to 1 and have the least expected shortfall.
+
+        `bounds` is a pair (lower, upper), each None, one number for all, or one for each variable;
+        (0, 1) forbids short positions.
+        """
+        if bounds is not None and len(bounds) != 2:
+            raise ValueError("bounds must be a pair (lower, upper), such as (0, 1).")
+        ends = []
+        for end, limit in zip(bounds or (None, None), (-np.inf, np.inf), strict=True):
+            each = (
+                np.full(self.dim, limit if end is None else end)
+                if end is None or np.isscalar(end)
+                else end
+            )
+            ends.append(_inputs.by_labels(each, self._names, "bounds", fill=limit))
+            _inputs.refuse_missing(ends[-1], "bounds", "Use an infinity for no bound")
+        return self._labelled(
+            allocation.least_shortfall(self._law, _inputs.confidence(level).item(), *ends)
+        )
+
+
+def _parameters(
+    name: str, matrix: ArrayLike, **vectors: Vector
+) -> tuple[pd.Index | None, Floats, list[Floats]]:
+    """Return any labels, a checked symmetric matrix, and vectors in its order."""
+    given = [
+        v if isinstance(v, pd.Series | pd.DataFrame) else pd.Series(v)
+        for v in (*vectors.values(), matrix)
+        if isinstance(v, pd.Series | pd.DataFrame | Mapping)
+    ]
+    labels = given[0].index if given else None
+    if isinstance(matrix, pd.DataFrame) and labels is not None:
+        if not (labels.is_unique and set(matrix.index) == set(matrix.columns) == set(labels)):
+            raise ValueError(
+                f"The rows and columns of {name} must each be labelled {list(labels)[:20]}."
+            )
+        matrix = matrix.loc[labels, labels]
+    square = _inputs.finite(matrix, name)
+    size = max(
+        len(v) if isinstance(v, Mapping) or np.ndim(v) else 1 for v in (square, *vectors.values())
+    )  # type: ignore[arg-type]
+    square = square * np.eye(size) if square.ndim == 0 or square.shape == (size,) else square
+    scale = np.sqrt(abs(square.diagonal()))
+    if (
+        square.shape != (size, size)
+        or (abs(square - square.T) > _ROUNDING * np.outer(scale, scale)).any()
+    ):
+        raise ValueError(
+            f"{name} must be a symmetric matrix of {size} rows; it has shape {square.shape}."
+        )
+    names = list(range(size) if labels is None else labels)
+    filled = {
+        key: v if isinstance(v, Mapping) or np.ndim(v) else np.full(size, v)
+        for key, v in vectors.items()
+    }
+    return (
+        labels,
+        square,
+        [_inputs.finite(_inputs.by_labels(v, names, key), key).copy() for key, v in filled.items()],
+    )
+
+
+def _root(matrix: Floats, name: str) -> Floats:
+    try:
+        return np.linalg.cholesky(matrix)
+    except np.linalg.LinAlgError:
+        raise ValueError(
+            f"{name} must be positive definite. Drop any variable that others determine."
+        ) from None
+
+
+class MultivariateNIG:
+    """The joint NIG law. Call it with the parameters to get a frozen law.
+
+    Every margin and every weighted sum is an NIG law with the same zeta. Variable i has the law
+    `norminvgauss.from_shape(mean=mean[i], std=cov[i, i]**0.5, zeta=zeta, rho=rho[i])`.
+
+    Examples
+    --------
+    >>> import nigstats as ns
+    >>> law = ns.multivariate_nig(mean=[0, 0], cov=[[1, 0.5], [0.5, 4]], zeta=1.2, rho=[-0.2, 0.1])
+    >>> print(f"{law.portfolio([1, 1]).var():.1f}")
+    6.0
+    """
+
+    def __call__(
+        self,
+        mean: Vector = 0.0,
+        cov: ArrayLike = 1.0,
+        *,
+        zeta: float,
+        rho: Vector = 0.0,
+        seed: Any = None,
+    ) -> FrozenMultivariateNIG:
+        """Return the frozen law with this mean, covariance and shapes.
+
+        It exists if rho @ inv(correlation) @ rho is at most 1; at 1 it is on the family's edge.
+        """
+        labels, square, (centre, skew) = _parameters("cov", cov, mean=mean, rho=rho)
+        shape = _inputs.positive(zeta, "zeta").item()
+        law = JointLaw.from_shape(centre, _root(square, "cov"), shape, skew)
+        reach = 1 - law.kappa * shape
+        _inputs.require(
+            reach <= 1 + _ROUNDING,
+            "rho @ inv(correlation) @ rho must be at most 1; shrink rho",
+            it=reach,
+        )
+        return FrozenMultivariateNIG(law._replace(kappa=max(law.kappa, 0.0)), labels, seed)
+
+    def from_mixture(
+        self, *, alpha_bar: float, mu: Vector, sigma: ArrayLike, gamma: Vector
+    ) -> FrozenMultivariateNIG:
+        """Return the law of mu + W gamma + sqrt(W) N(0, sigma), in the parameters of R's ghyp.
+
+        W is inverse Gaussian with mean 1 and shape `alpha_bar`; `sigma` is a covariance matrix.
+        """
+        labels, square, (centre, skew) = _parameters("sigma", sigma, mu=mu, gamma=gamma)
+        zeta = _inputs.positive(alpha_bar, "alpha_bar").item()
+        _root(square, "sigma")
+        cov = square + np.outer(skew, skew) / zeta
+        law = JointLaw.from_shape(
+            centre + skew, _root(cov, "sigma"), zeta, skew / np.sqrt(zeta * cov.diagonal())
+        )
+        return FrozenMultivariateNIG(law._replace(kappa=max(law.kappa, 0.0)), labels)
+
+    def logpdf(self, x: Vector, *args: Any, **kwds: Any) -> Values:
+        """Return the log of the density, for the parameters that follow."""
+        return self(*args, **kwds).logpdf(x)
+
+    def pdf(self, x: Vector, *args: Any, **kwds: Any) -> Values:
+        """Return the density, for the parameters that follow."""
+        return self(*args, **kwds).pdf(x)
+
+    def rvs(
+        self, *args: Any, size: int | tuple[int, ...] = 1, random_state: Any = None, **kwds: Any
+    ) -> Values:
+        """Return draws, for these parameters."""
+        return self(*args, **kwds).rvs(size, random_state)
+
+
+multivariate_nig: MultivariateNIG = MultivariateNIG()

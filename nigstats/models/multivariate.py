@@ -1,0 +1,197 @@
+"""The model of the joint NIG law."""
+
+import warnings
+from typing import Any, NoReturn
+
+import numpy as np
+import pandas as pd
+from numpy.typing import ArrayLike
+from statsmodels.tools.sm_exceptions import ConvergenceWarning
+
+from nigstats import _dates, _inputs
+from nigstats._core.joint import JointLaw
+from nigstats._estimation import joint
+from nigstats._types import Floats
+from nigstats.exceptions import BoundaryWarning
+from nigstats.models import panel_data
+from nigstats.models.hosts import GenericLikelihoodModel
+from nigstats.models.joint_parameters import JointParameters
+from nigstats.models.multivariate_results import MultivariateResults
+from nigstats.models.wrapper import wrapped
+
+_STEP = 1e-5
+
+
+class MultivariateNIGModel(GenericLikelihoodModel):
+    """The joint NIG law of several series, by maximum likelihood.
+
+    The parameters are mean[name] and rho[name] for each column, zeta, and cov[name, name] for
+    each pair; see `multivariate_nig`.
+
+    Parameters
+    ----------
+    endog : DataFrame or 2-D array
+        A column for each series, in any units, and a row for each day, in order.
+    missing : {"none", "drop", "raise"}
+        "drop" leaves out rows with NaN, and warns if they are most; otherwise they are an error.
+        Masked rows are left out. The results' `days` are the rows that were used.
+
+    Raises
+    ------
+    ValueError
+        If the likelihood has no maximum: for too few rows, constant, collinear or mostly tied
+        columns, or too many identical rows.
+
+    Examples
+    --------
+    >>> import nigstats as ns
+    >>> import pandas as pd
+    >>> from arch.data import nasdaq, sp500
+    >>> prices = pd.DataFrame({"sp500": sp500.load()["Adj Close"], "nasdaq": nasdaq.load()["Adj Close"]})
+    >>> print(f"{ns.MultivariateNIGModel(ns.returns(prices)).fit().params['zeta']:.4f}")
+    0.3249
+    """
+
+    def __init__(self, endog: ArrayLike, *, missing: str = "none") -> None:
+        endog = _inputs.from_polars(endog)
+        endog = endog.to_frame() if isinstance(endog, pd.Series) else endog
+        labelled = isinstance(endog, pd.DataFrame)
+        frame = _dates.numbers(
+            np.ma.asarray(endog)[:, None] if np.ndim(endog) == 1 else endog, "endog"
+        )
+        if frame.columns.has_duplicates:
+            raise ValueError(
+                f"Two columns are called {frame.columns[frame.columns.duplicated()][0]!r}. Rename one."
+            )
+        drop = _inputs.option(
+            missing, "missing", ("none", "drop", "raise")
+        ) == "drop" or _inputs.is_masked(endog)
+        kept = panel_data.complete_rows(frame, "endog", drop=drop, stacklevel=2)
+        values = frame.to_numpy()[kept]
+        panel_data.check(values, frame.columns)
+
+        self.columns, self.days = frame.columns, frame.index[kept]
+        self.labelled, self.rows_given, (self.nobs, self.dim) = labelled, len(frame), values.shape
+        super().__init__(pd.DataFrame(values, self.days, copy=False) if labelled else values)
+        self.endog = values  # statsmodels would squeeze a single column
+        self.df_model, self.df_resid = 0.0, float(self.nobs * self.dim)
+        self._set_extra_params_names(self.parameters.names(self.columns))
+
+    @classmethod
+    def from_formula(cls, *args: Any, **kwds: Any) -> NoReturn:
+        """Refuse: the joint law has no regressors."""
+        raise NotImplementedError(
+            "MultivariateNIGModel takes no formula. Pass a frame of the columns."
+        )
+
+    def initialize(self) -> None:
+        """Do nothing: the constructor counts the degrees of freedom."""
+
+    @property
+    def parameters(self) -> JointParameters:
+        """The places of the parameters."""
+        return JointParameters(self.dim)
+
+    @property
+    def values(self) -> Floats:
+        """The rows in use."""
+        if self.endog is None:
+            raise ValueError(
+                "This needs the data, which remove_data() dropped. Fit the model anew."
+            )
+        return self.endog
+
+    @np.errstate(all="ignore")
+    def _law(self, params: ArrayLike) -> JointLaw | None:
+        return self.parameters.law(_inputs.by_labels(params, self.exog_names, "params"))
+
+    @np.errstate(all="ignore")
+    def loglikeobs(self, params: ArrayLike) -> Floats:
+        """Return each row's log-likelihood; -inf for invalid parameters."""
+        law = self._law(params)
+        return np.full(self.nobs, -np.inf) if law is None else law.logpdf(self.values)
+
+    @np.errstate(all="ignore")
+    def _scores(self, params: ArrayLike, rows: Floats) -> Floats:
+        law = self._law(params)
+        return (
+            np.full((len(rows), self.nparams), np.nan)
+            if law is None
+            else self.parameters.scores(law, rows)
+        )
+
+    def score_obs(self, params: ArrayLike) -> Floats:
+        """Return each row's gradient, analytically."""
+        return self._scores(params, self.values)
+
+    def score(self, params: ArrayLike) -> Floats:
+        """Return the gradient of the log-likelihood, analytically."""
+        parts = np.array_split(self.values, min(1 + self.nobs * self.nparams // 2**22, self.nobs))
+        return np.sum([self._scores(params, rows).sum(axis=0) for rows in parts], axis=0)
+
+    def hessian(self, params: ArrayLike) -> Floats:
+        """Return the Hessian, by differences of the score: two passes for each parameter."""
+        vector, places = _inputs.by_labels(params, self.exog_names, "params"), self.parameters
+        std = np.sqrt(vector[places.variances])
+        sizes = np.hstack(
+            [
+                std,
+                np.ones(self.dim),
+                vector[places.zeta],
+                np.outer(std, std)[np.triu_indices(self.dim)],
+            ]
+        )
+        moves = np.diag(_STEP * sizes)
+        rows = np.array([self.score(vector + move) - self.score(vector - move) for move in moves])
+        rows /= 2 * _STEP * sizes[:, None]
+        return (rows + rows.T) / 2
+
+    def information(self, params: ArrayLike) -> Floats:
+        """Return the observed information, which is minus the Hessian."""
+        return -self.hessian(params)
+
+    def predict(self, params: ArrayLike, exog: None = None) -> Floats:
+        """Return the mean, for each row."""
+        if exog is not None:
+            raise ValueError(
+                "This model has no regressors. For the mean given some columns, use dist.conditional()."
+            )
+        return np.tile(
+            _inputs.by_labels(params, self.exog_names, "params")[self.parameters.mean],
+            (self.nobs, 1),
+        )
+
+    def fit(
+        self, *, symmetric: bool = False, n_blocks: int = 8, disp: bool = False
+    ) -> MultivariateResults:
+        """Reach the supremum of the likelihood; no start values are needed.
+
+        Parameters
+        ----------
+        symmetric : bool
+            Whether to hold every rho at 0.
+        n_blocks : int
+            Standard errors, computed when first used, come from refits that each leave out one
+            of this many runs of consecutive rows. Few, long runs allow for volatility clustering.
+        disp : bool
+            Whether to print a line on how the fit ended.
+
+        Warns
+        -----
+        BoundaryWarning
+            If the supremum lies on the edge of the family.
+        statsmodels.tools.sm_exceptions.ConvergenceWarning
+            If the search stops short of it.
+        """
+        blocks = min(_inputs.count(n_blocks, "n_blocks", least=2), self.nobs)
+        found = joint.maximize(self.values, symmetric=symmetric)
+        results = MultivariateResults(self, found, symmetric, blocks)
+        for note in results.notes:
+            warnings.warn(
+                note, BoundaryWarning if found.converged else ConvergenceWarning, stacklevel=2
+            )
+        if disp:
+            print(
+                f"Log-likelihood {found.loglike:.6f} after {found.passes} passes; converged: {found.converged}"
+            )
+        return wrapped(results)
