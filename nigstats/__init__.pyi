@@ -1,22 +1,22 @@
 from .diagnostics.comparison import compare as compare
 from .diagnostics.plots import plot_fits as plot_fits
 from .distributions.exponential import expon as expon
+from .distributions.multivariate import multivariate_nig as multivariate_nig
 from .distributions.nig import norminvgauss as norminvgauss
 from .distributions.normal import norm as norm
 from .exceptions import BoundaryWarning as BoundaryWarning
 from .exceptions import TiesWarning as TiesWarning
 from .models.exponential import ExponentialModel as ExponentialModel
+from .models.multivariate import MultivariateNIGModel as MultivariateNIGModel
 from .models.nig import NIGModel as NIGModel
 from .models.normal import NormalModel as NormalModel
 from .prices import returns as returns
 from .risk.backtesting import backtest as backtest
+from .risk.evaluation import evaluate as evaluate
+from .risk.forecasting import forecast as forecast
 from .risk.innovations import NIGInnovations as NIGInnovations
 from .risk.panel import fit_columns as fit_columns
+from .risk.portfolio import Portfolio as Portfolio
 from .risk.rolling import RollingNIG as RollingNIG
 
 __version__: str
-from .distributions.multivariate import multivariate_nig as multivariate_nig
-from .models.multivariate import MultivariateNIGModel as MultivariateNIGModel
-from .risk.evaluation import evaluate as evaluate
-from .risk.forecasting import forecast as forecast
-from .risk.portfolio import Portfolio as Portfolio

@@ -1,7 +1,7 @@
 """Checks of what users pass in, shared by every public entry point."""
 
 import operator
-from collections.abc import Collection, Mapping, Sequence
+from collections.abc import Collection, Sequence
 from typing import Any
 
 import numpy as np
@@ -42,9 +42,18 @@ def from_polars(values: Any) -> Any:
     return pd.Series(values.to_numpy(), name=values.name or None)
 
 
+def _array(values: Any) -> NDArray[Any]:
+    if type(values) is np.ndarray:
+        return values
+    values = from_polars(values)
+    return (
+        values.to_numpy() if hasattr(values, "iloc") else np.asarray(values)
+    )  # the first is faster
+
+
 def numeric(values: ArrayLike, name: str) -> NDArray[Any]:
     """Return an array of real numbers of any width, with NaN for masked and missing entries."""
-    array = values if type(values) is np.ndarray else np.asarray(from_polars(values))
+    array = _array(values)
     if array.dtype.kind in _NOT_NUMBERS:
         raise ValueError(f"{name} holds {_NOT_NUMBERS[array.dtype.kind]}.")
     if array.dtype.kind not in "fiub":
@@ -78,7 +87,7 @@ def floats(values: ArrayLike, name: str) -> Floats:
 
 def column(values: ArrayLike, name: str) -> Floats:
     """Return one non-empty series as a vector, which may hold NaN but no infinity."""
-    whole = values if is_masked(values) else np.asarray(from_polars(values))
+    whole = values if is_masked(values) else _array(values)
     shape = np.shape(whole)
     if len(shape) > 2 or (len(shape) == 2 and shape[1] != 1):
         raise ValueError(
@@ -168,7 +177,7 @@ def by_labels(values: Any, labels: Sequence[Any], name: str, fill: float | None 
 
     With a `fill`, keys may be left out.
     """
-    if isinstance(values, Mapping) or hasattr(values, "iloc"):
+    if hasattr(values, "keys"):
         keys, known = list(values.keys()), set(labels)
         if keys == list(range(len(labels))) and not known >= set(keys):  # it merely numbers them
             keys = list(labels)

@@ -4,7 +4,7 @@ import matplotlib
 import numpy as np
 import pandas as pd
 import pytest
-from arch.data import nasdaq, sp500
+from arch.data import nasdaq, sp500, vix
 from hypothesis import HealthCheck, settings
 from matplotlib import pyplot
 
@@ -55,3 +55,24 @@ def rng():
 def _close_figures():
     yield
     pyplot.close("all")
+
+
+@pytest.fixture(scope="session")
+def prices():
+    return pd.DataFrame({"sp500": sp500.load()["Adj Close"], "nasdaq": nasdaq.load()["Adj Close"]})
+
+
+@pytest.fixture(scope="session")
+def fear(returns):
+    """Returns in percent, beside the VIX of the day before."""
+    lagged = vix.load()["vix"].dropna().shift()
+    return pd.concat({"r": 100 * returns, "vix": lagged}, axis=1, sort=True).dropna()
+
+
+@pytest.fixture
+def table(prices):
+    """600 numbered rows: a response, a constant, two regressors, 12 groups and weights."""
+    x, y = ns.returns(prices).iloc[:600].to_numpy().T
+    rows = np.arange(600)
+    columns = {"y": y, "const": 1.0, "x": x, "z": np.roll(x, 1), "g": rows % 12, "w": rows % 4 + 1}
+    return pd.DataFrame(columns)

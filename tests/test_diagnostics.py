@@ -6,7 +6,7 @@ import numpy as np
 import pytest
 from matplotlib import pyplot
 from numpy.testing import assert_allclose
-from scipy import stats
+from scipy import optimize, stats
 
 import nigstats as ns
 
@@ -93,7 +93,8 @@ def test_compare_in_any_units(returns, unit):
 
 
 def test_a_rival_cannot_win_by_a_spike_on_ties(returns):
-    table = ns.compare(np.round(100 * returns))
+    with pytest.warns(ns.TiesWarning):
+        table = ns.compare(np.round(100 * returns))
     assert table.llf.max() < table.llf["normal"] + 1000
     assert table.delta_aic.iloc[0] == 0
 
@@ -123,14 +124,21 @@ def test_plots_show_the_data_and_the_law(returns, fitted):
     x, y = density.lines[0].get_data()
     assert_allclose(y, fitted.dist.pdf(x))
     assert log_density.get_yscale() == "log"
-    assert abs(np.subtract(*pp.lines[1].get_data())).max() < 0.02
+    shares, deviations = pp.lines[1].get_data()
+    assert_allclose(shares + deviations, fitted.dist.cdf(qq.lines[1].get_ydata()))
+    assert np.ptp(pp.get_ylim()) < 0.1
     assert_allclose(qq.lines[1].get_ydata()[[0, -1]], [returns.min(), returns.max()])
 
 
-def test_a_wild_outlier_is_named_and_leaves_the_picture_readable(returns):
+def test_a_wild_outlier_is_pinned_and_leaves_the_picture_readable(returns):
     density, _, _, qq = ns.NIGModel(np.append(returns[:200], 25)).fit().plot_diagnostics().axes
     assert density.get_xlim()[1] < 0.1
-    assert qq.get_legend().get_title().get_text() == "1 value not shown: 25"
+    assert density.get_legend().get_title().get_text() == "1 value not shown"
+    assert qq.get_legend().get_texts()[-1].get_text() == "off the scale: 25"
+    pin = qq.lines[-1]
+    place = (pin.get_transform() - qq.transAxes).transform(pin.get_xydata())
+    assert_allclose(place[:, 1], [1])
+    assert 0.5 < place[0, 0] < 1
 
 
 def test_labels_stay_text(returns, fitted):
@@ -138,3 +146,50 @@ def test_labels_stay_text(returns, fitted):
     fig = ns.plot_fits(returns.rename(name), {name: fitted.dist, "t": stats.t(3, 0, 0.007)})
     fig.canvas.draw()
     assert [text.get_text() for text in fig.axes[0].get_legend().get_texts()] == ["data", name, "t"]
+
+
+def test_two_periods_overlay(returns):
+    calm, stormy = (ns.NIGModel(returns.loc[year]).fit() for year in ("2006", "2008"))
+    fig = stormy.plot_diagnostics(label="$2008$", bins=20)
+    wide = fig.axes[0].get_xlim()
+    assert calm.plot_diagnostics(fig, label="_2006", color="green", bins=20) is fig
+    density = fig.axes[0]
+    assert (len(fig.axes), density.get_xlim()) == (4, wide)
+    assert [line.get_color() for line in density.lines] == ["C0", "green"]
+    assert [patch.get_data().values.size for patch in density.patches] == [20, 20]
+    texts = [text.get_text() for text in density.get_legend().get_texts()]
+    assert texts == ["$2008$: data", "$2008$: NIG", "_2006: data", "_2006: NIG"]
+    fig.canvas.draw()
+
+
+def test_plots_of_weights_are_those_of_repeated_rows(returns, rng):
+    values, counts = returns.to_numpy()[:300], rng.integers(4, size=300)
+    weighted = ns.NormalModel(values, freq_weights=counts).fit()
+    repeated = ns.NormalModel(values.repeat(counts)).fit()
+    for plot in ("plot_pp", "plot_qq"):
+        assert_allclose(
+            *(getattr(v, plot)().axes[0].lines[1].get_xydata() for v in (weighted, repeated)),
+            atol=1e-12,
+        )
+    edges = np.linspace(-0.04, 0.04, 9)
+    heights = weighted.plot_density(bins=edges).axes[0].patches[0].get_data().values
+    assert_allclose(heights * 0.01 * counts.sum(), np.histogram(values, edges, weights=counts)[0])
+
+
+def test_compare_regressions(capm):
+    table = ns.compare(capm.asset, capm[["market"]].assign(const=1.0))
+    assert table.n_params.to_dict() == {"nig": 5, "johnsonsu": 5, "t": 4, "normal": 3}
+    for name, model in (("nig", ns.NIGModel), ("normal", ns.NormalModel)):
+        fit = model.from_formula("asset ~ market", capm).fit()
+        assert_allclose([table.aic[name], *table.slopes[name]], [fit.aic, fit.params["market"]])
+    for name in ("t", "johnsonsu"):
+        law, best = getattr(stats, name), np.array([*table.slopes[name], *table.args[name]])
+
+        def cost(relative, law=law, best=best):
+            slope, *args = best * relative
+            return -law.logpdf(capm.asset - slope * capm.market, *args).sum()
+
+        assert_allclose(-cost(1), table.llf[name])
+        assert (
+            optimize.minimize(cost, np.ones(best.size), method="Nelder-Mead").fun > cost(1) - 1e-4
+        )

@@ -204,3 +204,47 @@ def test_the_distributions_load_no_heavy_library():
         "print({'pandas', 'statsmodels', 'arch', 'matplotlib'} & set(sys.modules))"
     )
     assert subprocess.check_output([sys.executable, "-c", code], text=True).strip() == "set()"
+
+
+@pytest.mark.parametrize(
+    ("law", "t"), [(ns.expon(), 0.99), (nig(1, 0.001), 1.0), (nig(1, 0), -2.0)]
+)
+def test_expect_refuses_an_integrand_that_has_not_died_out(law, t):
+    with pytest.raises(ValueError, match="mgf"):
+        law.expect(lambda x: np.exp(t * x))
+    assert_allclose(law.expect(lambda x: np.exp(t / 3 * x)), law.mgf(t / 3), rtol=1e-9)
+
+
+def test_expect_takes_quads_keywords_in_the_units_of_x():
+    law = ns.norm(0.3, 0.5)
+    assert_allclose(law.expect(lambda x: 1, weight="cos", wvar=2), law.cf(2).real, rtol=1e-9)
+    assert_allclose(
+        law.expect(lambda x: 1, weight="sin", wvar=2, limit=5), law.cf(2).imag, rtol=1e-9
+    )
+    by_weight = law.expect(lambda x: 1, lb=-1, ub=2, weight="alg", wvar=(1, 2))
+    assert_allclose(by_weight, law.expect(lambda x: (x + 1) * (2 - x) ** 2, lb=-1, ub=2))
+
+
+@pytest.mark.parametrize("law", [nig(2, -1, 0.1, 3), ns.norm(1, 2), ns.expon(1, 2)])
+def test_one_number_takes_a_short_cut_to_the_same_value(law):
+    names = [
+        "pdf",
+        "logpdf",
+        "cdf",
+        "logcdf",
+        "sf",
+        "logsf",
+        "mean_below",
+        "mean_above",
+        "ppf",
+        "isf",
+    ]
+    for name in names:
+        for x in (0.7, 0, 1, 3, -np.inf, np.inf, np.nan):
+            assert_allclose(getattr(law, name)(x), getattr(law, name)([x, 0.5])[0], rtol=1e-13)
+    assert pickle.loads(pickle.dumps(law)).value_at_risk(0.9) == law.value_at_risk(0.9)
+
+
+def test_millions_of_quantiles(rng):
+    law, q = nig(0.4, -0.1), rng.random(4_000_000)
+    assert_allclose(law.cdf(law.ppf(q)[:10_000]), q[:10_000], rtol=1e-13)

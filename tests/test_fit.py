@@ -7,11 +7,15 @@ from hypothesis import given
 from hypothesis import strategies as st
 from numpy.testing import assert_allclose
 from scipy import optimize, stats
+from statsmodels.tools import numdiff
 
 import nigstats as ns
 from nigstats import norminvgauss as nig
-from nigstats._core import likelihood
+from nigstats._core import jet, likelihood
 from nigstats._estimation import em, mle, starts
+from nigstats._estimation.coordinates import FixedChart
+from nigstats._estimation.likelihood import likelihood_of
+from nigstats._estimation.sample import Data
 
 pytestmark = pytest.mark.filterwarnings("ignore::nigstats.BoundaryWarning")
 
@@ -57,9 +61,9 @@ def test_beats_the_truth_the_moments_and_the_best_normal(drawn):
 
 @given(samples())
 def test_score_vanishes_or_points_out_of_the_edge(drawn):
-    found = mle.maximize(drawn[1][None])
+    found = mle.maximize(Data(drawn[1][None]))
     point = found.point * [1, 1, 1, not found.on_edge[0]]
-    _, (score,), (hessian,) = found.sample.derivatives(point, np.array([0]))
+    _, (score,), (hessian,) = found.chart.likelihood.derivatives(point, np.array([0]))
     in_errors = score / np.sqrt(abs(hessian.diagonal()))
     assert abs(in_errors[:3]).max() < 2e-4
     assert in_errors[3] < 0 if found.on_edge[0] else abs(in_errors[3]) < 2e-4
@@ -76,14 +80,59 @@ def test_shifting_scaling_mirroring_and_permuting(drawn, shift, exponent, sign):
 
 @given(samples())
 def test_em_never_lowers_the_likelihood(drawn):
-    sample = mle.maximize(drawn[1][None]).sample
-    state = em._state(np.append(0, starts.first(sample, starts.outline(sample.values, None))))
-    values = []
+    one = likelihood_of(Data(drawn[1][None]))
+    state, values = em._state(starts.first(one)[0][0], one.layout), []
     for _ in range(8):
-        values.append(sample.loglike(em._point(state)[None])[0])
-        state = em._step(sample, state)
+        values.append(one.values(em._point(state)[None])[0])
+        state = em._step(one.sample, state)
     assert np.diff(values).min() > -1e-9
-    assert sample.loglike(em.climb(sample, em._point(state), 5)[0][None])[0] > values[-1] - 1e-9
+    assert one.values(em.climb(one, em._point(state), 5)[0][None])[0] > values[-1] - 1e-9
+
+
+@given(
+    st.sampled_from(
+        [{}, {"a": 2.0}, {"b": -1.0}, {"a": 2.0, "b": 1.0}, {"alpha": 3.0}, {"beta": 0.5}]
+    ),
+    st.sampled_from([{"loc": 0.3}, {"scale": 0.7}, {}]),
+    st.lists(st.floats(-1, 1), min_size=4, max_size=4),
+)
+def test_coordinates_round_trip(shapes, others, numbers):
+    chart = FixedChart(likelihood_of(Data(SAMPLE[None])), shapes | others)
+    coordinates = np.array([numbers[: len(chart.names) + ("loc" not in others)]])
+    point = np.column_stack(chart.point(coordinates.T, np.array([0])))
+    assert_allclose(chart.coordinates(point), coordinates, atol=1e-9)
+
+
+@pytest.mark.parametrize("operation", [np.add, np.subtract, np.multiply, np.divide])
+def test_jets_take_either_side_of_a_ufunc(operation):
+    x, y = jet.variables(np.array([[3.0, 5.0]]), curvature=True)
+    for pick in (lambda x, y: (x, 2.0), lambda x, y: (np.array([2.0]), y), lambda *both: both):
+
+        def plain(point, pick=pick):
+            return np.ravel(operation(*pick(*point)))[0]
+
+        found = operation(*pick(x, y))
+        assert_allclose(found.value, plain([3.0, 5.0]))
+        assert_allclose(
+            found.gradient[:, 0], numdiff.approx_fprime(np.array([3.0, 5.0]), plain), atol=1e-6
+        )
+        assert_allclose(found.hessian[..., 0], numdiff.approx_hess([3.0, 5.0], plain), atol=1e-5)
+    with pytest.raises(TypeError):
+        np.cos(x)
+
+
+def test_a_maximum_on_the_edge_beside_one_inside(returns):
+    # Every short window must do as well as a search of the edge by itself.
+    windows = np.lib.stride_tricks.sliding_window_view(returns.to_numpy(), 24)[::67]
+    for window, reached in zip(windows, ns.fit_columns(windows.T).llf, strict=True):
+        for side in (window, -window):
+            gaps = side - side.min() + side.std() * np.geomspace(0.01, 100, 200)[:, None]
+            mean = gaps.mean(axis=1, keepdims=True)
+            shape = 1 / np.mean(1 / gaps - 1 / mean, axis=1, keepdims=True)
+            assert (
+                reached
+                > stats.invgauss.logpdf(gaps, mean / shape, scale=shape).sum(axis=1).max() - 1e-6
+            )
 
 
 @given(st.floats(-3, 3), st.floats(-2, 2), st.floats(-0.3, 0.3), st.floats(0, 3))

@@ -1,6 +1,7 @@
 """NIG innovations inside arch."""
 
 import numpy as np
+import pandas as pd
 import pytest
 from arch import arch_model
 from numpy.testing import assert_allclose, assert_array_equal
@@ -65,3 +66,13 @@ def test_draws_are_seeded_and_follow_the_law():
     assert stats.kstest(first.ravel(), lambda x: ns.NIGInnovations().cdf(x, SHAPE)).pvalue > 0.01
     with pytest.raises(ValueError, match="rho must lie"):
         ns.NIGInnovations().simulate([1, 1.5])
+
+
+def test_parameters_go_by_their_labels():
+    law, labelled = ns.NIGInnovations(), pd.Series({"rho": -0.4, "zeta": 1.3})
+    assert law.ppf(0.01, labelled) == law.ppf(0.01, SHAPE)
+    assert law.loglikelihood(labelled, [0.1], [2.0]) == law.loglikelihood(SHAPE, [0.1], [2.0])
+    with pytest.raises(ValueError, match="labelled by"):
+        law.cdf(0.0, pd.Series({"eta": 8.0, "lambda": 0.1}))
+    with pytest.raises(ValueError, match="from 0 to 1"):
+        law.ppf(99, SHAPE)

@@ -1,9 +1,11 @@
 """Prices as users hold them."""
 
+import datetime
 import io
 
 import numpy as np
 import pandas as pd
+import polars as pl
 import pytest
 from numpy.testing import assert_allclose
 
@@ -87,9 +89,12 @@ def test_small_moves_and_collapses_keep_their_digits():
         (PRICES.reset_index(), "index"),
         (from_csv("day,p\n20240102,1\n20240103,2\n"), "holds dates"),
         (from_csv("Date,p\n2024-01-02,1\n2024-01-03,2\n"), "index_col='Date'"),
-        (from_csv("p\n$273.36\n$274.00\n"), r"'\$273.36'.*str.replace"),
-        (from_csv('p\n"4,697.24"\n"4,700.00"\n'), "thousands"),
-        (from_csv("p\n1.5\n.\n1.6\n"), r"'\.'.*na_values"),
+        (from_csv("p\n$273.36\n$274.00\n"), r"Column 'p'.*'\$273.36'.*Reading price files"),
+        (from_csv('p\n"4,697.24"\n"4,700.00"\n'), "'4,697.24'"),
+        (from_csv("p\n1.5\n.\n1.6\n"), r"such as '\.'"),
+        (pd.Series(["100,7", "99"], name="Kurs"), "Column 'Kurs'.*'100,7'"),
+        (pd.DataFrame({"Year": [2003, 2002, 2001], "p": [1.5, 2, 3]}), "holds dates"),
+        (pl.DataFrame({"day": DAYS.date.tolist(), "p": list(PRICES)}), "holds dates"),
         (PRICES.where(PRICES > 99, 0), "positive.*2024-01-12"),
         ([0.01, -0.02], "returns already"),
         ([1, np.inf], "infinite"),
@@ -101,3 +106,46 @@ def test_small_moves_and_collapses_keep_their_digits():
 def test_what_is_ambiguous_or_wrong_is_refused(prices, message):
     with pytest.raises(ValueError, match=message):
         ns.returns(prices)
+
+
+@pytest.mark.parametrize("zone", ["Europe/Berlin", "Asia/Tokyo", "America/New_York"])
+@pytest.mark.parametrize("parse", [False, True])
+@pytest.mark.filterwarnings("ignore:.*mixed time zones")
+def test_offsets_keep_their_day(prices, zone, parse):
+    year = prices.sp500.iloc[:300]
+    read = from_csv(year.tz_localize(zone)[::-1].to_csv(), index_col=0, parse_dates=parse)
+    found = ns.returns(read)
+    assert list(found.index.date) == list(year.index.date[1:])
+    assert_allclose(found.iloc[:, 0], ns.returns(year))
+
+
+def test_the_hour_that_summer_time_repeats():
+    hours = pd.date_range("2024-10-27 00:00", periods=4, freq="40min", tz="UTC")
+    text = hours.tz_convert("Europe/Berlin").astype(str)
+    assert_allclose(ns.returns(PRICES.set_axis(text), "simple"), SIMPLE)
+
+
+@pytest.mark.parametrize("zone", [None, datetime.UTC])
+def test_a_live_last_row(zone):
+    live = datetime.datetime(2024, 2, 1, 9, 30, tzinfo=zone)
+    assert_allclose(ns.returns(PRICES.set_axis([*DAYS.date[:3], live]), "simple"), SIMPLE)
+
+
+def test_a_ticker_named_like_a_date():
+    assert_allclose(
+        ns.returns(PRICES.to_frame("YEAR") + 0.5, "simple")["YEAR"], (PRICES + 0.5).pct_change()[1:]
+    )
+
+
+def test_polars_gives_what_pandas_gives(table):
+    prices = np.exp(table[["y", "x"]].cumsum())
+    twin = pl.DataFrame(prices.to_dict("list"))
+    pd.testing.assert_frame_equal(ns.returns(twin), ns.returns(prices))
+    assert ns.returns(twin["x"]).name == "x"
+    frame = pl.DataFrame(table.to_dict("list"))
+    ours = ns.NIGModel(frame["y"], frame[["const", "x"]]).fit()
+    theirs = ns.NIGModel(table.y, table[["const", "x"]]).fit()
+    assert str(ours.summary()) == str(theirs.summary())
+    assert_allclose(ours.predict(frame[["x", "const"]]), theirs.fittedvalues)
+    assert_allclose(ns.NIGModel.from_formula("y ~ x", frame).fit().params, theirs.params)
+    assert list(ns.fit_columns(frame[["y", "x"]]).index) == ["y", "x"]

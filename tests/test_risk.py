@@ -1,4 +1,4 @@
-"""Risk tables, rolling and panel fits, and backtests."""
+"""Risk tables, and rolling and panel fits."""
 
 import io
 import sys
@@ -7,12 +7,8 @@ from concurrent.futures import ThreadPoolExecutor
 import numpy as np
 import pandas as pd
 import pytest
-from arch import arch_model
-from hypothesis import given
-from hypothesis import strategies as st
 from numpy.testing import assert_allclose
 from scipy import stats
-from statsmodels.tools.sm_exceptions import EstimationWarning
 
 import nigstats as ns
 
@@ -112,6 +108,7 @@ def test_results_do_not_depend_on_the_workers(returns, fitted):
             ns.RollingNIG(returns, 1000, step=10).fit(workers=workers).params,
             ns.fit_columns(panel, workers=workers),
             ns.backtest(returns, step=20, workers=workers).forecasts,
+            ns.forecast(panel, workers=workers).risk(),
             fitted.goodness_of_fit(60, 0, workers=workers),
             pd.DataFrame(fitted.bootstrap(60, rng=0, workers=workers)[2]),
         ]
@@ -134,93 +131,63 @@ def test_a_slow_job_shows_a_bar_on_a_terminal_only(fitted, monkeypatch, terminal
     assert ("bootstrap" in stream.getvalue()) == terminal
 
 
-def test_the_default_backtest_passes(returns):
-    backtest = ns.backtest(returns)
-    summary = backtest.summary()
-    assert backtest.forecasts.index.equals(returns.index[250:])
-    assert summary.loc["nig", "breaches"] == backtest.breaches.sum()
-    assert summary.loc["nig", ["kupiec_p", "es_p"]].min() > 0.1
-    assert summary.loc["normal", ["kupiec_p", "es_p"]].max() < 0.01
-    assert len(backtest.plot().axes[0].lines[-1].get_xdata()) == backtest.breaches.sum()
-    assert_allclose(ns.backtest(1e4 * returns[::-1]).forecasts, 1e4 * backtest.forecasts, 1e-6)
-
-
-def test_forecasts_by_hand(returns):
-    data = returns.iloc[:700]
-    variance = [np.mean(data.iloc[:250] ** 2)]
-    for value in data.iloc[:-1]:
-        variance.append(0.94 * variance[-1] + 0.06 * value**2)
-    scaled = data / np.sqrt(variance)
-    law = ns.NIGModel(scaled.iloc[199:699]).fit().dist
-    expected = np.sqrt(variance[-1]) * np.array(
-        [law.value_at_risk(0.99), law.expected_shortfall(0.99)]
+def test_rolling_and_panel_risk(returns):
+    data = returns.iloc[2300:2600]
+    rolling, alone = ns.RollingNIG(data, 250).fit(), ns.NIGModel(data[-250:]).fit()
+    expected = alone.risk([0.975, 0.99], [1, 10])[["var", "es"]]
+    table = rolling.risk([0.975, 0.99], [1, 10])
+    assert table.index.names == ["Date", "level", "horizon"]
+    assert_allclose(table.loc[data.index[-1]], expected, rtol=1e-6)
+    assert table.loc[data.index[248]].isna().all(axis=None)
+    assert_allclose(rolling.plot().axes[1].lines[0].get_ydata()[-1], expected.loc[(0.99, 1), "var"])
+    assert_allclose(
+        rolling.plot(params=True).axes[0].lines[0].get_ydata()[-1], alone.params["alpha"], 1e-5
     )
-    assert_allclose(ns.backtest(data, window=500, step=1).forecasts.iloc[-1], expected, rtol=1e-6)
+    reach = rolling.conf_int(0.1).iloc[-1].unstack()
+    assert_allclose(reach.loc[alone.params.index], alone.conf_int(0.1), rtol=1e-4)
 
-
-def test_baselines_by_hand(returns):
-    summary = ns.backtest(returns, volatility=None, window=300).summary(9)
-    past = returns.shift().rolling(300)
-    for model, quantile in (
-        ("normal", past.mean() + stats.norm.ppf(0.01) * past.std(ddof=0)),
-        ("historical", past.quantile(2 / 299, interpolation="nearest")),
-    ):
-        early = ns.backtest(returns[:300], volatility=None, window=300).summary(9)
-        assert summary.breaches[model] - early.breaches[model] == (returns < quantile).sum()
-
-
-def test_the_shortfall_test_has_its_size(rng):
-    def pvalues():
-        data = ns.norminvgauss.rvs(2, 0, size=2600, random_state=rng)
-        backtest = ns.backtest(data, 0.95, volatility=None, window=2000, min_nobs=2000, step=600)
-        return backtest.summary(99, rng).es_p[["nig", "historical"]]
-
-    assert_allclose(np.mean([pvalues() for _ in range(60)], axis=0), 0.5, atol=0.12)
-
-
-@pytest.mark.parametrize("volatility", ["ewma", "gjr", None])
-@given(day=st.integers(60, 119), shock=st.floats(-1e3, 1e3))
-def test_no_forecast_depends_on_its_own_day_or_a_later_one(returns, volatility, day, shock):
-    data = returns.iloc[2300:2420]
-    changed = pd.concat(
-        [data.iloc[:day], shock * data.iloc[day:] - 0.01 * np.sin(data.iloc[day:] * 1e4)]
+    panel = ns.fit_columns(
+        pd.DataFrame({"r": data[-250:], "price": np.exp(data.cumsum())}), level=0.975
     )
-    options = {
-        "volatility": volatility,
-        "window": 80,
-        "min_nobs": 60,
-        "step": 60 if volatility == "gjr" else 9,
-    }
-    before, after = (
-        ns.backtest(x, **options).forecasts[: data.index[day]] for x in (data, changed)
+    assert_allclose(
+        panel.loc["r", ["var", "es"]].astype(float), expected.loc[(0.975, 1)], rtol=1e-6
     )
-    assert_allclose(after, before, rtol=1e-12)
+    assert np.isnan(panel.loc["price", "var"])
 
 
-def test_gjr_backtest(returns):
-    backtest = ns.backtest(returns, volatility="gjr", window=None, min_nobs=1000, step=1000)
-    assert backtest.summary(99).loc["nig", "kupiec_p"] > 0.05
+def test_risk_intervals_by_hand(returns):
+    data, z = returns.to_numpy()[:800], stats.norm.ppf(0.99)
+    refits = [
+        z * rest.std() - rest.mean()
+        for k in range(8)
+        for rest in [np.delete(data, slice(100 * k, 100 * k + 100))]
+    ]
+    reach = stats.t.ppf(0.975, 7) * np.sqrt(7) * np.std(refits) / (z * data.std())
+    expected = z * data.std() * np.exp(reach * np.array([0, -0.875, 1.5])) - data.mean()
+    assert_allclose(ns.NormalModel(data).fit().risk(0.99).iloc[0, :3], expected)
 
 
-def test_stale_stretches_leave_gaps(returns):
-    data = returns.iloc[:600].mask(np.isin(np.arange(600), np.arange(300, 400)), 0.0)
-    with pytest.warns(EstimationWarning, match="no forecast"):
-        backtest = ns.backtest(data, volatility=None, window=100)
-    assert backtest.summary(9).days["nig"] == backtest.forecasts["var"].count() < 500
+@pytest.mark.parametrize("times", [1, 10**6])
+def test_a_frequency_table_has_no_order_in_time(returns, times):
+    counts = returns.round(3).value_counts().sort_index() * times
+    row = ns.NormalModel(counts.index, freq_weights=counts.to_numpy()).fit().risk(0.99).iloc[0]
+    # The delta method, with the sample's own third and fourth moments.
+    z, values = stats.norm.ppf(0.99), returns.round(3)
+    variance = 1 + z * z * (stats.kurtosis(values) + 2) / 4 - z * stats.skew(values)
+    width = 2 * 1.96 * values.std() * np.sqrt(variance / counts.sum())
+    assert_allclose(row.var_upper - row.var_lower, width, rtol=0.3)
 
 
 @pytest.mark.parametrize(
     ("call", "message"),
     [
-        (lambda r: ns.backtest(r, 0.01), "such as 0.99"),
-        (lambda r: ns.backtest(r[:100]), "too few"),
-        (lambda r: ns.backtest(np.exp(r.cumsum())), "prices"),
-        (lambda r: ns.backtest(r, volatility="garch"), "volatility must be"),
-        (lambda r: ns.backtest(r.sample(frac=1, random_state=0)), "neither direction"),
         (lambda r: ns.RollingNIG(r[:100], 250), "Lower window"),
         (lambda r: ns.RollingNIG(r, 250.5), "integer"),
         (lambda r: ns.RollingNIG(r, 250).fit(workers=0), "workers"),
         (ns.fit_columns, "NIGModel"),
+        (lambda r: ns.NormalModel(np.exp(r.cumsum())).fit().risk(), "prices"),
+        (lambda r: ns.RollingNIG(np.exp(r.cumsum()), 999, step=999).fit().risk(), "prices"),
+        (lambda r: ns.NormalModel(r[1:], r.to_numpy()[:-1]).fit().risk(), "exog="),
         (lambda r: ns.NormalModel(r).fit().risk(horizons=0), "horizons"),
         (lambda r: ns.ExponentialModel(abs(r)).fit().risk(), "NIG and normal"),
     ],
@@ -228,28 +195,3 @@ def test_stale_stretches_leave_gaps(returns):
 def test_errors_name_the_cause(returns, call, message):
     with pytest.raises(ValueError, match=message):
         call(returns)
-
-
-def quantile_loss(outcome, var, tail=0.01):
-    return np.mean((tail - (outcome < -var)) * (outcome + var))
-
-
-def test_gjr_forecasts_and_baselines_by_hand(returns):
-    data = returns.iloc[3000:3700]
-    backtest = ns.backtest(data, volatility="gjr", min_nobs=600, step=100)
-    model = arch_model(100 * data, o=1)
-    model.distribution = ns.NIGInnovations()
-    fit = model.fit(last_obs=600, disp="off")
-    ahead = fit.forecast(start=599)
-    mean, std = (v.to_numpy()[:-1, 0] / 100 for v in (ahead.mean, np.sqrt(ahead.variance)))
-    law = ns.norminvgauss.from_shape(mean=mean, std=std, **fit.params[-2:])
-    assert_allclose(backtest.forecasts["var"], -law.ppf(0.01), rtol=2e-3)
-    assert_allclose(backtest.forecasts["es"], law.expected_shortfall(0.99), rtol=2e-3)
-
-    shocks, losses = fit.std_resid.dropna(), backtest.summary(9).quantile_loss
-    for name, quantile in (
-        ("normal", shocks.mean() + stats.norm.ppf(0.01) * shocks.std(ddof=0)),
-        ("historical", np.sort(shocks)[5]),
-    ):
-        expected = quantile_loss(data.iloc[600:], -(mean + std * quantile))
-        assert_allclose(losses[name], expected, rtol=2e-3)

@@ -7,6 +7,8 @@ from pathlib import Path
 import numpy as np
 import pytest
 import statsmodels.api as sm
+from make_saved import build_all as build_kinds
+from make_saved import said_of
 from numpy.testing import assert_allclose
 
 import nigstats as ns
@@ -40,6 +42,43 @@ def test_format_1_opens(capm, name):
     assert_same(sm.load(SAVED / f"{name}-1.pickle"), build_all(capm)[name])
 
 
+def saved_kinds():
+    return [
+        pytest.param(*pair, id=f"{path.stem}-{name}")
+        for path in sorted(SAVED.glob("kinds-*.pickle"))
+        for name, pair in pickle.loads(path.read_bytes()).items()
+    ]
+
+
+@pytest.mark.filterwarnings("ignore::nigstats.BoundaryWarning")
+@pytest.mark.parametrize(("stored", "said"), saved_kinds())
+def test_every_kind_opens_whole(request, stored, said):
+    loaded = pickle.loads(stored)
+    if request.node.callspec.id == "kinds-1-constant":  # its law was then that of the errors
+        said["quantile"] += said["params"][0]
+        said["moments"][0] = said["params"][0], said["bse"][0]
+    for results in (loaded, pickle.loads(pickle.dumps(loaded))):
+        for name, value in said_of(results).items():
+            assert_allclose(value, said[name], rtol=1e-7, atol=1e-12, err_msg=name)
+        assert "Log-Likelihood" in str(results.summary())
+
+
+@pytest.mark.filterwarnings("ignore")
+@pytest.mark.parametrize(
+    "name", ["series", "frame", "constant", "fixed slope", "edge", "moments", "normal"]
+)
+def test_results_of_format_1_do_what_fresh_ones_do(name):
+    loaded = pickle.loads(pickle.loads((SAVED / "kinds-1.pickle").read_bytes())[name][0])
+    fresh, row = build_kinds()[name], {"exog": {"x": 0.01, "const": 1}}
+    options = row if fresh.model.has_regressors else {}
+    assert_allclose(loaded.risk(**options), fresh.risk(**options), rtol=1e-4)
+    assert_allclose(loaded.resid_quantile, fresh.resid_quantile, atol=1e-4)
+    assert_allclose(*(v.get_robustcov_results().bse for v in (loaded, fresh)), rtol=1e-4)
+    assert loaded.fixed_params == fresh.fixed_params
+    loaded.remove_data()
+    assert loaded.model.freq_weights is None
+
+
 def test_save_after_from_formula(capm, tmp_path):
     results = ns.NIGModel.from_formula("asset ~ np.tanh(market)", capm).fit()
     results.save(tmp_path / "fit.pickle")
@@ -64,7 +103,7 @@ def test_remove_data(capm, regression):
 
 
 def test_a_later_format_is_refused(fitted, monkeypatch):
-    monkeypatch.setattr("nigstats.models.results.FORMAT", 2)
+    monkeypatch.setattr("nigstats.models.storage.FORMAT", 99)
     stored = pickle.dumps(fitted)
     monkeypatch.undo()
     with pytest.raises(ValueError, match="later nigstats"):

@@ -84,12 +84,24 @@ def log_derivatives(w: Real, dimension: int) -> tuple[Real, Real, Real]:
         log, slope, curvature = np.zeros((3, *np.shape(w)))
     for step in range(dimension // 2):
         a = step + 1 + dimension % 2 / 2  # the present order, plus one half
-        aw, rise = a * w, w * slope
-        ratio = 1.0 + aw + w * rise  # the next order's B over the present one's
-        aw -= 1.0
-        next_slope = (a * a + aw * slope) / ratio
-        curvature = (
-            a * slope + aw * curvature - next_slope * (a + 2 * rise + w * w * curvature)
-        ) / ratio
-        log, slope = log + np.log(ratio), next_slope
+        # The next order's B over the present one's is 1 + w * rise.
+        rise = w * slope
+        bend = w * curvature
+        bend *= w
+        bend += rise
+        rise += a
+        bend += rise
+        ratio = w * rise
+        ratio += 1.0
+        carry = a * w
+        carry -= 1.0
+        curvature *= carry
+        curvature += a * slope
+        slope *= carry
+        slope += a * a
+        slope /= ratio
+        bend *= slope
+        curvature -= bend
+        curvature /= ratio
+        log += np.log(ratio)
     return log, slope, curvature

@@ -5,17 +5,13 @@ from typing import Any
 
 import numpy as np
 
+from nigstats._core import allocator as allocator
 from nigstats._types import Real
 
 # Several temporaries of this length fit in a level-2 cache, and the cost of a NumPy call
 # is spread over enough elements to vanish.
 BLOCK = 16384
 NAN = np.float64("nan")
-
-# glibc hands a block's temporaries back to the kernel and faults them in again for the next
-# block, which triples the time, until the process has once freed a larger array. This is that
-# array; its pages are never touched.
-np.empty(2**21)
 
 
 def _one_block(first: Real, *others: Real) -> bool:

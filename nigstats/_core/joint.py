@@ -23,7 +23,7 @@ def whiten(root: Floats, columns: Floats) -> Floats:
 
 def directions(z: Floats) -> tuple[Floats, Floats]:
     """Return the lengths of the columns, kept off zero, and the columns over them."""
-    lengths = np.maximum(np.sqrt(np.vecdot(z, z, axis=0)), 1e-6)
+    lengths = np.maximum(np.sqrt(np.einsum("kn,kn->n", z, z)), 1e-6)
     return lengths, z / lengths
 
 
@@ -39,7 +39,7 @@ class JointLaw(NamedTuple):
     mean: Floats
     root: Floats
     slant: Floats
-    kappa: float
+    kappa: Real
 
     @classmethod
     def from_shape(cls, mean: Floats, root: Floats, zeta: float, rho: Floats) -> Self:
@@ -73,7 +73,7 @@ class JointLaw(NamedTuple):
 
     def _pieces(self, z: Floats) -> tuple[Floats, Floats, Floats, Floats]:
         """Return the exponent, 1 / R, and log B with its slope, at whitened columns."""
-        square = np.vecdot(z, z, axis=0)
+        square = np.einsum("kn,kn->n", z, z)
         inverse, total = likelihood.radius(1.0 + self.slant @ z, self.kappa * square)
         return square / total, inverse, *bessel.log_derivatives(self.kappa * inverse, len(z))[:2]
 

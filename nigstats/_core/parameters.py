@@ -100,7 +100,7 @@ class Law(NamedTuple):
         return self._replace(kappa=np.maximum(self.kappa, LEAST_KAPPA)).representable()
 
     def rounded_classical(self) -> tuple[Real, Real, Real, Real]:
-        """Return `classical`, with delta adjusted so that rounding alpha and beta keeps the mean."""
+        """Return `classical`, with delta adjusted to keep the mean despite rounding."""
         alpha, beta, mu, delta = self.classical()
         drift = Shape.of(alpha, beta).gamma * self.std * np.sqrt(self.kappa)
         return alpha, beta, mu, select(alpha * delta > _CAUCHY_BELOW, delta * drift, delta)

@@ -4,6 +4,7 @@ The leading bits of a double are its piece's number, so a look-up needs no searc
 """
 
 from collections.abc import Callable
+from typing import NamedTuple
 
 import numpy as np
 from numpy.polynomial import chebyshev
@@ -14,11 +15,25 @@ from nigstats._types import Floats, Mask, Real
 _MANTISSA_BITS = 52
 _ONE = 1023 << _MANTISSA_BITS  # the bits of 1.0
 
-# With 2**5 pieces an octave, the Chebyshev terms of a function that is singular only at
-# key 0 fall 128-fold each, so the first one left out is below rounding.
-_BITS = 5
-_DEGREE = 8
-NODES_PER_OCTAVE = 2 * 2**_BITS * (_DEGREE + 1)
+
+class Resolution(NamedTuple):
+    """2**bits pieces an octave, each a polynomial of this degree.
+
+    The Chebyshev terms of a function that is singular only at key 0 fall 2**(bits + 2)-fold each,
+    and the first one left out must be below rounding.
+    """
+
+    bits: int
+    degree: int
+
+    @property
+    def nodes_per_octave(self) -> int:
+        """How often the function is evaluated for each octave of both sides."""
+        return 2 * 2**self.bits * (self.degree + 1)
+
+
+# The second costs three times as much to build, and a fifth less to use.
+COARSE, FINE = Resolution(5, 8), Resolution(7, 6)
 # The most that the last two terms may be, against the function's size, for a piece to be used.
 _LAST_TERMS = np.array([5e-13, 1e-14])
 
@@ -50,32 +65,36 @@ def horner(table: Floats, piece: Real, offset: Real) -> Real:
 
 
 def tabulate(
-    function: Callable[[Floats, Mask], Floats], octaves: int
+    function: Callable[[Floats, Mask], Floats], octaves: int, resolution: Resolution = COARSE
 ) -> Callable[[Floats, Mask], Floats]:
     """Interpolate `function(key, upper)`, a smooth function on each of two sides.
 
     The interpolant is right to rounding or NaN: beyond the table, and on any piece whose
     Chebyshev series has not died out. The caller computes those points directly.
     """
-    middle = np.repeat(centres(octaves, _BITS), 2)
-    upper = np.tile([False, True], octaves << _BITS)
-    radius = np.ldexp(1.0, np.frexp(middle)[1] - _BITS - 2)
-    nodes = chebyshev.chebpts1(_DEGREE + 1)
+    bits, degree = resolution
+    middle = np.repeat(centres(octaves, bits), 2)
+    upper = np.tile([False, True], octaves << bits)
+    radius = np.ldexp(1.0, np.frexp(middle)[1] - bits - 2)
+    nodes = chebyshev.chebpts1(degree + 1)
     values = function(middle + np.outer(nodes, radius), upper)
 
     # Fitting the differences from the central value keeps the solves' rounding negligible.
-    central = values[_DEGREE // 2]
-    series = np.linalg.solve(chebyshev.chebvander(nodes, _DEGREE), values - central)
+    central = values[degree // 2]
+    series = np.linalg.solve(chebyshev.chebvander(nodes, degree), values - central)
     size = abs(central) + abs(series[1]) * middle / radius
     resolved = (abs(series[-2:]) <= np.outer(_LAST_TERMS, size)).all(axis=0)
     table = np.linalg.solve(np.vander(nodes, increasing=True), values - central)
-    table /= radius ** np.arange(_DEGREE + 1)[:, None]
+    table /= radius ** np.arange(degree + 1)[:, None]
     table[0] = np.where(resolved, central, np.nan)
     table = np.pad(table, [(0, 0), (1, 1)], constant_values=np.nan)  # where clipped pieces land
 
     def interpolant(key: Floats, upper: Mask) -> Floats:
-        piece, offset = locate(key, _BITS)
-        return horner(table, 2 * piece + 1 + upper, offset)
+        piece, offset = locate(key, bits)
+        piece += piece
+        piece += upper
+        piece += 1
+        return horner(table, piece, offset)
 
     return interpolant
 

@@ -18,7 +18,8 @@ _ROUNDING = 4 * np.finfo(float).eps
 # Three steps are usual; bisection alone would close the widest bracket in this many.
 _MOST_STEPS = 70
 # A table of one law's quantiles pays for itself from about this many points.
-_TABULATE_FROM = 4 * piecewise.NODES_PER_OCTAVE
+_TABULATE_FROM = 4 * piecewise.COARSE.nodes_per_octave
+_FINE_FROM = 4_000_000
 # Keys start at 1, so this leaves the median to the solver: a symmetric law's is then exactly 0.
 _NEARLY_HALF = np.nextafter(0.5, 0.0)
 
@@ -89,7 +90,9 @@ def _interpolant(shape: Shape, side: float, count: int) -> Callable[[Floats], Fl
         sign = np.where(upper, 1.0, -1.0)
         return blockwise(lambda q, sign: quantile(q, shape, sign), _NEARLY_HALF / key, sign)
 
-    table = piecewise.tabulate(tail_quantile, int(np.log2(count / piecewise.NODES_PER_OCTAVE)))
+    resolution = piecewise.COARSE if count < _FINE_FROM else piecewise.FINE
+    octaves = int(np.log2(count / resolution.nodes_per_octave))
+    table = piecewise.tabulate(tail_quantile, octaves, resolution)
 
     def interpolant(q: Floats) -> Floats:
         key = _NEARLY_HALF / np.minimum(q, 1.0 - q)

@@ -12,6 +12,7 @@ from nigstats._types import Floats, Indices, Real
 
 # A start on the edge is moved this far inside, for coordinates that put the edge at infinity.
 _LEAST_START_KAPPA = 1e-2
+_JUST_INSIDE = 1e-9
 
 
 def _climb_unbounded(
@@ -50,6 +51,13 @@ class FreeChart:
         # The bend between the two regimes is put somewhat below the start.
         unit = np.where(tail > 0, 0.25 * tail + np.minimum(tail, 0.02), 0.01)
 
+        if again:  # the runs of one sample race, so all take the unit of its first
+            _, firsts, sample = np.unique(rows, return_index=True, return_inverse=True)
+            unit = unit[firsts[sample]]
+        # A restart on the edge stays there, to find the edge's own maximum however it slopes.
+        pinned, inwards = again & (tail == 0), np.zeros(len(rows), bool)
+        any_pinned = pinned.any()
+
         def objective(coordinates: Floats, among: Indices) -> newton.Derivatives:
             points, units = coordinates.copy(), unit[among]
             points[:, -1] = units * np.expm1(coordinates[:, -1])
@@ -59,12 +67,19 @@ class FreeChart:
             hessian[:, -1] *= stretch
             hessian[:, :, -1] *= stretch
             hessian[:, -1, -1] += gradient[:, -1]
+            if any_pinned:
+                inwards[among] = held_back = pinned[among] & (gradient[:, -1] > 0)
+                gradient[held_back, -1] = 0.0
             return value, gradient, hessian
 
         starts[:, -1] = np.log1p(tail / unit)
-        found = newton.maximize(objective, starts, rows, bounded=True, most_steps=most_steps)
+        found = newton.maximize(
+            objective, starts, rows, bounded=True, racing=again, most_steps=most_steps
+        )
         found.point[:, -1] = unit * np.expm1(found.point[:, -1])
         found.gradient[:, -1] /= found.point[:, -1] + unit
+        if any_pinned:  # such a run has further to go, from just inside
+            found.converged[inwards], found.point[inwards, -1] = False, _JUST_INSIDE
         point = np.concatenate([np.zeros((len(rows), self._known)), found.point], axis=1)
         return found._replace(point=point)
 

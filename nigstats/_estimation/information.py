@@ -44,8 +44,9 @@ def covariance(found: Solution) -> tuple[Floats, Floats]:
         return inverse(-chart.derivatives(coordinates, rows)[2]), jet.jacobian(point)
     layout = chart.likelihood.layout
     information = -chart.likelihood.derivatives(found.point, rows)[2]
+    if not (edge := found.on_edge).any():
+        return inverse(information), np.eye(layout.size)[None]
     # On the edge the tail is held, not estimated.
-    edge = np.flatnonzero(found.on_edge)
     information[edge, layout.tail] = information[edge, :, layout.tail] = 0.0
     information[edge, layout.tail, layout.tail] = 1.0
     inverted = inverse(information)

@@ -1,7 +1,8 @@
 """Maximum likelihood for the joint NIG law.
 
-The fitted mean is the sample's or, without skew, a weighted one. Each pass takes a Newton step in the slant, the overall scale and
-kappa, and then sets the covariance to a weighted one, as EM would. Both raise the likelihood.
+The fitted mean is the sample's or, without skew, a weighted one. Each pass takes a Newton step in
+the slant, the overall scale and kappa, and then sets the covariance to a weighted one, as EM would.
+Both raise the likelihood.
 """
 
 from typing import NamedTuple
@@ -99,7 +100,7 @@ def _climb(deviations: Floats, start: JointLaw, symmetric: bool) -> JointSolutio
         weighted = z * np.sqrt(np.maximum(weights, 0.0) / size)
         change = np.linalg.cholesky(scatter := weighted @ weighted.T)
         gain += size / 2 * np.sum((scatter * np.exp(log_precision) - np.eye(dimension)) ** 2)
-        z, root, kappa = joint.whiten(change, z), root @ change, heft * np.exp(-log_precision)
+        z, root, kappa = np.linalg.inv(change) @ z, root @ change, heft * np.exp(-log_precision)
         slant = slant if symmetric else point[layout.skew] @ change
         converged = gain < _LAST_GAIN * dimension**2
 

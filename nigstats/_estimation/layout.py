@@ -12,6 +12,8 @@ from nigstats._estimation.newton import Derivatives
 from nigstats._types import Floats, Indices, Rows
 
 ALL = slice(None)
+# For each part, the first row of `likelihood.terms` that involves it.
+_FIRST_ROWS = np.minimum(GRADIENT, HESSIAN.min(axis=1)).tolist()
 
 
 def of_rows(array: Floats, rows: Rows) -> Floats:
@@ -76,6 +78,9 @@ class Layout:
         )
         self.mean, self.scale, self.skew, self.tail = self.slices
         self.shape, self.size = slice(mean.width, None), self.parts.size
+        self._designed = [
+            (i, v) for i, (v, _) in enumerate(self.predictors) if v is not None and v.size
+        ]
 
     def split(self, points: Floats, rows: Rows = ALL, cut: slice = ALL) -> Iterator[Floats]:
         """Yield each observation's mean, scale, skew and tail."""
@@ -83,22 +88,19 @@ class Layout:
             yield predictor.at(points[:, place], rows, cut)
 
     def _designs(self, rows: Rows, cut: slice) -> list[tuple[int, Floats]]:
-        return [
-            (part, of_rows(columns[:, :, cut], rows))
-            for part, (columns, _) in enumerate(self.predictors)
-            if columns is not None and columns.size
-        ]
+        return [(part, of_rows(columns[:, :, cut], rows)) for part, columns in self._designed]
 
     def summed(self, terms: Floats, rows: Rows, cut: slice) -> Derivatives:
         """Turn observations' derivatives by the four parts into their sum's, by the point."""
         sums = terms.sum(axis=2).T
         # Right for the constant parts; the entries of the others are overwritten.
-        gradient, hessian = sums[:, self._gradient_rows], sums[:, self._hessian_rows]
+        gradient, hessian = sums.take(self._gradient_rows, 1), sums.take(self._hessian_rows, 1)
         designs = self._designs(rows, cut)
         for part, columns in designs:
-            place, products = self.slices[part], terms.swapaxes(0, 1) @ columns.mT
-            gradient[:, place] = products[:, GRADIENT[part]]
-            hessian[:, :, place] = cross = products[:, HESSIAN[part, self.parts]]
+            place, first = self.slices[part], _FIRST_ROWS[part]
+            products = terms[first:].swapaxes(0, 1) @ columns.mT
+            gradient[:, place] = products[:, GRADIENT[part] - first]
+            hessian[:, :, place] = cross = products.take(self._hessian_rows[place.start] - first, 1)
             hessian[:, place] = cross.mT
         for (one, left), (other, right) in combinations_with_replacement(designs, 2):
             block = (terms[HESSIAN[one, other], :, None] * left) @ right.mT

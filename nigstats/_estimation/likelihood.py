@@ -77,13 +77,15 @@ class Likelihood(ABC):
         return 1.0
 
     def _block(self, points: Floats, rows: Indices, cut: slice) -> Derivatives:
-        terms = self.terms(points, rows, cut)
+        # A single sample is selected by a slice, which copies nothing.
+        among = ALL if len(self.sample.total) == len(rows) == 1 else rows
+        terms = self.terms(points, among, cut)
         if self.sample.weights is not None:
-            weights = self.sample.weights[rows, cut]
+            weights = self.sample.weights[among, cut]
             terms *= weights
             if not np.isfinite(terms[likelihood.VALUE].sum()):
                 terms[:, weights == 0] = 0.0  # an absent value may lie outside the support
-        return self.layout.summed(terms, rows, cut)
+        return self.layout.summed(terms, among, cut)
 
     def derivatives(self, points: Floats, rows: Indices) -> Derivatives:
         """Return the log-likelihood of these samples at these points, its gradient and Hessian."""

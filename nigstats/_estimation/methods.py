@@ -7,7 +7,7 @@ from typing import ClassVar, Self
 
 import numpy as np
 
-from nigstats._estimation import em, mle, moments, newton, random_search, starts
+from nigstats._estimation import em, existence, mle, moments, newton, random_search, starts
 from nigstats._estimation.coordinates import FreeChart
 from nigstats._estimation.existence import Status
 from nigstats._estimation.likelihood import OneLaw
@@ -75,7 +75,7 @@ class Moments(Method):
         likelihood = _one_law(data)
         points = moments.closed_form(likelihood)
         status = np.where(np.isnan(points).any(axis=1), Status.NO_MOMENTS, Status.OK)
-        status[~(likelihood.sample.unit > 0)] = Status.CONSTANT
+        status[existence.exactly_fitted(likelihood.sample, data)] = Status.CONSTANT
         return _solution(likelihood, points, status, np.zeros(len(points), np.intp))
 
 

@@ -1,6 +1,7 @@
 """The maximum-likelihood solver: every univariate NIG fit in the package goes through `search`."""
 
 from collections.abc import Mapping
+from dataclasses import replace
 
 import numpy as np
 
@@ -30,10 +31,13 @@ def maximize(
 
     For one law, `fixed` may hold a and b, or alpha and beta; scale; and, without regressors,
     loc. For a law for each row it may hold kappa. `guess` is one more start: a point in the
-    data's own terms. Unless `thorough`, a run that reaches a maximum is not restarted.
+    data's own terms. Unless `thorough`, it is the only start, and a run that reaches a maximum is
+    not restarted.
     """
     likelihood = likelihood_of(data, fixed)
     first, errors = starts.first(likelihood)
+    if guess is not None and not thorough:
+        first, guess = likelihood.point_of(guess), None
     status = existence.check(likelihood, data, errors.outline, fixed)
     chart = chart_of(likelihood, fixed)
     return search(chart, first, errors, status, guess, most_steps, thorough=thorough)
@@ -51,25 +55,35 @@ def search(
 ) -> Solution:
     """Climb from the first starts, and then from others wherever there is reason to doubt."""
     likelihood, rows = chart.likelihood, np.arange(len(first))
-    first[status != Status.OK] = np.nan
-    best = chart.climb(first, rows.copy(), most_steps)
+    sound = status == Status.OK
+    first[~sound] = np.nan
+    varied = likelihood.sample.design.has_slopes or isinstance(likelihood, RowLaws)
+    foreseeable = thorough and not (varied or chart.fixed)
+    if foreseeable and (more := restarts.foreseen(errors, sound)):
+        points, owners = np.vstack([first, more[0]]), np.append(rows, more[1])
+        runs = chart.climb(points, owners, most_steps, again=True)
+        best = newton.Climb._make(field[: rows.size].copy() for field in runs)
+        _keep_best(best, runs)
+    else:
+        best = chart.climb(first, rows, most_steps)
     if guess is not None:
         _keep_best(best, chart.climb(likelihood.point_of(guess), rows, most_steps))
 
-    pending = rows[(status == Status.OK) & (thorough | ~best.converged)]
-    varied = likelihood.sample.design.has_slopes or isinstance(likelihood, RowLaws)
-    for _ in range(_MOST_ROUNDS if varied else 1):
+    pending = rows[sound & ((thorough and not foreseeable) | ~best.converged)]
+    restarted = False
+    for _ in range(_MOST_ROUNDS):
         if not pending.size:
             break
-        if varied or pending.size < rows.size:
+        if varied or pending.size != len(errors.total):
             errors = errors.at(best.point[pending], pending)
         points, owners = restarts.propose(chart, best, pending, errors)
         if not owners.size:
             break
-        before = best.value.copy()
+        before, restarted = best.value.copy(), True
         _keep_best(best, chart.climb(points, owners, most_steps, again=True))
-        pending = pending[best.value[pending] > before[pending] + _NEW_MAXIMUM]
-    return verdict.conclude(chart, best, status)
+        moved = best.value[pending] > before[pending] + _NEW_MAXIMUM * best.converged[pending]
+        pending = pending[moved & (varied | ~best.converged[pending])]
+    return replace(verdict.conclude(chart, best, status), restarted=restarted)
 
 
 def _keep_best(best: newton.Climb, others: newton.Climb) -> None:

@@ -25,6 +25,11 @@ _LONGEST_STEP = 2.0
 # Curvatures are eigenvalues of a matrix with a unit diagonal; smaller ones are rounding.
 _FLATTEST = 1e-13
 MOST_STEPS = 200
+# A run has joined a higher one if its next point is within this squared distance of that run's,
+# in standard errors. It is hopeless if this many times what it promises would still leave it
+# this far behind.
+_JOINED = 0.5
+_HOPE, _MARGIN = 5.0, 1.0
 
 
 class Climb(NamedTuple):
@@ -75,17 +80,34 @@ def _usable(value: Floats, hessian: Floats) -> Mask:
     return np.isfinite(value + hessian.sum(axis=(1, 2)))
 
 
+def _beaten(
+    found: Climb, rows: Indices, value: Floats, trial: Floats, hessian: Floats, gain: Floats
+) -> Mask:
+    """Mark the runs that, if their ground is concave, will not beat the best of their sample."""
+    found.value[rows], found.point[rows] = value, trial
+    order = np.lexsort((-found.value, found.rows))
+    leaders = order[np.searchsorted(found.rows[order], found.rows[rows])]
+    gap, behind = found.point[leaders] - trial, found.value[leaders] - value
+    # The bound may hold a maximum of its own, however near it is to another.
+    joined = (np.vecdot(gap, np.vecdot(hessian, gap[:, None])) > -_JOINED) & (
+        abs(gap[:, -1]) <= trial[:, -1] / 2
+    )
+    return (leaders != rows) & (joined | (behind > _HOPE * gain / 2 + _MARGIN))
+
+
 def maximize(
     objective: Objective,
     start: Floats,
     samples: Indices,
     *,
     bounded: bool,
+    racing: bool = False,
     most_steps: int = MOST_STEPS,
 ) -> Climb:
     """Climb from each row of `start`; if `bounded`, the last coordinate stays at or above 0.
 
-    `samples` names the sample that each start belongs to.
+    `samples` names the sample that each start belongs to. If `racing`, the runs of one sample
+    share their coordinates, and those that cannot win are dropped with the value -inf.
     """
     count = len(start)
     found = Climb(
@@ -107,7 +129,9 @@ def maximize(
         reach = (abs(step) / (_LONGEST_STEP + 0.5 * abs(point))).max(axis=1)
         trial = point + step * (length / np.maximum(reach, 1.0))[:, None]
 
-        if steps == most_steps or gain.min() < _LAST_GAIN or length.min() < _SHORTEST_STEP:
+        beaten = concave & _beaten(found, rows, value, trial, hessian, gain) if racing else None
+        ending = steps == most_steps or gain.min() < _LAST_GAIN or length.min() < _SHORTEST_STEP
+        if ending or (beaten is not None and beaten.any()):
             last = concave & (gain < _LAST_GAIN) & (reach < _LONGEST_LAST_STEP)
             flat = concave & (gain < np.where(length < 1, _STALLED_GAIN, _NEGLIGIBLE_GAIN))
             arrived = last | flat
@@ -115,6 +139,9 @@ def maximize(
             found.value[rows], found.gradient[rows] = value + gain / 2 * last, gradient
             found.converged[rows], found.steps[rows] = arrived, steps
             going = ~arrived & (length >= _SHORTEST_STEP)
+            if beaten is not None:
+                found.value[rows[beaten & going]] = -np.inf
+                going &= ~beaten
             if steps == most_steps or not going.any():
                 break
             rows, point, length, trial = rows[going], point[going], length[going], trial[going]
@@ -129,5 +156,5 @@ def maximize(
             point = np.where(better[:, None], trial, point)
             value = np.where(better, new_value, value)
             gradient[better], hessian[better] = new_gradient[better], new_hessian[better]
-            length = np.where(better, np.minimum(2 * length, 1.0), length / 4)
+            length = np.where(better, 1.0, length / 4)
     return found

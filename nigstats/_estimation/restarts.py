@@ -2,6 +2,7 @@
 
 import numpy as np
 
+from nigstats._core import likelihood
 from nigstats._estimation import slopes, starts
 from nigstats._estimation.coordinates import Chart
 from nigstats._estimation.information import inverse
@@ -17,6 +18,7 @@ _SHORT = 100
 _CLUSTERED = 0.42
 # With parameters fixed, they were seen only where that costs each observation more than this.
 _MILD_STRAIN = 0.1
+_SPANS = np.array([STEPS // 2, STEPS // 3, STEPS // 5])
 _PLAINLY_HEAVY = 1.0  # a kappa, for an excess kurtosis of 3 or more
 # With parameters fixed the skew may have to take either sign, or almost vanish, and the law
 # may have to be far narrower than the data.
@@ -33,37 +35,47 @@ def _many_peaked(errors: Errors) -> Mask:
 
 def _at_ease(chart: Chart, points: Floats, rows: Indices) -> Mask:
     """Mark the constrained maxima that lie on the slope of one well-defined free maximum."""
-    likelihood = chart.likelihood
-    _, gradient, hessian = likelihood.derivatives(points, rows)
-    covariance, tail = inverse(-hessian), likelihood.layout.tail.start
+    _, gradient, hessian = chart.likelihood.derivatives(points, rows)
+    covariance, tail = inverse(-hessian), chart.likelihood.layout.tail.start
     strain = np.vecdot(gradient, np.vecdot(covariance, gradient[:, None]))  # the score statistic
     clear_of_edge = points[:, tail] ** 2 > covariance[:, tail, tail]
-    return (strain < _MILD_STRAIN * likelihood.sample.total[rows]) & clear_of_edge
+    return (strain < _MILD_STRAIN * chart.likelihood.sample.total[rows]) & clear_of_edge
 
 
-def _peaks(outline: Floats, spans: list[int]) -> list[Floats]:
-    """Return a shape that peaks on the densest stretch of each of these lengths."""
-    rows, spread, shapes = np.arange(len(outline)), starts.quartile_range(outline), []
-    for span in spans:
-        widths = outline[:, span:] - outline[:, :-span]
-        left = widths.argmin(axis=1)
-        scale = np.maximum(widths[rows, left] / 2, 1e-3 * spread)
-        shapes.append(starts.peak(outline[rows, left + span // 2], scale))
-    return shapes
+def _peaks(outline: Floats, spans: Indices) -> tuple[Floats, Floats]:
+    """Return the middle and the half-width of the densest stretch of each of these lengths."""
+    lefts = np.minimum(np.arange(STEPS), STEPS - spans[:, None])
+    widths = outline[:, lefts + spans[:, None]] - outline[:, lefts]
+    middles = np.take_along_axis(outline, widths.argmin(axis=2) + spans // 2, axis=1)
+    return middles, np.maximum(
+        widths.min(axis=2) / 2, 1e-3 * starts.quartile_range(outline)[:, None]
+    )
 
 
 def _other_shapes(errors: Errors) -> Floats:
     """Return shapes of (k, starts, 3); NaN where a sample does not need one."""
-    outline = errors.outline
-    shapes = _peaks(outline, [STEPS // 2, STEPS // 3, STEPS // 5])
-    for end, inner in ((0, STEPS // 3), (-1, -1 - STEPS // 3)):  # the two edges
-        slant = -1 / (outline[:, end] - 0.3 * (outline[:, inner] - outline[:, end]))
-        precision = 1 / (outline**2 / (1 + slant[:, None] * outline)).mean(axis=1)
-        shapes.append(np.column_stack([np.log(precision), slant, np.zeros_like(slant)]))
-    # In a very short sample any few neighbours can carry a peak.
-    scale = np.where(errors.total <= _VERY_SHORT, 0.03 * starts.quartile_range(outline), np.nan)
-    anywhere = starts.peak(outline[:, 3 :: STEPS // 10], scale[:, None])
-    return np.concatenate([np.stack(shapes, axis=1), anywhere], axis=1)
+    outline, (locs, scales) = errors.outline, _peaks(errors.outline, _SPANS)
+    if (very_short := errors.total <= _VERY_SHORT).any():  # any few neighbours can carry a peak
+        anywhere = outline[:, 3 :: STEPS // 10]
+        narrow = np.where(very_short, 0.03 * starts.quartile_range(outline), np.nan)[:, None]
+        locs, scales = np.hstack([locs, anywhere]), np.hstack([scales, narrow + 0 * anywhere])
+    # The two edges, with the support ending a little beyond the least or the greatest value.
+    edges, ends = np.zeros((len(outline), 2, 3)), outline[:, [0, STEPS]]
+    edges[..., 1] = -1 / (ends - 0.3 * (outline[:, [STEPS // 3, 2 * STEPS // 3]] - ends))
+    shapes = np.hstack([starts.peak(locs, scales), edges])
+    # Give each the precision that would be best for it on the edge, where that has a closed form.
+    d = outline[:, None]
+    _, total = likelihood.radius(1 + shapes[..., 1:2] * d, shapes[..., 2:] * d * d)
+    shapes[..., 0] = -np.log(2 * np.mean(d * d / total, axis=2))
+    return shapes
+
+
+def foreseen(errors: Errors, sound: Mask) -> tuple[Floats, Indices] | None:
+    """Return the restarts of free fits without slopes, which need not wait for the first climb."""
+    doubtful = sound & _many_peaked(errors)
+    if not doubtful.any():
+        return None
+    return errors.starts(np.where(doubtful[:, None, None], _other_shapes(errors), np.nan))
 
 
 def propose(chart: Chart, best: Climb, rows: Indices, errors: Errors) -> tuple[Floats, Indices]:
@@ -93,7 +105,9 @@ def propose(chart: Chart, best: Climb, rows: Indices, errors: Errors) -> tuple[F
         others, owners = slopes.scout(chart.likelihood, points, rows, doubtful)
         if owners.size:
             left = errors.at(others, owners)
-            shapes = np.stack([left.likely_shapes(), *_peaks(left.outline, [STEPS // 2])], axis=1)
+            shapes = np.hstack(
+                [left.likely_shapes()[:, None], starts.peak(*_peaks(left.outline, _SPANS[:1]))]
+            )
             found.append(left.starts(shapes))
     more, samples = zip(*found, strict=True)
     return np.concatenate(more), np.concatenate(samples)

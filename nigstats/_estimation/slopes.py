@@ -7,17 +7,28 @@ least squares, so it is climbed from many starts to find where the NIG's is wort
 """
 
 import functools
+from typing import NamedTuple
 
 import numpy as np
 
 from nigstats._core.blocks import BLOCK
 from nigstats._estimation.layout import of_rows
 from nigstats._estimation.likelihood import Likelihood
-from nigstats._types import Floats, Indices, Mask
+from nigstats._estimation.sample import Sample
+from nigstats._types import Floats, Indices, Mask, Rows
 
-# The starts, and the reweightings of each, for ordinary samples and for suspect ones.
-_QUICK = 6, 3
-_THOROUGH = 48, 8
+
+class _Effort(NamedTuple):
+    starts: int
+    rounds: int  # of reweighting
+    apart: float  # two planes differ if they lie this many of Cauchy's scales apart at some row
+    margin: float  # a plane is worth a climb if its log-likelihood is within this of the best
+    margin_each: float  # plus this for each row
+
+
+# For ordinary samples, and for suspect ones.
+_QUICK = _Effort(6, 3, 2.5, 1.0, 0.0)
+_THOROUGH = _Effort(48, 8, 1.0, 5.0, 0.02)
 # A sample is suspect if one row has this much leverage, and this many times the average.
 _HIGH_LEVERAGE = 0.15
 _TIMES_AVERAGE = 5.0
@@ -26,10 +37,6 @@ _MOST_ROWS = 300
 _ROWS_EACH = 12
 # The std of the logs of a start's random weights. It is large, so that a few rows set its plane.
 _LOG_SPREAD = 4.0
-# Two planes differ if they lie this many of Cauchy's scales apart at some row.
-_APART = 1.0
-# A plane is worth a climb if its log-likelihood is within this of the best, plus this a row.
-_MARGIN, _MARGIN_EACH = 5.0, 0.02
 _MOST_PLANES = 8
 _RIDGE = 1e-13
 
@@ -45,6 +52,11 @@ def _lots(count: int, size: int) -> tuple[Floats, Mask]:
     muted = rng.random((count, size)) < 0.75
     weights[0], muted[0] = 1.0, True
     return weights, muted
+
+
+def _squared_lengths(columns: Floats) -> Floats:
+    """Return each row's leverage, times the number of rows."""
+    return np.einsum("kpn,kpn->kn", columns, columns)
 
 
 def _thinned(leverage: Floats, width: int) -> tuple[Indices, Floats]:
@@ -65,19 +77,14 @@ def _climb(
     """Return planes (k, count, p), with the square of Cauchy's scale and its mean log-density."""
     share = (weights / weights.sum(axis=1, keepdims=True))[:, None]
     lots, muted = _lots(count, values.shape[1])
-    reach = np.vecdot(columns, columns, axis=1)[:, None]  # a row's leverage, times their number
+    reach = _squared_lengths(columns)[:, None]
     pull = share * np.where(muted, lots / (1.0 + reach) ** 3, lots)
-    both, width = (
-        np.concatenate(
-            [np.broadcast_to(columns, (len(values), *columns.shape[1:])), values[:, None]], axis=1
-        ),
-        columns.shape[1],
-    )
-    ridge, square = _RIDGE * np.eye(width), None
+    width, square = columns.shape[1], None
+    ridge, targets = _RIDGE * np.eye(width), (columns * values[:, None]).mT
     for _ in range(rounds + 1):
         pull /= pull.sum(axis=2, keepdims=True)
-        sums = (pull[:, :, None] * columns[:, None]) @ both.mT[:, None]
-        planes = np.linalg.solve(sums[..., :width] + ridge, sums[..., width:])[..., 0]
+        grams = (pull[:, :, None] * columns[:, None]) @ columns.mT[:, None] + ridge
+        planes = np.linalg.solve(grams, (pull @ targets)[..., None])[..., 0]
         errors = values[:, None] - planes @ columns
         errors *= errors
         if square is None:  # the geometric mean of |error| is Cauchy's scale
@@ -91,12 +98,12 @@ def _climb(
 
 
 def _promising(
-    likelihood: Likelihood, points: Floats, rows: Indices, effort: tuple[int, int]
+    likelihood: Likelihood, points: Floats, rows: Indices, effort: _Effort
 ) -> tuple[Floats, Indices]:
     """Return points on the best planes that differ from each other and from the present ones."""
     sample, design = likelihood.sample, likelihood.sample.design
     columns = of_rows(design.columns, rows)
-    kept, stands_for = _thinned(np.vecdot(columns, columns, axis=1).max(axis=0), design.width)
+    kept, stands_for = _thinned(_squared_lengths(columns).max(axis=0), design.width)
     scales = likelihood.relative_scales(points, rows)
     values, columns = (likelihood.residuals(points, rows) / scales)[:, kept], columns[:, :, kept]
     if not isinstance(scales, float):
@@ -104,7 +111,7 @@ def _promising(
     weights = stands_for * (
         np.ones((len(rows), 1)) if sample.weights is None else sample.weights[rows][:, kept]
     )
-    planes, square, fit = _climb(values, columns, weights, *effort)
+    planes, square, fit = _climb(values, columns, weights, effort.starts, effort.rounds)
 
     order = np.argsort(-fit, axis=1)
     fit, square = (np.take_along_axis(v, order, axis=1) for v in (fit, square))
@@ -113,11 +120,11 @@ def _promising(
     tilts = np.concatenate([0 * planes[:, :1], planes], axis=1)[..., int(design.has_constant) :]
     gaps = tilts[:, 1:, None] - tilts[:, None]
     slopes = columns[:, int(design.has_constant) :]
-    least = _APART**2 / np.vecdot(slopes, slopes, axis=1).max(axis=1)[:, None, None]
+    least = effort.apart**2 / _squared_lengths(slopes).max(axis=1)[:, None, None]
     noise = 8 * (design.width + 1) * max(1 / kept.size - 1 / sample.values.shape[1], 0.0)
     near = np.vecdot(gaps, gaps) < square[..., None] * (least + noise)
-    new = ~(near & np.tri(*near.shape[1:], dtype=bool)).any(axis=2)
-    new &= fit > fit[:, :1] - _MARGIN_EACH - _MARGIN / np.minimum(
+    new = ~(near & np.tri(effort.starts, effort.starts + 1, dtype=np.bool_)).any(axis=2)
+    new &= fit > fit[:, :1] - effort.margin_each - effort.margin / np.minimum(
         sample.total[rows, None], kept.size
     )
     which, among = np.nonzero(new & (new.cumsum(axis=1) <= _MOST_PLANES))
@@ -126,22 +133,25 @@ def _promising(
     return found, rows[which]
 
 
+def has_leverage(sample: Sample, rows: Rows) -> Mask:
+    """Mark the samples in which one row could pull a plane through itself."""
+    leverage = _squared_lengths(of_rows(sample.design.columns, rows))
+    if sample.weights is not None:
+        leverage = leverage * (sample.weights[rows] > 0)
+    limit = np.maximum(_HIGH_LEVERAGE * sample.total[rows], _TIMES_AVERAGE * sample.design.width)
+    return leverage.max(axis=1) > limit
+
+
 def scout(
     likelihood: Likelihood, points: Floats, rows: Indices, doubtful: Mask
 ) -> tuple[Floats, Indices]:
     """Return copies of these samples' points with other slopes, and the sample of each."""
-    sample, columns = likelihood.sample, of_rows(likelihood.sample.design.columns, rows)
-    points = np.where(np.isfinite(points), points, 0.0)
-    leverage = np.vecdot(columns, columns, axis=1)
-    if sample.weights is not None:
-        leverage = leverage * (sample.weights[rows] > 0)
-    limit = np.maximum(_HIGH_LEVERAGE * sample.total[rows], _TIMES_AVERAGE * sample.design.width)
-    suspect = doubtful | (leverage.max(axis=1) > limit)
-
+    sample, points = likelihood.sample, np.where(np.isfinite(points), points, 0.0)
+    suspect = doubtful | has_leverage(sample, rows)
     found = [(points[:0], rows[:0])]
     size = min(sample.values.shape[1], _MOST_ROWS)
     for chosen, effort in ((~suspect, _QUICK), (suspect, _THOROUGH)):
-        places, height = np.flatnonzero(chosen), max(4 * BLOCK // (effort[0] * size), 1)
+        places, height = np.flatnonzero(chosen), max(4 * BLOCK // (effort.starts * size), 1)
         for top in range(0, places.size, height):
             band = places[top : top + height]
             found.append(_promising(likelihood, points[band], rows[band], effort))

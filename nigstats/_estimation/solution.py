@@ -22,6 +22,7 @@ class Solution:
     status: Indices
     steps: Indices
     on_edge: Mask
+    restarted: bool = False  # whether a first maximum gave reason to look for another
 
     @property
     def loglike(self) -> Floats:

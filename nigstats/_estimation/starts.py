@@ -1,11 +1,14 @@
 """Where a search starts. A *shape* is a row of log precision, slant and heft."""
 
+import functools
+
 import numpy as np
 
 from nigstats._core import parameters
+from nigstats._estimation.layout import ALL
 from nigstats._estimation.likelihood import Likelihood
 from nigstats._estimation.sample import weighted_mean
-from nigstats._types import Floats, Indices
+from nigstats._types import Floats, Indices, Rows
 
 # A sample's outline is its order statistics at this many steps: every value of a short sample.
 STEPS = 60
@@ -14,11 +17,15 @@ _LEVELS = np.arange(STEPS + 1) / STEPS
 _HEAVY = 20.0
 
 
+@functools.lru_cache(maxsize=16)
+def _ranks(size: int) -> Indices:
+    return np.rint(_LEVELS * (size - 1)).astype(np.intp)
+
+
 def outline(values: Floats, weights: Floats | None) -> Floats:
     """Return evenly spaced order statistics of each row, from its least to its greatest."""
     if weights is None:
-        ranks = np.rint(_LEVELS * (values.shape[1] - 1)).astype(np.intp)
-        return np.sort(values, axis=1)[:, ranks]
+        return np.sort(values, axis=1).take(_ranks(values.shape[1]), axis=1)
     ranks = np.rint(_LEVELS * (weights.sum(axis=1, keepdims=True) - 1))
     if weights.max() <= 1:  # only padding, which sorts last
         ordered = np.sort(np.where(weights > 0, values, np.inf), axis=1)
@@ -46,17 +53,20 @@ def peak(loc: Floats, scale: Floats) -> Floats:
 class Errors:
     """What some points leave of the data, scaled to a mean square of 1, to start shapes from."""
 
-    def __init__(self, likelihood: Likelihood, points: Floats, rows: Indices) -> None:
-        sample, self._likelihood, self._rows = likelihood.sample, likelihood, rows
+    def __init__(self, likelihood: Likelihood, points: Floats, rows: Indices | None = None) -> None:
+        """Take a point for each of these samples, or without `rows` for each of all."""
+        sample, among = likelihood.sample, ALL if rows is None else rows
+        self._likelihood, self._rows = likelihood, np.arange(len(points)) if rows is None else rows
         # A start has its mean at the data's, which is 0 in standard units.
         self._points = points.copy()
         self._points[:, : int(sample.design.has_constant)] = 0.0
-        self.weights = None if sample.weights is None else sample.weights[rows]
-        self.total = sample.total[rows]
-        self.values = likelihood.residuals(self._points, rows)
-        self.values /= likelihood.relative_scales(self._points, rows)
-        self._spread = np.sqrt(self._mean(self.values * self.values))
-        self.values /= self._spread[:, None]
+        self.weights = None if sample.weights is None else sample.weights[among]
+        self.total, self.values, self._spread = sample.total[among], sample.values[among], None
+        if self._points.any():  # else they are least squares' residuals, and scaled already
+            self.values = likelihood.residuals(self._points, among)
+            self.values /= likelihood.relative_scales(self._points, among)
+            self._spread = np.sqrt(self._mean(self.values * self.values))
+            self.values /= self._spread[:, None]
         self.outline = outline(self.values, self.weights)
 
     def at(self, points: Floats, rows: Indices) -> "Errors":
@@ -82,13 +92,19 @@ class Errors:
             shapes = np.where((v > _HEAVY)[:, None] & np.isfinite(robust), robust, shapes)
         return shapes
 
+    def in_standard_units(self, shapes: Floats, which: Rows) -> Floats:
+        """Undo the scaling, in shapes for some of these samples."""
+        if self._spread is not None:
+            spread = self._spread[which]
+            shapes[:, 0] -= 2 * np.log(spread)
+            shapes[:, 1] /= spread
+            shapes[:, 2] /= spread * spread
+        return shapes
+
     def starts(self, shapes: Floats) -> tuple[Floats, Indices]:
         """Return a point and its sample for each shape that is not NaN, of (k, starts, 3)."""
         which, among = np.nonzero(np.isfinite(shapes.sum(axis=2)))
-        shapes, spread, like = shapes[which, among], self._spread[which], self._points[which]
-        shapes[:, 0] -= 2 * np.log(spread)
-        shapes[:, 1] /= spread
-        shapes[:, 2] /= spread * spread
+        shapes, like = self.in_standard_units(shapes[which, among], which), self._points[which]
         means, rows = like[:, self._likelihood.layout.mean], self._rows[which]
         return self._likelihood.points(means, shapes, like, rows), rows
 
@@ -96,8 +112,6 @@ class Errors:
 def first(likelihood: Likelihood) -> tuple[Floats, Errors]:
     """Return a start for each sample, with least squares' slopes; NaN where there is none."""
     points = likelihood.blank()
-    errors = Errors(likelihood, points, np.arange(len(points)))
-    found, rows = errors.starts(errors.likely_shapes()[:, None])
-    points.fill(np.nan)
-    points[rows] = found
-    return points, errors
+    errors, means = Errors(likelihood, points), points[:, likelihood.layout.mean]
+    shapes, rows = errors.in_standard_units(errors.likely_shapes(), ALL), np.arange(len(points))
+    return likelihood.points(means, shapes, points, rows), errors

@@ -16,7 +16,7 @@ def _df(coordinate: Floats) -> Floats:
 
 @np.errstate(all="ignore")
 def fit(values: Floats) -> tuple[Floats, Floats, Floats]:
-    """Return the df, loc and scale of each row, of about unit variance; NaN marks an absent value."""
+    """Return the df, loc and scale of rows of about unit variance; NaN marks a gap."""
     present = 1.0 - np.isnan(values)
     values, sizes = np.nan_to_num(values), present.sum(axis=1)
 

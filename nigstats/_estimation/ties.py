@@ -44,10 +44,10 @@ def driving(data: Data, found: Solution, fixed: Mapping[str, float] = {}) -> Flo
     sample, shares = found.chart.likelihood.sample, np.zeros(len(found.status))
     outline, run = starts.outline(data.values, sample.weights), int(_LEAST_SHARE * starts.STEPS) - 1
     repeated = outline[:, run:] == outline[:, :-run]
-    rows = np.flatnonzero(repeated.any(axis=1) & (found.status == Status.OK))
-    if not rows.size:
+    if not repeated.any():
         return shares
 
+    rows = np.flatnonzero(repeated.any(axis=1) & (found.status == Status.OK))
     outline, values, total = outline[rows], data.values[rows], sample.total[rows]
     weights = np.ones(values.shape) if sample.weights is None else sample.weights[rows]
     commonest = (outline[:, None] == outline[:, :, None]).sum(axis=2).argmax(axis=1)

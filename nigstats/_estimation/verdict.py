@@ -26,7 +26,7 @@ _DIVERGED = 10.0
 def conclude(chart: Chart, best: Climb, status: Indices) -> Solution:
     """Mark the runs that failed, and those that ended on the edge."""
     likelihood, point, tail = chart.likelihood, best.point, chart.likelihood.layout.tail
-    failure = np.where(best.converged, Status.OK, Status.NOT_CONVERGED)
+    failure = ~best.converged * int(Status.NOT_CONVERGED)
     if isinstance(chart, FixedChart):
         on_edge = _near_edge(chart, point) & (not chart.fixed.keys() & {"a", "alpha"})
     else:
@@ -41,8 +41,8 @@ def conclude(chart: Chart, best: Climb, status: Indices) -> Solution:
             _EDGE_LOSS / abs(best.gradient[:, -1:]), _LARGEST_EDGE_KAPPA * precision
         )
         point[on_edge, tail] = inside[on_edge]
-    status = np.where(status == Status.OK, failure, status)
-    return Solution(chart, point, best.value, status, best.steps, on_edge & (status == Status.OK))
+    status = np.where(status, status, failure)
+    return Solution(chart, point, best.value, status, best.steps, on_edge & (status == 0))
 
 
 def _near_edge(chart: FixedChart, point: Floats) -> Mask:

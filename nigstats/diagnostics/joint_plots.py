@@ -21,7 +21,7 @@ class _Distance:
 
     def __init__(self, law: JointLaw) -> None:
         # The distance needs the direction of the skew, and of the others only their number.
-        rng, along = np.random.default_rng(0), np.linalg.norm(law.slant, keepdims=True)
+        rng, along = np.random.default_rng(0), np.array([np.linalg.norm(law.slant)])
         variance, draws = JointLaw(np.zeros(1), np.eye(1), along, law.kappa).mixture((_DRAWS,), rng)
         others = rng.gamma((law.mean.size - 1) / 2, 2.0, _DRAWS)
         self._distances = np.sqrt(np.sort(draws[:, 0] ** 2 + variance[:, 0] * others))

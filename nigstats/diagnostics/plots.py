@@ -168,7 +168,10 @@ def _with_band(
     colour, text = subject.colour(ax), subject.called(f"{_BAND:.0%} pointwise band")
     shade = ax.fill_between(*band, color=colour or "C0", alpha=0.2, linewidth=0, label=text)
     ax.plot(band[0, [0, -1]], ideal, color=colour or "C0", linewidth=1, gid="subject")
-    style = {"markersize": 3.5 if points[0].size < 300 else 2.7, "markeredgewidth": 0}
+    style: dict[str, Any] = {
+        "markersize": 3.5 if points[0].size < 300 else 2.7,
+        "markeredgewidth": 0,
+    }
     return [
         *ax.plot(*points, "o", color=colour or "0.15", label=subject.called("data"), **style),
         shade,
@@ -218,7 +221,11 @@ def qq(subject: Subject, ax: "Axes | None") -> "Figure":
                 else f"{count} off the scale, to {extreme:.3g}"
             )
             places = np.clip(fitted[wild], *reach), np.full(wild.sum(), height)
-            style = {"transform": ax.get_xaxis_transform(), "clip_on": False, "zorder": 5}
+            style: dict[str, Any] = {
+                "transform": ax.get_xaxis_transform(),
+                "clip_on": False,
+                "zorder": 5,
+            }
             handles += ax.plot(*places, marker, color=colour, label=subject.called(text), **style)
     ax.set_xlabel("fitted quantile")
     ax.set_ylabel(f"quantile of {subject.name}", parse_math=False)

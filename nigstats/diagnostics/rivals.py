@@ -35,7 +35,7 @@ def _minimum(
     bounds: Sequence[tuple[float | None, float | None]],
     spike: Callable[[Floats, Floats], bool],
 ) -> tuple[Floats, Floats]:
-    """Return the best point that is no spike on one value, and its slopes; NaN if all are spikes."""
+    """Return the best point that is no spike on one value, and its slopes; else NaN."""
     size = len(bounds)
 
     def whole(point: Floats) -> tuple[float, Floats]:

@@ -17,7 +17,7 @@ def default_bins(size: int) -> int:
 
 
 class Samples:
-    """Samples of shape (k, n), each with its fitted law, whose arguments broadcast to that shape."""
+    """Samples of shape (k, n), with fitted laws whose arguments broadcast to that shape."""
 
     def __init__(
         self, values: Floats, law: DropIn[Any], args: tuple[Floats, ...], bins: int

@@ -89,7 +89,11 @@ class FitSummary(Summary):
     def as_csv(self) -> str:
         """Return the tables as comma-separated values; an apostrophe keeps "=1+1" as text."""
         notes = re.split(r"\n(?! )", self.extra_txt)
-        rows = [[self._title], *(row for grid in self._grids for row in grid.rows()), []]
+        rows: list[Sequence[object]] = [
+            [self._title],
+            *(row for grid in self._grids for row in grid.rows()),
+            [],
+        ]
         rows += [[" ".join(note.split())] for note in notes]
         stream = io.StringIO()
         texts = (

@@ -47,7 +47,7 @@ def _whitened(law: JointLaw) -> tuple[Floats, Floats]:
 
 
 def contributions(law: JointLaw, weights: Floats, level: float, measure: str) -> Floats:
-    """Return each weight times the risk's derivative by it; by Euler's rule they sum to the risk."""
+    """Return each weight times the risk's derivative by it; these sum to the risk."""
     return weights * (
         law.root @ _risk(weights @ law.root, *_whitened(law), law.zeta, level, measure)[1]
     )
@@ -100,9 +100,9 @@ def _within_bounds(
     limits: list[Any] = [optimize.LinearConstraint(to_weights.sum(axis=0), 1, 1)]
     pinned = lower == upper
     # With all weights above their lower bounds, most upper ones cannot bind.
-    upper = np.where(~pinned & (upper >= 1 - (lower.sum() - lower)), np.inf, upper)
-    for rows in (pinned, ~pinned & np.isfinite([lower, upper]).any(axis=0)):
-        limits += [optimize.LinearConstraint(to_weights[rows], lower[rows], upper[rows])] * bool(
+    binding = np.where(~pinned & (upper >= 1 - (lower.sum() - lower)), np.inf, upper)
+    for rows in (pinned, ~pinned & np.isfinite([lower, binding]).any(axis=0)):
+        limits += [optimize.LinearConstraint(to_weights[rows], lower[rows], binding[rows])] * bool(
             rows.any()
         )
     found = optimize.minimize(

@@ -70,11 +70,8 @@ class FrozenMultivariateNIG:
     def _places(self, keys: Sequence[Hashable]) -> Indices:
         """Return the places of some variables, given by label or else by number."""
         names = {name: place for place, name in enumerate(self._names)}
-        numbers = (
-            {}
-            if names.keys() & range(self.dim)
-            else {i: i % self.dim for i in range(-self.dim, self.dim)}
-        )
+        numbered = self.labels is not None and names.keys() & range(self.dim)  # labels win
+        numbers = {} if numbered else {i: i % self.dim for i in range(-self.dim, self.dim)}
         places = [(numbers | names).get(key, -1) for key in keys]
         if not places or -1 in places or len(set(places)) < len(places):
             raise ValueError(
@@ -111,7 +108,7 @@ class FrozenMultivariateNIG:
         return self._labelled(self._law.skew / self._law.std)
 
     def stats(self, moments: str = "mv") -> Any:
-        """Return the margins' mean, variance, skewness or excess kurtosis, by the letters "mvsk"."""
+        """Return those of the margins' mean, variance, skew and excess kurtosis in "mvsk"."""
         law, rho = self._law, self._law.skew / self._law.std
         mean, std, *shapes = Law.from_shape(law.mean, law.std, law.zeta, rho).moments()
         found = [
@@ -138,7 +135,8 @@ class FrozenMultivariateNIG:
             points = points[..., None]
         if points.shape[-1:] != (self.dim,):
             raise ValueError(
-                f"The last axis of x must hold {self.dim} variables, but x has shape {points.shape}."
+                f"The last axis of x must hold {self.dim} variables, but x has shape "
+                f"{points.shape}."
             )
         found: Any = self._law.logpdf(points.reshape(-1, self.dim)).reshape(points.shape[:-1])
         return found[()]
@@ -149,7 +147,7 @@ class FrozenMultivariateNIG:
         return found
 
     def rvs(self, size: int | tuple[int, ...] = 1, random_state: Any = None) -> Values:
-        """Return an array of draws along its last axis; as in scipy, axes of length 1 are dropped."""
+        """Return draws along the last axis; as in scipy, axes of length 1 are dropped."""
         rng = check_random_state(self._seed if random_state is None else random_state)
         found: Any = self._law.mixture(tuple(np.atleast_1d(size)), rng)[1].squeeze()
         return found[()]
@@ -159,7 +157,7 @@ class FrozenMultivariateNIG:
         several = isinstance(dimensions, list | np.ndarray | pd.Index | range) or (
             isinstance(dimensions, tuple) and dimensions not in self._names
         )
-        places = self._places(list(dimensions) if several else [dimensions])  # type: ignore[arg-type, list-item]
+        places = self._places(list(dimensions) if several else [dimensions])  # type: ignore[arg-type]
         labels = None if self.labels is None else self.labels[places]
         return FrozenMultivariateNIG(self._law.margin(places), labels, self._seed)
 
@@ -228,44 +226,33 @@ class FrozenMultivariateNIG:
 
 
 def _parameters(
-    name: str, matrix: ArrayLike, **vectors: Vector
+    name: str, matrix: Any, **vectors: Any
 ) -> tuple[pd.Index | None, Floats, list[Floats]]:
-    """Return any labels, a checked symmetric matrix, and vectors in its order."""
-    given = [
-        v if isinstance(v, pd.Series | pd.DataFrame) else pd.Series(v)
-        for v in (*vectors.values(), matrix)
-        if isinstance(v, pd.Series | pd.DataFrame | Mapping)
-    ]
-    labels = given[0].index if given else None
-    if isinstance(matrix, pd.DataFrame) and labels is not None:
-        if not (labels.is_unique and set(matrix.index) == set(matrix.columns) == set(labels)):
+    """Return any labels, a checked symmetric matrix, and vectors in its order.
+
+    As in scipy, a number stands for all variables alike, and a vector for a diagonal matrix.
+    """
+    vectors = {key: pd.Series(v) if isinstance(v, Mapping) else v for key, v in vectors.items()}
+    labels = next((v.index for v in (*vectors.values(), matrix) if hasattr(v, "iloc")), None)
+    if labels is not None and hasattr(matrix, "iloc"):
+        if not (labels.is_unique and all(set(axis) == set(labels) for axis in matrix.axes)):
             raise ValueError(
-                f"The rows and columns of {name} must each be labelled {list(labels)[:20]}."
+                f"The rows and columns of {name} must be labelled {list(labels)[:20]}."
             )
-        matrix = matrix.loc[labels, labels]
+        matrix = matrix.loc[(labels,) * matrix.ndim]
     square = _inputs.finite(matrix, name)
-    size = max(
-        len(v) if isinstance(v, Mapping) or np.ndim(v) else 1 for v in (square, *vectors.values())
-    )  # type: ignore[arg-type]
-    square = square * np.eye(size) if square.ndim == 0 or square.shape == (size,) else square
+    size = max(len(np.atleast_1d(values)) for values in (square, *vectors.values()))
+    square = square * np.eye(size) if square.shape in ((), (size,)) else square
+    if square.shape != (size, size):
+        raise ValueError(f"{name} must have {size} rows and columns, but has shape {square.shape}.")
     scale = np.sqrt(abs(square.diagonal()))
-    if (
-        square.shape != (size, size)
-        or (abs(square - square.T) > _ROUNDING * np.outer(scale, scale)).any()
-    ):
-        raise ValueError(
-            f"{name} must be a symmetric matrix of {size} rows; it has shape {square.shape}."
-        )
-    names = list(range(size) if labels is None else labels)
-    filled = {
-        key: v if isinstance(v, Mapping) or np.ndim(v) else np.full(size, v)
-        for key, v in vectors.items()
-    }
-    return (
-        labels,
-        square,
-        [_inputs.finite(_inputs.by_labels(v, names, key), key).copy() for key, v in filled.items()],
-    )
+    if (abs(square - square.T) > _ROUNDING * np.outer(scale, scale)).any():
+        raise ValueError(f"{name} must be symmetric.")
+    names, found = list(range(size) if labels is None else labels), []
+    for key, values in vectors.items():
+        each = values if np.ndim(values) else np.full(size, values)
+        found.append(_inputs.finite(_inputs.by_labels(each, names, key), key).copy())
+    return labels, square, found
 
 
 def _root(matrix: Floats, name: str) -> Floats:

@@ -54,15 +54,15 @@ def _guess(request: keywords.Request) -> Floats | None:
 def _solve(exact: Floats, intervals: Floats, request: keywords.Request) -> Solution:
     if intervals.size:
         found = censored.maximize(exact, intervals, request.fixed, _guess(request))
+    elif request.by_moments and not request.fixed:
+        found = Moments().solve(Data(exact[None]), {}, None)
     else:
         found = mle.maximize(Data(exact[None]), request.fixed, guess=_guess(request))
-    if request.by_moments and found.status[0] not in (Status.CONSTANT, Status.TOO_FEW):
-        if isinstance(found.chart, FixedChart):
-            point = moments.with_fixed(found.chart, found.point)
-            status = np.where(np.isnan(point[:, 0]), Status.NO_MOMENTS, Status.OK)
-            found = replace(found, point=point, status=status, on_edge=np.zeros(1, bool))
-        else:
-            found = Moments().solve(Data(exact[None]), {}, None)
+    matchable = request.by_moments and found.status[0] not in (Status.CONSTANT, Status.TOO_FEW)
+    if matchable and isinstance(found.chart, FixedChart):
+        point = moments.with_fixed(found.chart, found.point)
+        status = np.where(np.isnan(point[:, 0]), Status.NO_MOMENTS, Status.OK)
+        found = replace(found, point=point, status=status, on_edge=np.zeros(1, bool))
     if status_code := found.status[0]:
         kind = stats.FitError if status_code == Status.NOT_CONVERGED else ValueError
         raise kind(Status(status_code).explanation)

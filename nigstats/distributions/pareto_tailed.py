@@ -95,7 +95,7 @@ class ParetoTailed:
 
     def pdf(self, x: ArrayLike) -> Values:
         """Return the density."""
-        return np.exp(self.logpdf(x))  # type: ignore[return-value]
+        return np.exp(self.logpdf(x))
 
     @np.errstate(all="ignore")
     def cdf(self, x: ArrayLike) -> Values:
@@ -116,7 +116,7 @@ class ParetoTailed:
     @np.errstate(all="ignore")
     def ppf(self, q: ArrayLike) -> Values:
         """Return the x with P(X <= x) = q."""
-        q: Real = _inputs.floats(q, "q")
+        q = _inputs.floats(q, "q")
         below = self.lower.start - self.lower.distance(q / self.share)
         found = np.where(
             q <= self.share, below, self.upper.start + self.upper.distance((1 - q) / self.share)
@@ -125,11 +125,11 @@ class ParetoTailed:
             low, factor = self._cut()
             levels = np.where(inside, low + (q - self.share) / factor, 0.5)
             found = np.where(inside, norminvgauss.ppf(levels, *self.body), found)
-        return found[()]  # type: ignore[return-value]
+        return found[()]
 
     def isf(self, q: ArrayLike) -> Values:
         """Return the x with P(X > x) = q."""
-        return -self._mirrored().ppf(q)  # type: ignore[return-value]
+        return -self._mirrored().ppf(q)
 
     def rvs(self, size: int | tuple[int, ...] | None = None, random_state: Any = None) -> Values:
         """Return random draws."""
@@ -157,7 +157,7 @@ class ParetoTailed:
 
     def value_at_risk(self, level: ArrayLike) -> Values:
         """Return the loss, -X, that is exceeded with probability 1 - level."""
-        return -self.ppf(1 - _inputs.confidence(level))  # type: ignore[return-value]
+        return -self.ppf(1 - _inputs.confidence(level))
 
     @np.errstate(all="ignore")
     def expected_shortfall(self, level: ArrayLike) -> Values:

@@ -1,241 +1,29 @@
-"""What the three univariate models share: their data, their likelihood and `fit`."""
+"""What the three univariate models share: their likelihood, and `fit`."""
 
 from collections.abc import Mapping
-from typing import Any, ClassVar, Generic, NoReturn, Self
+from typing import Any, ClassVar, Generic
 
 import numpy as np
-import pandas as pd
 from numpy.typing import ArrayLike
 
 from nigstats import _inputs
 from nigstats._batches import draw_seed
 from nigstats._estimation.sample import Data
-from nigstats._types import Floats, Mask, Seed
+from nigstats._types import Floats, Seed
 from nigstats.distributions.base import Frozen
-from nigstats.models import data as model_data
-from nigstats.models import designs, formulas, outcome, restrictions, storage
+from nigstats.models import outcome, restrictions
 from nigstats.models.covariance import Covariance
-from nigstats.models.designs import Regressors
-from nigstats.models.family import Family
-from nigstats.models.hosts import GenericLikelihoodModel
 from nigstats.models.methods import METHODS
+from nigstats.models.observed import ObservedModel
 from nigstats.models.outcome import Settings
 from nigstats.models.results import LawResults
 from nigstats.models.wrapper import wrapped
 
 
-class UnivariateModel(GenericLikelihoodModel, Generic[Frozen]):
+class UnivariateModel(ObservedModel, Generic[Frozen]):
     """Independent observations from one law, or a linear mean plus errors from it."""
 
     _closed_form: ClassVar[bool] = True
-    designs: dict[str, Regressors]
-    side_formulas: dict[str, formulas.Side]
-    row_counts: Floats | None  # freq_weights, if any were given
-    exog_scale: Floats | None
-    exog_skew: Floats | None
-
-    def __init__(self, endog: ArrayLike, exog: ArrayLike | None = None, **kwds: Any) -> None:
-        self._set_up(endog, {"exog": exog}, **kwds)
-
-    def _set_up(
-        self,
-        endog: ArrayLike,
-        given: Mapping[str, ArrayLike | None],
-        /,
-        *,
-        freq_weights: ArrayLike | None = None,
-        missing: str = "none",
-        hasconst: bool | None = None,
-        **formula_kwds: Any,
-    ) -> None:
-        if unknown := formula_kwds.keys() - set(formulas.KEYWORDS):
-            raise TypeError(f"{type(self).__name__} got unknown keywords: {sorted(unknown)}.")
-        before = formula_kwds.pop("missing_idx", None)
-        before = None if before is None else np.asarray(before)
-        y, found, counts, dropped = model_data.prepare(endog, given, freq_weights, missing, before)
-        if found.keys() - {"exog"}:
-            constant: Any = np.ones((len(y), 1))
-            if labelled := [v for v in (y, *found.values()) if isinstance(v, model_data.Table)]:
-                name = "Intercept" if formula_kwds else "const"
-                constant = pd.DataFrame(constant, labelled[0].index, [name])
-                y = y if y is labelled[0] else pd.Series(y, labelled[0].index)
-            found = {keyword: found.get(keyword, constant) for keyword in given}
-        super().__init__(y, found.get("exog"), hasconst=hasconst, **formula_kwds)
-        formulas.forget_spec(self)
-        self.data.missing_row_idx = dropped.tolist()
-        self.row_counts, self.side_formulas = counts, {}
-        self.exog_scale, self.exog_skew = (
-            np.asarray(found[key]) if key in found else None for key in ("exog_scale", "exog_skew")
-        )
-        self._init_keys = ["freq_weights", *(key for key in found if key != "exog")]
-        self._data_attr += ["row_counts", "exog_scale", "exog_skew"]
-        self._describe(found)
-
-    def _describe(self, given: Mapping[str, pd.DataFrame | Floats]) -> None:
-        """Check the designs, name the parameters and count the degrees of freedom."""
-        data, extra = self.observations, []
-        self.nobs = data.values.size if data.weights is None else int(data.weights.sum())
-        self.k_exog = 0 if data.mean is None else data.mean.shape[1]
-        self.df_model, self.designs = float(self.k_exog - self.k_constant), {}
-        for keyword, matrix in zip(given, (data.mean, data.scale, data.skew), strict=False):
-            assert matrix is not None and data.mean is not None  # noqa: PT018
-            design = self.designs[keyword] = Regressors.of(
-                keyword, given[keyword], matrix, data.weights
-            )
-            if keyword != "exog":
-                designs.check_groups(design, matrix, data.mean, data.counts)
-                extra += [f"{keyword.removeprefix('exog_')}_{label}" for label in design.labels]
-                self.df_model += len(design.labels) - 1
-        self.df_resid = float(self.nobs - self.k_exog)
-        self._set_extra_params_names([*extra, *self.family.names])
-        designs.check_names(self.exog_names, self.family.names)
-
-    def __setstate__(self, state: dict[str, Any]) -> None:
-        vars(self).update(storage.upgraded_model(state))
-
-    @classmethod
-    def from_formula(
-        cls,
-        formula: str,
-        data: Any,
-        subset: Any = None,
-        drop_cols: Any = None,
-        *,
-        scale: str | None = None,
-        skew: str | None = None,
-        **kwds: Any,
-    ) -> Self:
-        """Build a model from a formula and a frame, as statsmodels does.
-
-        `scale` and `skew`, for `NIGModel`, are the right-hand sides of formulas for the log of
-        the std and for the skewness, such as "~ np.log(vix)". Rows that lack a value for any
-        formula are dropped. Other keywords go to the model.
-        """
-        # statsmodels looks for a formula's names this many calls up, and this call adds one.
-        depth = kwds.pop("eval_env", None)
-        depth = (
-            2 if depth is None else depth + 1 if isinstance(depth, int) and depth >= 0 else depth
-        )
-        by_row = {
-            key: kwds.pop(key)
-            for key in ("freq_weights", "exog_scale", "exog_skew")
-            if kwds.get(key) is not None
-        }
-        data, by_row = formulas.select(_inputs.from_polars(data), subset, by_row)
-        sides, missing = {}, kwds.get("missing", "drop")
-        for keyword, terms in (("exog_scale", scale), ("exog_skew", skew)):
-            if terms is not None:
-                if keyword in by_row:
-                    raise ValueError(
-                        f"{keyword} is given twice, as a formula and as data. Drop one."
-                    )
-                whole = f"{formula.split('~', maxsplit=1)[0]}~{terms.split('~')[-1]}"
-                sides[keyword] = formulas.Side.from_formula(
-                    whole, data, eval_env=depth, missing=missing
-                )
-                by_row[keyword] = sides[keyword].take_design()
-        model = super().from_formula(
-            formula, data, None, drop_cols, eval_env=depth, **kwds | by_row
-        )
-        model.side_formulas = sides
-        return model
-
-    def initialize(self) -> None:
-        """Do nothing: the constructor counts the degrees of freedom."""
-
-    @property
-    def family(self) -> Family:
-        """The mathematics of the model."""
-        raise NotImplementedError
-
-    @property
-    def freq_weights(self) -> Floats | None:
-        """How many times each row was observed; ones by default, as in GLM."""
-        return (
-            np.ones(len(self.endog))
-            if self.row_counts is None and self.endog is not None
-            else self.row_counts
-        )
-
-    @property
-    def all_rows(self) -> Data:
-        """The data, with any rows of weight zero."""
-        if self.endog is None:
-            raise ValueError(
-                "This needs the data, which remove_data() dropped. Fit the model anew."
-            )
-        return Data(self.endog[None], self.exog, self.row_counts, self.exog_scale, self.exog_skew)
-
-    @property
-    def in_use(self) -> Mask | slice:
-        """Selects the rows that have a weight."""
-        return slice(None) if self.row_counts is None else self.row_counts > 0
-
-    @property
-    def observations(self) -> Data:
-        """The data, without the rows of weight zero."""
-        return self.all_rows if self.row_counts is None else self.all_rows.take(self.in_use)
-
-    @property
-    def has_regressors(self) -> bool:
-        """Whether the rows differ in their laws."""
-        return any(design.varies for design in self.designs.values())
-
-    @property
-    def average_row(self) -> Data:
-        """The mean of each design, as data of one row."""
-        return _rows({key: design.centre[None] for key, design in self.designs.items()}, 1)
-
-    def new_rows(
-        self, given: Mapping[str, Any], transform: bool = True, *, mean_only: bool = False
-    ) -> tuple[Data, pd.Index | None]:
-        """Read new regressors by keyword, and return them with their labels.
-
-        A frame given as `exog` serves every design. Without any, these are the model's own rows.
-        """
-        given = {key: _inputs.from_polars(new) for key, new in given.items() if new is not None}
-        if not given:
-            return self.all_rows, self.data.row_labels
-        if unknown := given.keys() - self.designs.keys():
-            raise ValueError(f"This model has no regressors in {min(unknown)}. Leave it out.")
-        matrices, labels = {}, None
-        for key, design in list(self.designs.items())[: 1 if mean_only else None]:
-            host = (
-                self if key == "exog" and hasattr(self, "formula") else self.side_formulas.get(key)
-            )
-            named = isinstance(given.get("exog"), model_data.Table | Mapping)
-            new = given.get(key, given["exog"] if named and design.labelled else None)
-            if not design.varies and (
-                new is None or named or (len(given) == 1 and key not in given)
-            ):
-                continue
-            if new is None:
-                raise ValueError(
-                    f"This model needs {key} for the new rows too. Pass it by keyword."
-                )
-            read = formulas.apply(host, new) if transform and host is not None else design.read(new)
-            if labels is not None and read[1] is not None and not labels.equals(read[1]):
-                raise ValueError(
-                    f"{key} and the other new rows have different indices. Align them."
-                )
-            matrices[key], labels = read[0], labels if read[1] is None else read[1]
-        if not matrices:  # only constants, so the new rows merely have a number
-            frame = (
-                given["exog"]
-                if isinstance(given["exog"], model_data.Table)
-                else pd.DataFrame(given["exog"])
-            )
-            labels = frame.index
-        sizes = {len(matrix) for matrix in matrices.values()} or {len(frame)}
-        if len(sizes) > 1:
-            raise ValueError(f"The new designs have {sorted(sizes)} rows. Give them the same.")
-        (size,) = sizes
-        constants = {
-            key: np.tile(design.centre, (size, 1))
-            for key, design in self.designs.items()
-            if key not in matrices
-        }
-        return _rows(constants | matrices, size), labels
 
     def vector(self, params: ArrayLike, name: str = "params") -> Floats:
         """Return one value for each parameter; a Series goes by its labels."""
@@ -265,22 +53,6 @@ class UnivariateModel(GenericLikelihoodModel, Generic[Frozen]):
     def hessian(self, params: ArrayLike) -> Floats:
         """Return the Hessian of the log-likelihood, analytically."""
         return self.family.hessian(self.vector(params), self.observations)
-
-    def information(self, params: ArrayLike) -> Floats:
-        """Return the observed information, which is minus the Hessian."""
-        return -self.hessian(params)
-
-    def hessian_factor(self, *args: Any, **kwds: Any) -> NoReturn:
-        """Refuse: these models have more than one index for each row."""
-        raise NotImplementedError("This model has no single Hessian factor. Use hessian().")
-
-    def expandparams(self, params: ArrayLike) -> NoReturn:
-        """Refuse: `params` always has its full length."""
-        raise NotImplementedError(
-            "params always has its full length. Fix some by fit_constrained()."
-        )
-
-    reduceparams = expandparams
 
     def means(self, params: Floats, rows: Data) -> Floats:
         """Return the mean of each of these rows."""
@@ -412,11 +184,7 @@ class UnivariateModel(GenericLikelihoodModel, Generic[Frozen]):
         if disp:
             converged = found.verdict.converged
             print(
-                f"Log-likelihood {found.llf:.6f} after {found.steps} iterations; converged: {converged}"
+                f"Log-likelihood {found.llf:.6f} after {found.steps} iterations; converged: "
+                f"{converged}"
             )
         return wrapped(LawResults(self, found, covariance, use_t))
-
-
-def _rows(matrices: Mapping[str, Floats], size: int) -> Data:
-    mean, scale, skew = map(matrices.get, ("exog", "exog_scale", "exog_skew"))
-    return Data(np.zeros((1, size)), mean, None, scale, skew)

@@ -12,7 +12,7 @@ from nigstats import _inputs
 from nigstats._types import Floats, Indices
 from nigstats.models import data as model_data
 from nigstats.models import small_sample
-from nigstats.models.estimator import Fit
+from nigstats.models.estimator import Estimator, Fit
 from nigstats.models.family import Family, Inference
 
 if TYPE_CHECKING:
@@ -84,15 +84,12 @@ class Covariance:
         """The number of clusters."""
         return int(self.options["groups"].max()) + 1
 
-    def degrees_of_freedom(self, fit: Fit) -> int:
+    def degrees_of_freedom(self, estimator: Estimator, nobs: int) -> int:
         """Return those of Student's t."""
         if self.kind == "cluster":
             return self.n_groups - 1
-        exact = self.kind == "small-sample" and fit.estimator.family.least_squares
-        return (
-            fit.nobs
-            - (fit.estimator.free_coefficients if exact else fit.estimator.restrictions.free).size
-        )
+        exact = self.kind == "small-sample" and estimator.family.least_squares
+        return nobs - (estimator.free_coefficients if exact else estimator.restrictions.free).size
 
     def __call__(self, inference: Inference, fit: Fit) -> Floats:
         """Return the covariance of the inference's coordinates."""

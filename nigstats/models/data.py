@@ -1,7 +1,8 @@
 """A model's data: checked, copied and lined up before statsmodels sees them."""
 
+import functools
 from collections.abc import Mapping
-from typing import Any, NamedTuple
+from typing import Any, NamedTuple, TypeAlias
 
 import numpy as np
 import pandas as pd
@@ -10,7 +11,7 @@ from numpy.typing import ArrayLike, NDArray
 from nigstats import _inputs
 from nigstats._types import Floats, Indices, Mask
 
-Table = pd.Series | pd.DataFrame
+Table: TypeAlias = pd.Series | pd.DataFrame
 
 
 class Columns(NamedTuple):
@@ -70,7 +71,7 @@ def _absent(original: object, values: Table | Floats, name: str, drop: bool) -> 
         _inputs.refuse_missing(
             _inputs.floats(unmasked, name), name, "Pass missing='drop' to leave those rows out"
         )
-    return gaps if gaps.ndim == 1 else gaps.any(axis=1)
+    return gaps if gaps.ndim == 1 else np.logical_or.reduce(gaps, axis=1)
 
 
 def prepare(
@@ -103,7 +104,9 @@ def prepare(
             columns[name] = columns[name][~dropped_before]
     _line_up(columns)
 
-    absent = np.any([_absent(given[name], v, name, drop) for name, v in columns.items()], axis=0)
+    absent = functools.reduce(
+        np.logical_or, (_absent(given[n], v, n, drop) for n, v in columns.items())
+    )
     if absent.any():
         columns = {name: values[~absent] for name, values in columns.items()}
     if dropped_before is not None:

@@ -6,7 +6,6 @@ from typing import Any, Self
 
 import numpy as np
 import pandas as pd
-from numpy.typing import ArrayLike
 
 from nigstats import _inputs
 from nigstats._types import Floats, Mask
@@ -55,7 +54,7 @@ class Regressors:
         centre = np.where(constant, matrix[0], shares @ matrix)
         return cls(keyword, labels, isinstance(given, pd.DataFrame), centre, constant)
 
-    def read(self, new: ArrayLike | Mapping[Any, Any]) -> tuple[Floats, pd.Index | None]:
+    def read(self, new: Any) -> tuple[Floats, pd.Index | None]:
         """Return new rows and their labels. If the design had labels, so must labelled rows."""
         if isinstance(new, Mapping):
             new = pd.DataFrame(new) if any(map(np.ndim, new.values())) else pd.Series(new)

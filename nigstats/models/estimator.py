@@ -31,7 +31,7 @@ class Estimator:
 
     def reference(self) -> Self:
         """Return the estimator that reaches the supremum."""
-        return replace(self, method=Newton(), start=None)
+        return type(self)(self.family, self.restrictions)
 
     def __call__(self, data: Data) -> Estimate:
         """Fit each sample."""
@@ -40,8 +40,8 @@ class Estimator:
             return family.estimate(data, {}, self.method, self.start)
         count, size = data.values.shape
         if not restrictions.free.size:
-            shapes = (restrictions.origin.size, 0), (4, 0)
-            nothing = Inference(np.eye(0), *map(np.empty, shapes), lambda: np.empty((size, 0)))
+            scores = np.empty((size, 0))
+            nothing = Inference(np.eye(0), restrictions.basis, np.empty((4, 0)), lambda: scores)
             params = np.tile(restrictions.origin, (count, 1))
             return Estimate(params, np.zeros(count, np.intp), [None] * count, lambda: nothing)
 
@@ -89,6 +89,19 @@ class Fit:
     def cost(self) -> int:
         """About how many numbers one refit keeps in memory."""
         return self.data.values.size * max(sum(self.estimator.family.widths) // 2, 1)
+
+    def for_resamples(self) -> Self:
+        """Return a fit whose refits climb from this estimate alone, if that is safe and faster."""
+        estimator = self.estimator
+        if (
+            estimator.family.regression
+            and estimator.method.is_reference
+            and estimator(self.data).is_clear()
+        ):
+            return replace(
+                self, estimator=replace(estimator, method=Newton(thorough=False), start=self.params)
+            )
+        return self
 
     def refit(self, data: Data, rng: np.random.Generator | None = None) -> Replicates:
         """Fit other samples the same way."""

@@ -40,6 +40,8 @@ class Estimate(NamedTuple):
     steps: int = 0
     supremum: float = -np.inf  # of the log-likelihood, if a search found it
     attained: bool = False  # whether `params`, though rounded, surely attain the supremum
+    # Whether nothing hints at a second maximum, so that a resample's lies next to this one.
+    is_clear: Callable[[], bool] = bool
     tied_share: Callable[[], float] = float  # see `ties.driving`; float() is 0
 
 

@@ -1,5 +1,6 @@
 """Formulas for the scale and the skew, evaluated by statsmodels as it does the mean's."""
 
+import re
 from collections.abc import Mapping
 from typing import Any
 
@@ -17,7 +18,7 @@ KEYWORDS = ("formula", "missing_idx", "model_spec", "design_info")
 
 
 def forget_spec(model: object) -> None:
-    """Drop what cannot be pickled; the model's `data` keeps a copy, which it rebuilds on loading."""
+    """Drop what cannot be pickled; the model's `data` rebuilds its own copy on loading."""
     for key in KEYWORDS[1:]:
         vars(model).pop(key, None)
 
@@ -71,20 +72,22 @@ class Side(Model):
         return pd.DataFrame(values, getattr(frame, "index", None), design.columns)
 
 
+def as_frame(new: Any) -> pd.DataFrame:
+    """Return a dict of columns or of numbers, or a Series, as a frame."""
+    if isinstance(new, Mapping) and not any(map(np.ndim, new.values())):
+        return pd.DataFrame([new])
+    named = isinstance(new, pd.Series) and new.index.inferred_type == "string"
+    return new.to_frame().T.infer_objects() if named else pd.DataFrame(new)
+
+
 def apply(model: object, new: Any) -> tuple[Floats, pd.Index]:
     """Pass new rows through a model's formula; a row with a missing value gives NaN."""
-    if isinstance(new, Mapping):
-        new = pd.DataFrame(new) if any(map(np.ndim, new.values())) else pd.DataFrame([new])
-    if isinstance(new, pd.Series):
-        one_row = (
-            new.index.inferred_type == "string"
-            and str(new.name) not in vars(model)["formula"].split("~")[1]
-        )
-        new = new.to_frame().T.infer_objects() if one_row else new.to_frame()
-    if not isinstance(new, pd.DataFrame):
-        raise ValueError(
-            "A model from a formula needs a DataFrame of new rows, or transform=False."
-        )
+    if not hasattr(new, "keys"):
+        raise ValueError("A model from a formula needs a frame of new rows, or transform=False.")
+    column = isinstance(new, pd.Series) and str(new.name) in re.findall(
+        r"\w+", vars(model)["formula"]
+    )
+    new = new.to_frame() if column else as_frame(new)
     # Numbered rows, since statsmodels puts missing ones back by their labels.
     rows, _ = Results(model, np.empty(0))._transform_predict_exog(new.reset_index(drop=True))
     return rows, new.index

@@ -69,8 +69,8 @@ class InferenceResults(GenericLikelihoodModelResults):
         self.cov_type = covariance.kind
         self.use_t = self.cov_type == "small-sample" if use_t is None else use_t
         settings = {key: value for key, value in covariance.options.items() if key != "groups"}
-        self.cov_kwds = {**settings, "description": covariance.description(model.family)}
-        self.df_resid_inference = covariance.degrees_of_freedom(self.as_fit())
+        self.cov_kwds = {**settings, "description": covariance.description(found.estimator.family)}
+        self.df_resid_inference = covariance.degrees_of_freedom(found.estimator, self.nobs)
         self._groups = covariance.options.get("groups")
         self._pending = found.inference, covariance
         if is_sandwich(self.cov_type):

@@ -14,7 +14,7 @@ from nigstats._estimation import joint
 from nigstats._types import Floats
 from nigstats.exceptions import BoundaryWarning
 from nigstats.models import panel_data
-from nigstats.models.hosts import GenericLikelihoodModel
+from nigstats.models.inherited import SelfFittingModel
 from nigstats.models.joint_parameters import JointParameters
 from nigstats.models.multivariate_results import MultivariateResults
 from nigstats.models.wrapper import wrapped
@@ -22,7 +22,7 @@ from nigstats.models.wrapper import wrapped
 _STEP = 1e-5
 
 
-class MultivariateNIGModel(GenericLikelihoodModel):
+class MultivariateNIGModel(SelfFittingModel):
     """The joint NIG law of several series, by maximum likelihood.
 
     The parameters are mean[name] and rho[name] for each column, zeta, and cov[name, name] for
@@ -47,7 +47,7 @@ class MultivariateNIGModel(GenericLikelihoodModel):
     >>> import nigstats as ns
     >>> import pandas as pd
     >>> from arch.data import nasdaq, sp500
-    >>> prices = pd.DataFrame({"sp500": sp500.load()["Adj Close"], "nasdaq": nasdaq.load()["Adj Close"]})
+    >>> prices = pd.DataFrame({"a": sp500.load()["Adj Close"], "b": nasdaq.load()["Adj Close"]})
     >>> print(f"{ns.MultivariateNIGModel(ns.returns(prices)).fit().params['zeta']:.4f}")
     0.3249
     """
@@ -61,7 +61,8 @@ class MultivariateNIGModel(GenericLikelihoodModel):
         )
         if frame.columns.has_duplicates:
             raise ValueError(
-                f"Two columns are called {frame.columns[frame.columns.duplicated()][0]!r}. Rename one."
+                f"Two columns are called {frame.columns[frame.columns.duplicated()][0]!r}. Rename "
+                "one."
             )
         drop = _inputs.option(
             missing, "missing", ("none", "drop", "raise")
@@ -83,9 +84,6 @@ class MultivariateNIGModel(GenericLikelihoodModel):
         raise NotImplementedError(
             "MultivariateNIGModel takes no formula. Pass a frame of the columns."
         )
-
-    def initialize(self) -> None:
-        """Do nothing: the constructor counts the degrees of freedom."""
 
     @property
     def parameters(self) -> JointParameters:
@@ -146,15 +144,12 @@ class MultivariateNIGModel(GenericLikelihoodModel):
         rows /= 2 * _STEP * sizes[:, None]
         return (rows + rows.T) / 2
 
-    def information(self, params: ArrayLike) -> Floats:
-        """Return the observed information, which is minus the Hessian."""
-        return -self.hessian(params)
-
     def predict(self, params: ArrayLike, exog: None = None) -> Floats:
         """Return the mean, for each row."""
         if exog is not None:
             raise ValueError(
-                "This model has no regressors. For the mean given some columns, use dist.conditional()."
+                "This model has no regressors. For the mean given some columns, use "
+                "dist.conditional()."
             )
         return np.tile(
             _inputs.by_labels(params, self.exog_names, "params")[self.parameters.mean],
@@ -192,6 +187,7 @@ class MultivariateNIGModel(GenericLikelihoodModel):
             )
         if disp:
             print(
-                f"Log-likelihood {found.loglike:.6f} after {found.passes} passes; converged: {found.converged}"
+                f"Log-likelihood {found.loglike:.6f} after {found.passes} passes; converged: "
+                f"{found.converged}"
             )
         return wrapped(results)

@@ -55,7 +55,8 @@ class MultivariateResults(GenericLikelihoodModelResults):
         self._cache, self.scale, self.use_t, self.cov_type = {}, 1.0, True, "jackknife"
         self.endog, self.exog, self.nobs = model.endog, None, model.nobs
         self._data_attr, self._data_in_cache = ["endog"], ["score_obsv"]
-        self._law, self._llf = tuple(found.law), float(found.loglike)
+        self._law: tuple[Any, ...] = tuple(found.law)  # plain, for saving
+        self._llf = float(found.loglike)
         self.boundary, self.symmetric = found.boundary, symmetric
         self.mle_retvals = {"converged": found.converged, "iterations": found.passes}
         self.df_model, self.df_resid = 0.0, model.df_resid + symmetric * model.dim
@@ -79,7 +80,8 @@ class MultivariateResults(GenericLikelihoodModelResults):
         """What a user should know of how the fit ended."""
         if not self.mle_retvals["converged"]:
             return [
-                "The search did not reach a maximum. Look for rows that are tied in many columns, as on one market's holidays."
+                "The search did not reach a maximum. Look for rows that are tied in many "
+                "columns, as on one market's holidays."
             ]
         limit = (
             "the normal law"
@@ -90,6 +92,10 @@ class MultivariateResults(GenericLikelihoodModelResults):
             f"The supremum of the likelihood lies on the edge of the NIG family, at {limit}. The "
             "fitted distribution is sound. A longer sample usually moves the estimate inside."
         ] * bool(self.boundary)
+
+    @property
+    def _joint_law(self) -> JointLaw:
+        return JointLaw(*self._law)
 
     @property
     def llf(self) -> float:
@@ -110,13 +116,13 @@ class MultivariateResults(GenericLikelihoodModelResults):
     def dist(self) -> FrozenMultivariateNIG:
         """The fitted law, frozen."""
         return FrozenMultivariateNIG(
-            JointLaw(*self._law), self.model.columns if self.model.labelled else None
-        )  # type: ignore[arg-type]
+            self._joint_law, self.model.columns if self.model.labelled else None
+        )
 
     @cached_property
     def _deviations(self) -> Floats:
         """Rows D of a block jackknife, scaled so that D.T @ D is the covariance."""
-        values, places, law = self.model.values, self.model.parameters, JointLaw(*self._law)  # type: ignore[arg-type]
+        values, places, law = self.model.values, self.model.parameters, self._joint_law
         starts, length = risk_intervals.runs(self.nobs, self.df_resid_inference + 1)
         refits = np.full((starts.size, self.params.size), np.nan)
         if not self.mle_retvals["converged"]:
@@ -129,7 +135,10 @@ class MultivariateResults(GenericLikelihoodModelResults):
                 else None
             )
             if found is None or not found.converged:
-                message = "Part of the data has no estimate by itself, so the errors are NaN. Raise n_blocks."
+                message = (
+                    "Part of the data has no estimate by itself, so the errors are NaN. Raise "
+                    "n_blocks."
+                )
                 warnings.warn(message, EstimationWarning, stacklevel=2)
                 return refits * np.nan
             refit[:] = places.of(found.law)
@@ -150,7 +159,8 @@ class MultivariateResults(GenericLikelihoodModelResults):
         """The covariance of the estimates, whose rank is below `n_blocks`."""
         if self.params.size > _MOST_PARAMS:
             raise ValueError(
-                f"The covariance of {self.params.size:,} parameters is too large. Use bse, or cov_params(column=...)."
+                f"The covariance of {self.params.size:,} parameters is too large. Use bse, or "
+                "cov_params(column=...)."
             )
         return self._deviations.T @ self._deviations
 
@@ -178,7 +188,7 @@ class MultivariateResults(GenericLikelihoodModelResults):
         )
 
     def conf_int(self, alpha: float = 0.05) -> Labelled:
-        """Return 1 - alpha intervals by Student's t; those of zeta and the variances by their logs."""
+        """Return 1 - alpha intervals by Student's t, in logs for zeta and the variances."""
         reach = np.outer(self.bse, [1, -1]) * special.stdtrit(
             self.df_resid_inference, _inputs.significance(alpha) / 2
         )
@@ -274,7 +284,8 @@ class MultivariateResults(GenericLikelihoodModelResults):
             ),
         ]
         notes = [
-            f"Standard errors are from a jackknife of {self.df_resid_inference + 1} runs of rows, which allows for volatility clustering."
+            f"Standard errors are from a jackknife of {self.df_resid_inference + 1} runs of rows, "
+            "which allows for volatility clustering."
         ]
         if model.dim > 1:
             pairs = (np.asarray(self.dist.cov) / std / std[:, None])[np.triu_indices(model.dim, 1)]
@@ -284,11 +295,12 @@ class MultivariateResults(GenericLikelihoodModelResults):
             model.dim > _MOST_ROWS
         )
         notes += [
-            f"{model.rows_given - self.nobs} of {model.rows_given} rows had gaps, and were left out."
+            f"{model.rows_given - self.nobs} of {model.rows_given} rows had gaps, and were left "
+            "out."
         ] * (model.rows_given > self.nobs)
         notes += ["Every rho is fixed at 0."] * self.symmetric
         return FitSummary(title or "MultivariateNIGModel Results", grids, notes + self.notes)
 
     def plot_diagnostics(self, fig: "Figure | None" = None) -> "Figure":
         """Draw QQ plots of the rows' distances from the mean, and of an equal-risk portfolio."""
-        return joint_plots.panels(self.model.values, JointLaw(*self._law), fig)  # type: ignore[arg-type]
+        return joint_plots.panels(self.model.values, self._joint_law, fig)

@@ -9,9 +9,11 @@ from nigstats import _inputs
 from nigstats._core import jet
 from nigstats._core.parameters import Law
 from nigstats._estimation import information, ties
+from nigstats._estimation.layout import ALL
 from nigstats._estimation.likelihood import OneLaw
 from nigstats._estimation.methods import Method
 from nigstats._estimation.sample import Data, Sample
+from nigstats._estimation.slopes import has_leverage
 from nigstats._estimation.solution import Solution
 from nigstats._types import Floats, Real
 from nigstats.distributions.nig import norminvgauss
@@ -33,13 +35,12 @@ def estimate_of(
     jacobians: Callable[[], tuple[Floats, Floats]],
 ) -> Estimate:
     """Wrap a solution, given the Jacobians of its parameters and moments by its point."""
+    likelihood = found.chart.likelihood
 
     @np.errstate(all="ignore")
     def inference() -> Inference:
         (covariance, *_), (point, *_) = information.covariance(found)
-        scores = np.errstate(all="ignore")(
-            lambda: found.chart.likelihood.scores(found.point[0]) @ point
-        )
+        scores = np.errstate(all="ignore")(lambda: likelihood.scores(found.point[0]) @ point)
         by_params, by_moments = jacobians()
         return Inference(covariance, by_params @ point, by_moments @ point, scores)
 
@@ -51,6 +52,7 @@ def estimate_of(
         steps=int(found.steps[0]),
         supremum=float(found.loglike[0]),
         attained=attained,
+        is_clear=lambda: not (found.restarted or has_leverage(likelihood.sample, ALL).any()),
         tied_share=lambda: float(ties.driving(data, found, fixed)[0]),
     )
 

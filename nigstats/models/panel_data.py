@@ -24,7 +24,7 @@ def _listed(labels: Sequence[Any], marked: Mask) -> str:
 
 
 def complete_rows(frame: pd.DataFrame, name: str, *, drop: bool, stacklevel: int) -> Mask:
-    """Mark the rows without gaps. Gaps are an error unless `drop`, and a warning if they are most."""
+    """Mark the rows without gaps. Raise for gaps unless `drop`; warn if most rows have one."""
     gaps = np.isnan(frame.to_numpy())
     complete, lacking = ~gaps.any(axis=1), gaps.sum(axis=0)
     if complete.all():
@@ -35,7 +35,10 @@ def complete_rows(frame: pd.DataFrame, name: str, *, drop: bool, stacklevel: int
         )
     empty_rows = gaps.all(axis=1).sum()
     worst = _listed(frame.columns, lacking - empty_rows >= (lacking.max() - empty_rows) / 2)
-    facts = f"Only {complete.sum()} of the {len(frame)} rows of {name} are complete; the gaps are mostly in {worst}."
+    facts = (
+        f"Only {complete.sum()} of the {len(frame)} rows of {name} are complete; the gaps are "
+        f"mostly in {worst}."
+    )
     if not drop:
         raise ValueError(
             f"{facts} Pass missing='drop' to fit those rows. If holidays differ, it is better to "
@@ -65,7 +68,8 @@ def check(values: Floats, labels: Sequence[Any]) -> None:
     _inputs.refuse_infinite(values, "endog")
     if size <= width + 2:
         raise ValueError(
-            f"{size} rows are too few for {width} columns: a joint fit needs more than {width + 2}, "
+            f"{size} rows are too few for {width} columns: a joint fit needs more than "
+            f"{width + 2}, "
             "and in practice several times that. Use more days or fewer columns."
         )
     repeats = _most_repeated(values.T)

@@ -61,7 +61,9 @@ def _interval(fit: Fit, llf: float, place: int, error: float, critical: float) -
             found = replace(estimator, restrictions=held)(fit.data)
             supremum = found.supremum
             if not held.free.size:
-                supremum = fit.data.counts @ estimator.family.loglikeobs(found.params[0], fit.data)
+                supremum = np.vdot(
+                    fit.data.counts, estimator.family.loglikeobs(found.params[0], fit.data)
+                ).item()
             elif found.status[0] not in (Status.OK, Status.NOT_CONVERGED):
                 supremum = llf  # unbounded there
             known[value] = (

@@ -1,5 +1,6 @@
 """Linear restrictions on a model's parameters."""
 
+import functools
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from typing import Any, Self
@@ -46,6 +47,7 @@ class Restrictions:
     free: Indices
 
     @classmethod
+    @functools.lru_cache(maxsize=16)
     def none(cls, size: int) -> Self:
         """Leave all parameters free."""
         return cls(np.empty((0, size)), np.empty(0), np.zeros(size), np.eye(size), np.arange(size))
@@ -80,15 +82,15 @@ class Restrictions:
     def __len__(self) -> int:
         return len(self.values)
 
-    @property
+    @functools.cached_property
     def fixed(self) -> Mask:
         """Marks the parameters that have a value of their own."""
-        return ~(abs(self.basis) > _REDUNDANT).any(axis=1)
+        return abs(self.basis).max(axis=1, initial=0.0) <= _REDUNDANT
 
     def settled(self, matrix: Floats) -> Mask:
         """Mark the combinations of the parameters whose values the restrictions settle."""
         moved = abs(matrix @ self.basis) > _REDUNDANT * (abs(matrix) @ abs(self.basis))
-        return ~moved.any(axis=-1)
+        return ~np.logical_or.reduce(moved, axis=-1)
 
     def own(self, family: Family) -> dict[str, float]:
         """Return the family's own parameters that are fixed."""

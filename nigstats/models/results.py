@@ -2,30 +2,29 @@
 
 from collections.abc import Sequence
 from functools import cached_property
-from typing import TYPE_CHECKING, Any, Generic, Literal, Self, cast
+from typing import TYPE_CHECKING, Any, Literal, Self
 
 import numpy as np
 import pandas as pd
 from numpy.typing import ArrayLike
-from scipy import special
 
 from nigstats import _inputs, _labels
 from nigstats._batches import Workers
 from nigstats._estimation import ties
 from nigstats._estimation.sample import Data
-from nigstats._types import Floats, Labelled, Seed
+from nigstats._types import Floats, Seed
 from nigstats.diagnostics import plots
+from nigstats.diagnostics.ordered import Ordered
 from nigstats.diagnostics.tables import FitSummary
 from nigstats.distributions.base import Frozen, SummableDropIn
+from nigstats.distributions.frozen import FrozenLaw
 from nigstats.distributions.normal import norm
 from nigstats.models import goodness, hypotheses, outcome, risk_intervals
 from nigstats.models.bootstrap import bootstrap
 from nigstats.models.covariance import Covariance, is_sandwich
-from nigstats.models.family import MOMENTS
+from nigstats.models.fitted import FittedResults
 from nigstats.models.hypotheses import ChiSquareTest
-from nigstats.models.inference import InferenceResults
 from nigstats.models.outcome import Settings
-from nigstats.models.prediction import Prediction
 from nigstats.models.summary import summarize
 from nigstats.models.wrapper import LawResultsWrapper as LawResultsWrapper  # as format 1 names it
 from nigstats.models.wrapper import wrapped
@@ -35,7 +34,7 @@ if TYPE_CHECKING:
     from matplotlib.figure import Figure
 
 
-class LawResults(InferenceResults, Generic[Frozen]):
+class LawResults(FittedResults[Frozen]):
     """A fitted model, with all that statsmodels' results have.
 
     Wherever a method takes new rows, `exog` may be a frame that holds the columns of every design
@@ -64,112 +63,6 @@ class LawResults(InferenceResults, Generic[Frozen]):
         super().remove_data()
         data.orig_endog = data.orig_exog = None
         data._cache.pop("row_labels", None)
-
-    def _laws(self, rows: Data, *, with_mean: bool = True, scalar: bool = False) -> Frozen:
-        """Return the frozen law of each of these rows, or that of its error."""
-        family, params = self.model.family, self.params[None]
-        *shapes, loc, scale = family.args(params, rows)
-        loc = np.broadcast_to(loc + with_mean * family.means(params, rows), rows.values.shape)
-        # Arguments that all rows share stay scalars, for which the distributions are faster.
-        *shapes, scale = (arg[0, 0] if arg.size == 1 else arg[0] for arg in (*shapes, scale))
-        return cast(Frozen, family.distribution(*shapes, loc[0, 0] if scalar else loc[0], scale))
-
-    @property
-    def _rows_differ_in_shape(self) -> bool:
-        return any(design.varies for key, design in self.model.designs.items() if key != "exog")
-
-    @property
-    def dist(self) -> Frozen:
-        """The fitted law, frozen; in a regression, that of the errors.
-
-        If the scale or the skew has regressors, it holds a law for each row's error.
-        """
-        if self._rows_differ_in_shape:
-            return self._laws(self.model.all_rows, with_mean=False)
-        return self._laws(
-            self.model.average_row, with_mean=not self.model.has_regressors, scalar=True
-        )
-
-    def get_distribution(
-        self,
-        exog: Any = None,
-        transform: bool = True,
-        *,
-        exog_scale: ArrayLike | None = None,
-        exog_skew: ArrayLike | None = None,
-    ) -> Frozen:
-        """Return the response's frozen law for each new row, or for each of the model's own."""
-        given = {"exog": exog, "exog_scale": exog_scale, "exog_skew": exog_skew}
-        return self._laws(self.model.new_rows(given, transform)[0])
-
-    @property
-    def moments(self) -> pd.DataFrame:
-        """The mean, std, skew and excess_kurtosis of `dist`: `estimate` and `std_err`.
-
-        If the scale or the skew has regressors, they are those of an average row's error.
-        """
-        row, regression = self.model.average_row, self.model.has_regressors
-        mean, variance, *shapes = self._laws(row, scalar=True).stats("mvsk")
-        errors = self._uncertainty[2].copy()
-        errors[0] = 0.0 if regression else self._mean_errors(row)[0]
-        estimates = [0.0 if regression else mean, np.sqrt(variance), *shapes]
-        return pd.DataFrame({"estimate": estimates, "std_err": errors}, list(MOMENTS))
-
-    @property
-    def fittedvalues(self) -> Labelled:
-        """The fitted mean of each row."""
-        return self.model.means(self.params, self.model.all_rows)
-
-    @property
-    def resid(self) -> Labelled:
-        """The observations less their fitted means."""
-        return self.model.all_rows.values[0] - self.fittedvalues
-
-    @property
-    def resid_pearson(self) -> Labelled:
-        """The residuals over their fitted standard deviations."""
-        return self.resid / self.dist.std()
-
-    @property
-    def resid_quantile(self) -> Labelled:
-        """The normal quantile of each value's own fitted cdf: standard normal if the model holds."""
-        laws, values = self.get_distribution(), self.model.endog
-        below = laws.logcdf(values)
-        if below.max() < -1e-3:
-            return special.ndtri_exp(below)
-        # Each value is measured from the nearer tail, where probabilities keep their digits.
-        return np.where(
-            below < -1e-3, special.ndtri_exp(below), -special.ndtri_exp(laws.logsf(values))
-        )
-
-    def predict(self, exog: Any = None, transform: bool = True) -> Labelled:
-        """Return the mean of each new row, or of each of the model's own."""
-        rows, labels = self.model.new_rows({"exog": exog}, transform, mean_only=True)
-        means = self.model.means(self.params, rows)
-        return means if exog is None or labels is None else pd.Series(means, labels)
-
-    def _mean_errors(self, rows: Data) -> Floats:
-        if rows.mean is None:
-            return np.full(rows.values.size, self._uncertainty[2][0])
-        place = self.model.family.slices[0]
-        variances = np.vecdot(rows.mean @ self.cov_params()[place, place], rows.mean)
-        return np.sqrt(np.where(variances >= 0, variances, np.nan))
-
-    def get_prediction(
-        self,
-        exog: Any = None,
-        transform: bool = True,
-        *,
-        exog_scale: ArrayLike | None = None,
-        exog_skew: ArrayLike | None = None,
-    ) -> Prediction:
-        """Return `predict` with standard errors, and intervals for the mean and for a new value."""
-        given = {"exog": exog, "exog_scale": exog_scale, "exog_skew": exog_skew}
-        rows, labels = self.model.new_rows(given, transform)
-        df = self.df_resid_inference if self.use_t else np.inf
-        laws = self._laws(rows, with_mean=False) if self._rows_differ_in_shape else self.dist
-        means = self.model.means(self.params, rows)
-        return Prediction(means, self._mean_errors(rows), df, labels, laws, self.model.family)
 
     @cached_property
     def llnull(self) -> float:
@@ -405,21 +298,15 @@ class LawResults(InferenceResults, Generic[Frozen]):
     def _plotted(self, label: str | None, color: str | None) -> plots.Subject:
         """Return values that should follow one law, with that law."""
         model, used = self.model, self.model.in_use
-        counts = model.observations.weights
+        laws: dict[str, FrozenLaw]
         if self._rows_differ_in_shape:
-            values, law, name, title = self.resid_quantile, norm(), "quantile residual", "normal"
-        elif model.has_regressors:
-            values, law, name, title = self.resid, self.dist, "residual", model.family.label
+            values, laws, name = self.resid_quantile, {"normal": norm()}, "quantile residual"
         else:
-            values, law, name, title = (
-                model.endog,
-                self.dist,
-                str(model.endog_names),
-                model.family.label,
-            )
-        return plots.Subject(
-            plots.Ordered.of(values[used], counts), {title: law}, name, label, color
-        )
+            values = self.resid if model.has_regressors else model.all_rows.values[0]
+            name = "residual" if model.has_regressors else str(model.endog_names)
+            laws = {model.family.label: self.dist}
+        sample = Ordered.of(values[used], model.observations.weights)
+        return plots.Subject(sample, laws, name, label, color)
 
     def plot_density(
         self,

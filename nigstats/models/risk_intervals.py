@@ -16,8 +16,8 @@ from nigstats.models.estimator import Fit
 COLUMNS = [measure + end for measure in ("var", "es") for end in ("", "_lower", "_upper")]
 # A table of counts is dealt at random to at least this many blocks.
 _TABLE_BLOCKS = 40
-# A sample that misses the stormy spells has both a low risk and a small spread, so nearly all misses
-# of a symmetric interval are too low. Each end moves up by this, times a block's share of the rows.
+# A sample that misses the stormy spells has both a low risk and a small spread, so nearly all
+# misses of a symmetric interval are too low. Each end moves up by this, times a block's share.
 _LEAN = np.array([1.0, 4.0])
 
 
@@ -71,6 +71,7 @@ def risk(fit: Fit, rows: Data, cases: pd.MultiIndex, alpha: float, n_blocks: int
     """Return `COLUMNS` for each of these rows and each (level, horizon); see `LawResults.risk`."""
     family = fit.estimator.family
     assert isinstance(family.distribution, SummableDropIn)
+    fit = fit.for_resamples()
     if _in_time_order(fit.data):
         refits, share = _without_runs(fit, min(n_blocks, fit.nobs))
     else:

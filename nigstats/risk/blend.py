@@ -22,12 +22,10 @@ from nigstats.risk.volatility import FIT_CAP, Fitted, Volatility, robust_level, 
 
 # The direction is the mean move of about the last week, in levels.
 _DIRECTION_DECAY = 0.85
-# Weak normal priors, which keep a short window's fit ordinary and off the edge. That of b1 is
-# centred on zero, so that a short position mirrors a long one.
-_TILT_PRECISION = 50.0
+# Weak normal priors, which keep a short window's fit ordinary and off the edge. Those of b1 and of
+# the skew are centred on zero, so that a short position mirrors a long one.
+_TILT_PRECISION, _SKEW_PRECISION = 50.0, 1.0
 _USUAL_KAPPA, _LOG_KAPPA_PRECISION = 0.6, 0.25
-# The tails are fitted to shocks of up to this many levels; a split would otherwise rule them.
-_TAIL_CAP = 25.0
 
 
 class _Posterior(RowLaws):
@@ -35,15 +33,19 @@ class _Posterior(RowLaws):
 
     def derivatives(self, points: Floats, rows: Indices) -> newton.Derivatives:
         value, gradient, hessian = super().derivatives(points, rows)
-        tilt, tail = self.layout.scale.stop - 1, self.layout.tail.start
+        tilt, skew, tail = (
+            self.layout.scale.stop - 1,
+            self.layout.skew.start,
+            self.layout.tail.start,
+        )
+        for place, precision in ((tilt, _TILT_PRECISION), (skew, _SKEW_PRECISION)):
+            value = value - precision / 2 * points[:, place] ** 2
+            gradient[:, place] -= precision * points[:, place]
+            hessian[:, place, place] -= precision
         kappa = points[:, tail]
         unusual = np.log(kappa / _USUAL_KAPPA)
-        value = (
-            value - (_TILT_PRECISION * points[:, tilt] ** 2 + _LOG_KAPPA_PRECISION * unusual**2) / 2
-        )
-        gradient[:, tilt] -= _TILT_PRECISION * points[:, tilt]
+        value -= _LOG_KAPPA_PRECISION / 2 * unusual**2
         gradient[:, tail] -= _LOG_KAPPA_PRECISION * unusual / kappa
-        hessian[:, tilt, tilt] -= _TILT_PRECISION
         hessian[:, tail, tail] -= _LOG_KAPPA_PRECISION * (1 - unusual) / kappa**2
         return value, gradient, hessian
 
@@ -62,8 +64,8 @@ class Blend(Volatility):
 
     def fit(self, windows: Floats) -> Fitted:
         """See `Volatility`."""
-        relative, direction, _ = windows
-        sample = Sample.of(Data(relative.clip(-FIT_CAP, FIT_CAP)))
+        relative, direction = windows[0].clip(-FIT_CAP, FIT_CAP), windows[1]
+        sample = Sample.of(Data(relative))
         columns = np.stack([np.ones(direction.shape), np.nan_to_num(direction)], axis=1)
         layout = Layout(Predictor(), Predictor(columns))
         posterior = _Posterior(
@@ -77,9 +79,7 @@ class Blend(Volatility):
             found.point[:, place].T for place in layout.slices
         )
         mean, std = sample.origin[:, 0] + sample.unit * mean, sample.unit * np.exp(log_std)
-        shocks = (relative.clip(-_TAIL_CAP, _TAIL_CAP) - mean[:, None]) * np.exp(
-            -tilt[:, None] * direction
-        )
+        shocks = (relative - mean[:, None]) * np.exp(-tilt[:, None] * direction)
         reason = np.where(found.converged, None, Status.NOT_CONVERGED.reason)  # type: ignore[call-overload]
         return Fitted(shocks, Law(0.0, std, s, kappa), np.column_stack([mean, tilt]), reason)
 

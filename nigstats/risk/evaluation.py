@@ -70,7 +70,7 @@ def _shortfall_tests(
     if ratios.size > 1 and (spread := ratios.std(ddof=1)):
         severity = special.stdtr(ratios.size - 1, (1 - ratio) / spread * np.sqrt(ratios.size))
     fz0 = np.mean((np.maximum(loss - var, 0.0) / tail + var) / es + np.log(es) - 1)
-    return [z, (1 + sum(as_low)) / (1 + count), ratio, severity, fz0]
+    return [z, (1 + sum(as_low)) / (1 + count), ratio, severity, float(fz0)]
 
 
 def _diebold_mariano(difference: Floats) -> tuple[float, float]:

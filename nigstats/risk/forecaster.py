@@ -107,7 +107,7 @@ class Forecaster:
 
     def filter(self, returns: Floats, warm_up: int) -> Floats:
         """Return the volatility's columns for a series that has enough moves."""
-        early = max(np.count_nonzero(returns[:warm_up]), FEWEST_MOVES)
+        early = max(int(np.count_nonzero(returns[:warm_up])), FEWEST_MOVES)
         return self.volatility.filter(returns[returns != 0], early)
 
     def cut(self, states: Floats, end: int, days: Indices) -> Window:

@@ -84,14 +84,15 @@ class Forecast:
     @property
     def dist(self) -> ParetoTailed | FrozenNIG:
         """The law of the next return; for a panel its parameters are arrays, in column order."""
-
-        def fields(names: list[str]) -> tuple[Any, ...]:
-            return tuple(np.asarray(self._column(name), float)[()] for name in names)
-
-        if "share" not in self._laws:
-            return norminvgauss(*fields(_NIG))
-        tails = ParetoTail(*fields(_LOWER)), ParetoTail(*fields(_UPPER))
-        return ParetoTailed(fields(_NIG), *fields(["share"]), *tails)
+        table = self._laws.to_numpy()[:, :-1].astype(float).T
+        by_name = dict(
+            zip(self._laws, table if self._returns.is_panel else table[:, 0], strict=False)
+        )
+        fields: Any = ([by_name.get(name) for name in names] for names in (_NIG, _LOWER, _UPPER))
+        nig, lower, upper = fields
+        if "share" not in by_name:
+            return norminvgauss(*nig)
+        return ParetoTailed(tuple(nig), by_name["share"], ParetoTail(*lower), ParetoTail(*upper))
 
     def risk(self, levels: ArrayLike = (0.975, 0.99), horizons: ArrayLike = (1,)) -> pd.DataFrame:
         """Return `var` and `es`, as positive losses, by ([series,] level, horizon).
@@ -137,13 +138,12 @@ class Forecast:
         return FitSummary("Forecast of the next return", [grid], notes)
 
     def plot(self, ax: "Axes | None" = None, level: float = 0.99) -> "Figure":
-        """Plot the last year's returns beside the next one's law; for a panel, the riskiest series."""
+        """Plot the last year's returns beside the next one's law, or a panel's riskiest."""
         risk = self.risk(level)
         if self._returns.is_panel:
             return pictures.riskiest(risk.droplevel(["level", "horizon"]).dropna(), level, ax)
-        return pictures.next_return(
-            self._returns.frame.iloc[:, 0].dropna(), self.dist, *risk.iloc[0], level, ax
-        )
+        returns, (var, es) = self._returns.frame.iloc[:, 0].dropna(), risk.iloc[0]
+        return pictures.next_return(returns, self.dist, var, es, level, ax)
 
 
 def forecast(

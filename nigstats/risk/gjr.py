@@ -25,7 +25,7 @@ _SLACK = 3.0
 def _variances(dynamics: Floats, resids: Floats, backcast: float) -> Floats:
     # arch's own bounds on the variance would look at the later days.
     bounds, found = np.tile([np.finfo(float).tiny, np.inf], (resids.size, 1)), np.empty(resids.size)
-    GARCH(o=1).compute_variance(dynamics, resids, found, backcast, bounds)
+    GARCH(o=1).compute_variance(dynamics.astype(float), resids, found, backcast, bounds)
     return found
 
 
@@ -44,7 +44,7 @@ def _maximum(values: Floats) -> Floats | None:
 
 @dataclass(frozen=True)
 class GJR(Volatility):
-    """Its parameters are the unit, the first variance, the mean and arch's four for the variance."""
+    """Its parameters are the unit, the first variance, the mean and arch's other four."""
 
     step = 63
     cost = 100

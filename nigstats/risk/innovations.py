@@ -1,19 +1,24 @@
 """The NIG law as the innovation distribution of arch's volatility models."""
 
+import functools
 from collections.abc import Callable
 from typing import Any
 
 import numpy as np
 from arch.univariate import Distribution
+from numpy.typing import NDArray
 
 from nigstats import _inputs
 from nigstats._core import density
 from nigstats._core.blocks import blockwise
 from nigstats._core.parameters import Law
+from nigstats._core.shape import Shape
 from nigstats._estimation import mle
 from nigstats._estimation.sample import Data
 from nigstats._types import Floats, Real
 from nigstats.distributions.nig import FrozenNIG, norminvgauss
+
+Float64Array = NDArray[np.float64]  # as arch declares its arrays
 
 # From an excess kurtosis of 300 to one of 0.003, and all but the last of the skew.
 _ZETA = (0.01, 1000.0)
@@ -21,6 +26,13 @@ _RHO = (-0.999, 0.999)
 # Starts further out than this leave arch's optimiser on a plateau.
 _START_ZETA = (0.1, 20.0)
 _START_RHO = (-0.7, 0.7)
+
+
+@functools.lru_cache(maxsize=4)  # most of an optimiser's steps move only the volatility
+def _standard(zeta: float, rho: float) -> tuple[Shape, Real, Real]:
+    """Return the shape, loc / scale and scale of the law with mean 0 and variance 1."""
+    shape, loc, scale = Law.from_shape(0.0, 1.0, zeta, rho).standard()
+    return shape, loc / scale, scale
 
 
 class NIGInnovations(Distribution):
@@ -64,7 +76,7 @@ class NIGInnovations(Distribution):
         """Return the range of each parameter in a fit."""
         return [_ZETA, _RHO]
 
-    def constraints(self) -> tuple[Floats, Floats]:
+    def constraints(self) -> tuple[Float64Array, Float64Array]:
         """Return the bounds as a matrix A and a vector c, with A @ parameters >= c."""
         signs = np.array([1.0, -1.0])
         return np.kron(np.eye(2), signs[:, None]), (np.array([_ZETA, _RHO]) * signs).ravel()
@@ -82,24 +94,25 @@ class NIGInnovations(Distribution):
         self, parameters: Any, resids: Any, sigma2: Any, individual: bool = False
     ) -> Any:
         """Return the log-likelihood of residuals with these variances, or each one's."""
-        zeta, rho = self._shapes(parameters)
-        shape, loc, scale = Law.from_shape(0.0, 1.0, zeta, rho).standard()
+        shape, shift, scale = _standard(*self._shapes(parameters))
 
         def kernel(resid: Real, variance: Real) -> Real:
             unit = np.sqrt(variance)
             unit *= scale
-            return density.logpdf(resid / unit - loc / scale, shape, unit)
+            x = resid / unit
+            x -= shift
+            return density.logpdf(x, shape, unit)
 
         terms = blockwise(kernel, resids, sigma2)
         return terms if individual else terms.sum()
 
-    def simulate(self, parameters: Any) -> Callable[[int | tuple[int, ...]], Floats]:
+    def simulate(self, parameters: Any) -> Callable[[int | tuple[int, ...]], Float64Array]:
         """Return a function that draws innovations of a given size."""
         self._law(parameters)
-        self._parameters = self._shapes(parameters).copy()
+        self._parameters = np.array(self._shapes(parameters), float)
         return self._simulator
 
-    def _simulator(self, size: int | tuple[int, ...]) -> Floats:
+    def _simulator(self, size: int | tuple[int, ...]) -> Float64Array:
         return self._law(self._parameters).rvs(size, self.generator)
 
     def cdf(self, resids: Any, parameters: Any = None) -> Any:

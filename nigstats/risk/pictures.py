@@ -20,7 +20,12 @@ _MOST_DOTS = 1500
 _OFF_SCALE = 1.5
 # Near the edge the parameters run off to infinity; a plot's range leaves out this share of them.
 _OFF_AXES = 0.03
-_ABOVE = {"loc": "lower left", "bbox_to_anchor": (0, 1), "borderaxespad": 0.1, "columnspacing": 1.2}
+_ABOVE: dict[str, Any] = {
+    "loc": "lower left",
+    "bbox_to_anchor": (0, 1),
+    "borderaxespad": 0.1,
+    "columnspacing": 1.2,
+}
 
 
 def _percent(level: float) -> str:
@@ -120,9 +125,9 @@ def backtest(
             times, values, ".", color="0.6", markersize=2.5, label="return"
         )
     else:
-        ends = (extreme.reduceat(values, firsts) for extreme in (np.minimum, np.maximum))
+        low, high = (extreme.reduceat(values, firsts) for extreme in (np.minimum, np.maximum))
         handles = [
-            ax.fill_between(times[firsts], *ends, color="0.75", linewidth=0, label="returns")
+            ax.fill_between(times[firsts], low, high, color="0.75", linewidth=0, label="returns")
         ]
 
     def line(losses: Floats, **style: Any) -> list[Any]:
@@ -151,7 +156,7 @@ def backtest(
             fontsize="small",
         )
     ax.margins(x=0.01)
-    ax.set_ylim(np.clip(ax.get_ylim(), -1.06 * reach, 1.06 * reach))
+    ax.set_ylim(*np.clip(ax.get_ylim(), -1.06 * reach, 1.06 * reach))
     ax.set_ylabel("return")
     ax.set_title(title, loc="left", pad=22, parse_math=False)
     canvas.legend(ax, handles, ncols=4, **_ABOVE)

@@ -43,7 +43,8 @@ def _common_returns(prices: pd.DataFrame, names: list[Any]) -> pd.DataFrame:
     frame = _dates.panel(prices[names], "prices").dropna(how="all")
     if ended := list(frame.columns[frame.iloc[-_LONGEST_HOLIDAY - 1 :].isna().all()]):
         raise ValueError(
-            f"The prices of {ended[:20]} end long before the others. Update them, or drop those holdings."
+            f"The prices of {ended[:20]} end long before the others. Update them, or drop those "
+            "holdings."
         )
     common = panel_data.complete_rows(frame, "prices", drop=True, stacklevel=3)
     return returns_of(frame[common], "simple")
@@ -75,9 +76,9 @@ class Portfolio:
     >>> import nigstats as ns
     >>> import pandas as pd
     >>> from arch.data import nasdaq, sp500
-    >>> prices = pd.DataFrame({"sp500": sp500.load()["Adj Close"], "nasdaq": nasdaq.load()["Adj Close"]})
-    >>> ns.Portfolio(prices, {"nasdaq": 2e6, "sp500": -1e6})
-    <Portfolio of 2 holdings, net 1,000,000 and gross 3,000,000; 5030 returns from 1999-01-05 to 2018-12-31>
+    >>> prices = pd.DataFrame({"a": sp500.load()["Adj Close"], "b": nasdaq.load()["Adj Close"]})
+    >>> ns.Portfolio(prices, {"a": -100, "b": 200})
+    <Portfolio of 2 holdings, net 100 and gross 300; 5030 returns from 1999-01-05 to 2018-12-31>
     """
 
     def __init__(
@@ -119,7 +120,8 @@ class Portfolio:
     def __repr__(self) -> str:
         (first, last), money = self.returns.index[[0, -1]].astype(str), self.holdings
         return (
-            f"<Portfolio of {money.size} holding{'s' * (money.size > 1)}, net {money.sum():,.0f} and gross "
+            f"<Portfolio of {money.size} holding{'s' * (money.size > 1)}, net {money.sum():,.0f} "
+            "and gross "
             f"{money.abs().sum():,.0f}; {len(self.returns)} returns from {first} to {last}>"
         )
 
@@ -149,7 +151,8 @@ class Portfolio:
         for place, column in enumerate(values.T):
             if np.count_nonzero(moves := column != 0) < FEWEST_MOVES:
                 raise ValueError(
-                    f"The price of {returns.columns[place]!r} is constant, or moved on too few days. Drop that holding."
+                    f"The price of {returns.columns[place]!r} is constant, or moved on too few "
+                    "days. Drop that holding."
                 )
             level, _ = robust_level(column[moves])
             scaled[moves, place], today[place] = (
@@ -162,7 +165,8 @@ class Portfolio:
         found = joint.maximize(scaled)
         if not found.converged:
             raise ValueError(
-                "The holdings' joint law has no estimate. Look for prices that are stale on most days."
+                "The holdings' joint law has no estimate. Look for prices that are stale on most "
+                "days."
             )
         law = found.law._replace(mean=today * found.law.mean, root=today[:, None] * found.law.root)
         return FrozenMultivariateNIG(law, returns.columns)

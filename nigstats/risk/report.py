@@ -65,7 +65,10 @@ class Backtest:
             )
         )
         panel = "" if self._names is None else f" of {len(self._names)} series"
-        return f"<Backtest of the {percents}% value at risk{panel}: {breaches} breaches in {periods} {unit}, {expected} expected>"
+        return (
+            f"<Backtest of the {percents}% value at risk{panel}: {breaches} breaches in {periods} "
+            f"{unit}, {expected} expected>"
+        )
 
     def _under_levels(self, inner: pd.Index) -> pd.Index:
         return (
@@ -94,7 +97,7 @@ class Backtest:
 
     @property
     def forecasts(self) -> pd.DataFrame:
-        """`var` and `es`, as positive losses; NaN where `reason` says why, which tests leave out."""
+        """`var` and `es`, as positive losses; NaN, and not tested, where `reason` says why."""
         return self.forecasts_of(self._models[0])
 
     @property
@@ -190,4 +193,5 @@ class Backtest:
             )
         span = "" if self.horizon == 1 else f", {self.horizon} days"
         title = f"{'' if returns.name is None else f'{returns.name}: '}{self._title}{span}"
-        return pictures.backtest(returns, *risk[0, :, place], levels[place], other, title, ax)
+        var, es = risk[0, :, place]
+        return pictures.backtest(returns, var, es, levels[place], other, title, ax)

@@ -8,13 +8,14 @@ from scipy import special
 
 from nigstats._core.parameters import Law
 from nigstats._estimation import student
-from nigstats._types import Floats
+from nigstats._estimation.sample import Data, Sample
+from nigstats._types import Floats, Indices
 from nigstats.distributions.nig import norminvgauss
 from nigstats.distributions.normal import norm
 from nigstats.distributions.pareto_tailed import ParetoTail, ParetoTailed
 
-# Each Pareto tail is fitted to this share of the shocks, but to no fewer than this number.
-_TAIL_SHARE, _FEWEST_IN_TAIL = 0.1, 5
+# Each Pareto tail is fitted to one in so many shocks, but to no fewer than this number.
+_ONE_IN, _FEWEST_IN_TAIL = 10, 5
 # Zhang and Stephens's grid of shape / scale, in units of one over a tail's lower quartile.
 _GRID = (np.sqrt(30 / (np.arange(30) + 0.5)) - 1) / 3
 # A weak normal prior on the shape, for short windows. The shape stays above 0, since no return has
@@ -23,13 +24,13 @@ _USUAL_SHAPE, _SHAPE_SPREAD = 0.1, 0.2
 _LEAST_RATIO, _LARGEST_SHAPE = 1e-9, 0.6
 
 
-def _pareto_tail(outermost: Floats, count: Floats) -> tuple[Floats, Floats, Floats]:
+def _pareto_tail(outermost: Floats, count: Indices) -> tuple[Floats, Floats, Floats]:
     """Fit a tail to the first `count` of each row, which falls; return its start, scale and shape.
 
     Given shape / scale, the best shape is a mean of logs. Zhang and Stephens (2009) average that
     ratio over a grid, weighted by the likelihood, which needs no search.
     """
-    rows, count = np.arange(len(count)), count.astype(np.intp)
+    rows = np.arange(len(count))
     start = (outermost[rows, count - 1] + outermost[rows, count]) / 2
     beyond = np.where(
         np.arange(outermost.shape[1]) < count[:, None], outermost - start[:, None], 0.0
@@ -70,8 +71,8 @@ class Shocks:
     @cached_property
     def pareto_tailed(self) -> ParetoTailed:
         """The NIG law with Pareto tails."""
-        count = np.maximum(np.ceil(_TAIL_SHARE * self.sizes - 1e-9), _FEWEST_IN_TAIL)
-        inwards = np.arange(int(count.max()) + 1)
+        count = np.maximum(-(-self.sizes // _ONE_IN), _FEWEST_IN_TAIL)
+        inwards = np.arange(count.max() + 1)
         start, *lower = _pareto_tail(-self.ordered[:, inwards], count)
         highest = np.take_along_axis(self.ordered, self.sizes[:, None] - 1 - inwards, axis=1)
         upper = ParetoTail(*_pareto_tail(highest, count))
@@ -93,8 +94,8 @@ def _nig(shocks: Shocks, levels: Floats) -> tuple[Floats, Floats]:
 
 
 def _normal(shocks: Shocks, levels: Floats) -> tuple[Floats, Floats]:
-    relative = shocks.values / shocks.std[:, None]
-    moments = np.nanmean(relative, axis=1) * shocks.std, np.nanstd(relative, axis=1) * shocks.std
+    sample = Sample.of(Data(shocks.values))
+    moments = sample.origin[:, 0], sample.unit
     return norm.bind(moments, {}).both_risks(levels)
 
 

@@ -37,7 +37,7 @@ def trailing_mean(values: Floats, decay: float) -> Floats:
 
 
 def robust_level(moves: Floats) -> tuple[Floats, Floats]:
-    """Return the usual size of each move and of the next, from those before; and the capped moves."""
+    """Return the usual size of each move and the next, from those before; and capped moves."""
     sizes, level = abs(moves), np.empty(moves.size + 1)
     first = sizes[:FEWEST_MOVES]
     np.minimum(first, _LEVEL_CAP * np.median(first), out=first)
@@ -91,7 +91,7 @@ class Volatility(ABC):
 
     @abstractmethod
     def ahead(self, params: Floats, states: Floats, days: Indices) -> tuple[Floats, Floats]:
-        """Return the mean and the scale at some columns of a stretch that starts with the window."""
+        """Return the mean and the scale at some columns of a stretch from the window on."""
 
 
 @dataclass(frozen=True)
