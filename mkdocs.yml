@@ -6,9 +6,12 @@ nav:
   - Getting started: index.md
   - Conventions: conventions.md
   - Fitting: fitting.md
+  - Regression: regression.md
   - Checking a fit: checking.md
   - Two worked studies: studies.md
-  - Risk: risk.md
+  - Tomorrow's risk: risk.md
+  - Long-run risk: long_run.md
+  - Portfolios: portfolios.md
   - Moving from scipy and R: moving.md
   - Method and accuracy: method.md
   - Performance: performance.md

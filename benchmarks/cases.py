@@ -70,11 +70,28 @@ def _pointwise(name, size, shape, target):
     yield Case(name, size, partial(getattr(ns.norminvgauss(*shape), name), point(x)), peers, target)
 
 
+def _frozen(shape):
+    ours, theirs = ns.norminvgauss(*shape), stats.norminvgauss(*shape)
+    for size, target in ((1, 2.3), (1000, 2.5)):
+        x = ours.rvs(size, RNG) if size > 1 else float(ours.rvs(random_state=RNG))
+        for name in ("pdf", "logpdf"):
+            peer = {"scipy": (partial(getattr(theirs, name), x), 1)}
+            yield Case("frozen pdf and logpdf", size, partial(getattr(ours, name), x), peer, target)
+    x, standard = float(ours.ppf(0.03)), np.float64(ns.norminvgauss.ppf(0.03, *shape[:2]))
+    for name in ("pdf", "logpdf", "cdf", "logsf", "ppf", "mean_below"):
+        kernel = ns.norminvgauss.kernel(name, np.array(shape[:2]))
+        ours_at, bare_at = (0.03, np.float64(0.03)) if name == "ppf" else (x, standard)
+        peer = {"its bare kernel": (partial(kernel, bare_at), 1)}
+        yield Case("any frozen call", 1, partial(getattr(ours, name), ours_at), peer, 1 / 1.3)
+
+
 def distribution():
+    for shape in SHAPES:
+        yield from _frozen(shape)
     targets = {
         ("pdf", "logpdf"): {1: 1, 1000: 1, 10**6: 3, 10**7: 3},
         ("cdf", "sf", "logcdf", "logsf"): {1: 2, 1000: 400, 10**6: 1500, 10**7: 1500},
-        ("ppf", "isf"): {1: 10, 1000: None, 10**6: 2, 10**7: None},
+        ("ppf", "isf"): {1: 10, 1000: None, 10**6: 2, 10**7: 2},
     }
     for names, sizes in targets.items():
         for name in names:
@@ -168,7 +185,7 @@ def simple_laws():
     )
 
 
-def _scipy_fit(x, times=1, **options):
+def scipy_fit(x, times=1, **options):
     return {"scipy": (partial(stats.norminvgauss.fit, x, **options), times)}
 
 
@@ -177,38 +194,42 @@ def _with_errors(*data, **options):
 
 
 def fitting():
-    for size, targets in ((60, (1, 1)), (250, (15, 8)), (5030, (30, 20))):
+    for size, targets in ((36, (10, None)), (60, (10, None)), (250, (15, 8)), (5030, (30, 20))):
         for series in (SP500, NASDAQ, OIL):
             x = series.iloc[-size:]
-            peers = _scipy_fit(x) | {
-                "fBasics": (("nigFit(x, doplot = FALSE, trace = FALSE)", x), 1)
-            }
+            peers = scipy_fit(x) | {"fBasics": (("nigFit(x, doplot = FALSE, trace = FALSE)", x), 1)}
             yield Case("norminvgauss.fit", size, partial(ns.norminvgauss.fit, x), peers, targets[0])
             yield Case("NIGModel(x).fit().bse", size, partial(_with_errors, x), peers, targets[1])
     for size in (50_300, 10**6):
         x = ns.norminvgauss.rvs(*SHAPES[0], size=size, random_state=RNG)
-        peers = _scipy_fit(x[:50_300], size / 50_300)
+        peers = scipy_fit(x[:50_300], size / 50_300)
         yield Case("norminvgauss.fit", size, partial(ns.norminvgauss.fit, x), peers)
         yield Case("NIGModel(x).fit().bse", size, partial(_with_errors, x), peers)
 
+    script = (
+        "from nigstats import norminvgauss as d; [d.fit(d.rvs(1, 0, size=15000, random_state=i)) "
+        "for i in range(500)]"
+    )
+    untuned = "import sys, types; sys.modules['nigstats._core.allocator'] = types.ModuleType(''); "
+    peer = {"without `_core/allocator.py`": (in_new_python(untuned + script), 1)}
+    yield Case("500 fits in a new process", 15_000, in_new_python(script), peer)
+
     edge = SP500.iloc[1297:1547]
-    yield Case("fit on the edge", 250, partial(ns.norminvgauss.fit, edge), _scipy_fit(edge))
+    yield Case("fit on the edge", 250, partial(ns.norminvgauss.fit, edge), scipy_fit(edge))
     for x in (NASDAQ.iloc[-250:], NASDAQ):
         for fixed in ({"fb": 0}, {"floc": 0}, {"fa": 1}, {"fscale": 0.01}):
             ours = partial(ns.norminvgauss.fit, x, **fixed)
-            yield Case("fit with a fixed parameter", x.size, ours, _scipy_fit(x, **fixed))
-        yield Case('fit(method="em")', x.size, partial(_with_errors, x, method="em"), _scipy_fit(x))
+            yield Case("fit with a fixed parameter", x.size, ours, scipy_fit(x, **fixed))
+        yield Case('fit(method="em")', x.size, partial(_with_errors, x, method="em"), scipy_fit(x))
         ours = partial(ns.norminvgauss.fit, x, method="MM")
-        yield Case('fit(method="MM")', x.size, ours, _scipy_fit(x, method="MM"))
+        yield Case('fit(method="MM")', x.size, ours, scipy_fit(x, method="MM"))
     x = NASDAQ.iloc[-250:].to_numpy()
     capped = stats.CensoredData.right_censored(np.minimum(x, 0.015), x > 0.015)
-    yield Case(
-        "fit to censored data", 250, partial(ns.norminvgauss.fit, capped), _scipy_fit(capped)
-    )
+    yield Case("fit to censored data", 250, partial(ns.norminvgauss.fit, capped), scipy_fit(capped))
     design = sm.add_constant(RNG.normal(size=(5030, 9)))
     y = design @ RNG.normal(size=10) + 100 * NASDAQ.to_numpy()
     yield Case(
-        "regression on 10 columns", 5030, partial(_with_errors, y, design), _scipy_fit(NASDAQ)
+        "regression on 10 columns", 5030, partial(_with_errors, y, design), scipy_fit(NASDAQ)
     )
     ols = {"OLS": (lambda: sm.OLS(y, design).fit().bse, 1)}
     yield Case("NormalModel on 10 columns", 5030, lambda: ns.NormalModel(y, design).fit().bse, ols)
@@ -232,15 +253,15 @@ def _results_methods(size):
         "get_prediction": lambda: results.get_prediction(frame).summary_frame(),
         "summary": lambda: str(results.summary()),
         "risk": partial(fitted.risk, [0.975, 0.99], [1, 10]),
-        "plot_diagnostics, drawn": partial(_drawn, fitted.plot_diagnostics),
-        "plot_fits, drawn": partial(_drawn, partial(ns.plot_fits, market, {"NIG": fitted.dist})),
+        "plot_diagnostics, drawn": partial(drawn, fitted.plot_diagnostics),
+        "plot_fits, drawn": partial(drawn, partial(ns.plot_fits, market, {"NIG": fitted.dist})),
         "returns": partial(ns.returns, pd.Series(np.exp(market.cumsum()))),
     }
     for label, call in calls.items():
         yield Case(label, size, call)
 
 
-def _scipy_fits(samples, count):
+def scipy_fits(samples, count):
     return {"scipy": (lambda: [stats.norminvgauss.fit(x) for x in samples], count / len(samples))}
 
 
@@ -251,7 +272,7 @@ def _garch(returns, innovations):
     return model.fit(disp="off")
 
 
-def _drawn(plot):
+def drawn(plot):
     figure = plot()
     figure.canvas.draw()
     pyplot.close(figure)
@@ -259,12 +280,12 @@ def _drawn(plot):
 
 def workflows():
     year, whole = ns.NIGModel(NASDAQ.iloc[-250:]).fit(), ns.NIGModel(NASDAQ).fit()
-    refits = _scipy_fits(year.dist.rvs((30, 250), RNG), 999)
+    refits = scipy_fits(year.dist.rvs((30, 250), RNG), 999)
     yield Case(
         "goodness_of_fit, 999 replicates", 250, partial(year.goodness_of_fit, rng=0), refits, 40
     )
     yield Case("bootstrap, 999 replicates", 250, partial(year.bootstrap, 999, rng=0), refits)
-    refits = _scipy_fits([NASDAQ], 999)
+    refits = scipy_fits([NASDAQ], 999)
     yield Case(
         "goodness_of_fit, 999 replicates", 5030, partial(whole.goodness_of_fit, rng=0), refits
     )
@@ -273,15 +294,15 @@ def workflows():
 
     for series in (SP500.to_numpy(), NASDAQ.to_numpy(), np.tile(OIL.to_numpy(), 7)[:50_300]):
         windows = np.lib.stride_tricks.sliding_window_view(series, 250)
-        loop = _scipy_fits(windows[:: len(windows) // 60], len(windows))
+        loop = scipy_fits(windows[:: len(windows) // 60], len(windows))
         yield Case("RollingNIG, 250 days", series.size, ns.RollingNIG(series, 250).fit, loop, 150)
         yield Case("backtest", series.size, partial(ns.backtest, series), loop, 100)
         if series.size == 5030:
             yield Case("backtest(step=1)", 5030, partial(ns.backtest, series, step=1), loop)
         yield Case("backtest's summary", series.size, ns.backtest(series).summary)
-    yield Case("backtest's plot, drawn", 5030, partial(_drawn, ns.backtest(NASDAQ).plot))
+    yield Case("backtest's plot, drawn", 5030, partial(drawn, ns.backtest(NASDAQ).plot))
     yield Case(
-        "RollingNIG's plot, drawn", 5030, partial(_drawn, ns.RollingNIG(NASDAQ, 250).fit().plot)
+        "RollingNIG's plot, drawn", 5030, partial(drawn, ns.RollingNIG(NASDAQ, 250).fit().plot)
     )
     yield Case('backtest(volatility="gjr")', 5030, partial(ns.backtest, NASDAQ, volatility="gjr"))
     for series in (SP500, NASDAQ):
@@ -291,7 +312,7 @@ def workflows():
             5030,
             partial(_garch, series, ns.NIGInnovations),
             peers,
-            1 / 1.5,
+            0.9,
         )
     peers = {"fGarch": (("garchFit(data = 100 * x, cond.dist = 'snig', trace = FALSE)", SP500), 1)}
     yield Case(
@@ -300,7 +321,7 @@ def workflows():
 
     panel = ns.norminvgauss.rvs(*SHAPES[0], size=(2500, 2000), random_state=RNG)
     panel = pd.DataFrame(panel).mask(np.arange(2500)[:, None] < RNG.integers(2000, size=2000))
-    loop = _scipy_fits([panel[column].dropna() for column in range(12)], 2000)
+    loop = scipy_fits([panel[column].dropna() for column in range(12)], 2000)
     yield Case("fit_columns, up to 2,500 days", 2000, partial(ns.fit_columns, panel), loop)
     alone = {"one worker": (partial(ns.fit_columns, panel), 1)}
     yield Case(

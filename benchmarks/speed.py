@@ -1,9 +1,10 @@
 """Time the public calls beside their peers, and rewrite the manual's table.
 
     python benchmarks/speed.py [distribution] [simple_laws] [fitting] [workflows]
+        [regression] [forecasts] [joint]
 
-With names, only those groups run, and the manual is left alone. sq-nig and R (with fBasics and
-fGarch) join in where they are installed.
+With names, only those groups run, and the manual is left alone. sq-nig, normix and R (with
+fBasics, fGarch and gamlss) join in where they are installed.
 """
 
 import os
@@ -18,6 +19,7 @@ from importlib.metadata import version
 from pathlib import Path
 
 import cases
+import feature_cases
 import numpy as np
 from tables import markdown, publish
 from timing import bare_seconds, best_times, peak_bytes, r_seconds
@@ -27,6 +29,22 @@ from nigstats._core.blocks import BLOCK
 from nigstats._core.shape import Shape
 
 GROUPS = [cases.distribution, cases.simple_laws, cases.fitting, cases.workflows]
+GROUPS += [feature_cases.regression, feature_cases.forecasts, feature_cases.joint]
+# The rows that lead the page.
+HEADLINES = [
+    ("pdf", "1,000,000"),
+    ("cdf", "1,000,000"),
+    ("ppf", "1,000,000"),
+    ("frozen pdf and logpdf", "1"),
+    ("norminvgauss.fit", "60"),
+    ("norminvgauss.fit", "5,030"),
+    ("scale regression, with errors", "5,030"),
+    ("RollingNIG, 250 days", "5,030"),
+    ("forecast and risk", "5,000"),
+    ("forecast of a panel of 5,000 days", "500"),
+    ("default backtest", "5,000"),
+    ("joint fit of 2 columns", "5,030"),
+]
 
 
 def duration(seconds):
@@ -119,7 +137,14 @@ def main(names):
     if names:
         print(markdown(header, rows), floor, sep="\n\n")
     else:
-        publish("performance.md", "speed", f"{machine()}\n\n{markdown(header, rows)}")
+        leading = {key: row for row in rows if (key := tuple(row[:2])) in HEADLINES}
+        first = markdown(header, [leading[key] for key in HEADLINES])
+        publish("performance.md", "headlines", f"{first}\n\n{machine()}")
+        publish(
+            "performance.md",
+            "speed",
+            markdown(header, [v for v in rows if tuple(v[:2]) not in leading]),
+        )
         publish("performance.md", "floors", floor)
 
 

@@ -1,9 +1,13 @@
 """The simulations behind the manual's statistical claims.
 
-    python benchmarks/studies.py [coverage] [power] [risk]
+    python benchmarks/studies.py [coverage] [regressions] [joint] [power] [risk]
 
 Each study is seeded, and rewrites its table in the manual.
 """
+
+import os
+
+os.environ.update(OMP_NUM_THREADS="1", OPENBLAS_NUM_THREADS="1")
 
 import sys
 import warnings
@@ -11,7 +15,8 @@ from concurrent.futures import ProcessPoolExecutor
 from functools import partial
 
 import numpy as np
-from scipy import stats
+import statsmodels.api as sm
+from scipy import signal, stats
 from statsmodels.tools import numdiff
 from tables import markdown, publish
 
@@ -36,7 +41,7 @@ def draw(law, size, rng):
 
 
 def one_trial(trial, seed):
-    warnings.simplefilter("ignore", ns.BoundaryWarning)
+    warnings.simplefilter("ignore")
     return trial(np.random.default_rng(seed))
 
 
@@ -68,6 +73,91 @@ def coverage():
     ]
     header = ["Law", "n", "α", "β", "μ", "δ", "mean", "std", "fits on the edge"]
     publish("fitting.md", "coverage", markdown(header, rows))
+
+
+def slopes_covered(law, size, slopes, rng):
+    design = sm.add_constant(rng.normal(size=(size, slopes)))
+    model = ns.NIGModel(law.rvs(size, random_state=rng), design)
+    default, ols = model.fit(), sm.OLS(model.endog, design).fit()
+    covered = [
+        np.mean(fit.pvalues[1 : slopes + 1] > 0.05)
+        for fit in (default, model.fit(cov_type="nonrobust"))
+    ]
+    return [*covered, np.diff(default.conf_int()[1]).item() / np.diff(ols.conf_int()[1]).item()]
+
+
+def shapes_covered(kappa, size, rng):
+    design, truth = (
+        sm.add_constant(rng.normal(size=size)),
+        np.array([0.1, 0.2, 0, 0.4, -0.4, 0.3, kappa]),
+    )
+    mean, log_std, skew = truth[:6].reshape(3, 2) @ design.T
+    moments = {"skew": skew, "excess_kurtosis": 3 * kappa + 5 / 3 * skew**2}
+    values = ns.norminvgauss.from_moments(mean=mean, std=np.exp(log_std), **moments).rvs(
+        random_state=rng
+    )
+    lower, upper = (
+        ns.NIGModel(values, design, exog_scale=design, exog_skew=design).fit().conf_int().T
+    )
+    return (lower < truth) & (truth < upper)
+
+
+def regressions():
+    rows = []
+    for size, slopes in ((24, 2), (32, 7), (60, 5), (120, 3), (160, 3), (1000, 3)):
+        row = [size, slopes]
+        for law in (stats.norm(), stats.t(3), ns.norminvgauss(1, -0.4)):
+            default, hessian, width = repeat(1000, slopes_covered, law, size, slopes).T
+            row.append(f"{default.mean():.1%} ({hessian.mean():.0%}), {np.nanmedian(width):.2f}")
+        rows.append(row)
+    publish(
+        "regression.md", "short", markdown(["n", "slopes", "normal", "t, 3 df", "skewed NIG"], rows)
+    )
+
+    rows = [
+        [kappa, size, *percent(repeat(2000, shapes_covered, kappa, size).mean(axis=0)[1:])]
+        for kappa in (0.3, 1.5)
+        for size in (250, 600, 2500)
+    ]
+    names = ["mean: x", "scale: const", "scale: x", "skew: const", "skew: x", "kappa"]
+    publish("regression.md", "shapes", markdown(["kappa", "n", *names], rows))
+
+
+JOINT = ns.multivariate_nig(cov=0.5 + np.eye(3) / 2, zeta=1.5, rho=-0.1)
+
+
+def joint_sample(clustered, size, rng):
+    """Draw from the joint law, or from that times a volatility that all columns share."""
+    values = JOINT.rvs(size, rng)
+    if clustered:
+        memory = signal.lfilter(
+            [0.4 * np.sqrt(1 - 0.98**2)], [1, -0.98], rng.normal(size=size + 500)
+        )
+        values *= np.exp(memory[500:, None])
+    return values
+
+
+def joint_covered(truth, clustered, size, rng):
+    lower, upper = ns.MultivariateNIGModel(joint_sample(clustered, size, rng)).fit().conf_int().T
+    return ((lower < truth) & (truth < upper))[[0, 3, 6, 7, 8]]
+
+
+def joint():
+    rows = []
+    for clustered in (False, True):
+        truth = (
+            ns.MultivariateNIGModel(joint_sample(clustered, 4_000_000, np.random.default_rng(0)))
+            .fit()
+            .params
+        )
+        for size in (250, 2500):
+            covered = repeat(1000, joint_covered, truth, clustered, size).mean(axis=0)
+            rows.append(["clustered" if clustered else "independent", size, *percent(covered)])
+    publish(
+        "portfolios.md",
+        "coverage",
+        markdown(["Days", "n", "mean", "rho", "zeta", "variance", "covariance"], rows),
+    )
 
 
 def rejects(law, size, rng):
@@ -157,10 +247,10 @@ def risk():
             widths = np.nanmedian(upper - lower, axis=1) / truth
             columns.append([f"{c:.0%} ({w:.2f})" for c, w in zip(covered, widths, strict=True)])
             header.append(f"{name}, n = {size}")
-    publish("risk.md", "intervals", markdown(header, zip(INTERVALS, *columns, strict=True)))
+    publish("long_run.md", "intervals", markdown(header, zip(INTERVALS, *columns, strict=True)))
 
 
 if __name__ == "__main__":
-    studies = {study.__name__: study for study in (coverage, power, risk)}
+    studies = {study.__name__: study for study in (coverage, regressions, joint, power, risk)}
     for name in sys.argv[1:] or studies:
         studies[name]()

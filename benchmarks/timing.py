@@ -39,7 +39,7 @@ def in_new_python(code):
 
 
 def r_seconds(expression, x):
-    """Time an R expression of the vector `x`; None if R, fBasics or fGarch is absent."""
+    """Time an R expression of the vector `x`; None if R or the package that it needs is absent."""
     if not shutil.which("Rscript"):
         return None
     with tempfile.TemporaryDirectory() as folder:

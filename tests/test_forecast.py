@@ -98,13 +98,14 @@ def test_the_law_is_proper(returns, size):
     assert (np.diff(x) >= 0).all()
     assert_allclose([law.cdf(x), 1 - law.sf(x)], [q, q], atol=1e-12)
     assert_allclose(law.isf(1 - q[1:]), x[1:], atol=1e-12)
+    assert_allclose(law.pdf(np.add(joints, 1e-12)), law.pdf(np.subtract(joints, 1e-12)), rtol=1e-6)
     assert law.ppf([0, 1]).tolist() == [-np.inf, np.inf]
     assert np.isnan(law.ppf([-0.1, 1.1, np.nan])).all()
     assert_allclose(integrate.quad(law.pdf, x[1], x[-1], points=joints)[0], 0.998)
     for level in (0.5, 0.85, 0.975, 0.9999):
-        mean = integrate.quad(
-            law.ppf, 0, 1 - level, points=[min(law.share, 1 - level)], epsrel=1e-9
-        )[0] / (1 - level)
+        mean = integrate.quad(law.ppf, 0, 1 - level, points=[min(law.share, 1 - level)], epsabs=0)[
+            0
+        ] / (1 - level)
         assert_allclose(law.expected_shortfall(level), -mean, rtol=1e-6)
     assert_allclose(
         law.mean(), integrate.quad(law.ppf, 0, 1, points=[law.share, 1 - law.share])[0], atol=1e-8

@@ -90,7 +90,7 @@ def test_cluster_groups(table):
         (table, longer),
     ):
         assert_allclose(errors(ours, data, groups), expected)
-    with pytest.raises(ValueError, match="groups.*by position"):
+    with pytest.raises(ValueError, match=r"groups.*by position"):
         errors(ours, shuffled, shuffled.g.reset_index(drop=True))
 
 

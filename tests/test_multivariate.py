@@ -38,7 +38,7 @@ def law_of(seed, size):
 
 
 def mixing_grid(x, alpha_bar, mu, sigma, gamma):
-    """Return values of W, and the log of their joint density with x times the trapezoid's weight."""
+    """Return values of W, and the log of their density with x, times the rule's weight."""
     w, deviation = np.exp(np.linspace(-9, 9, 6001)), x - mu
     square, cross, skew = (
         u @ np.linalg.solve(sigma, v)
@@ -346,7 +346,7 @@ def test_the_plot(rng):
 
 def test_real_panels(pair):
     late = pair.assign(late=pair.sp500.shift()[-900:])
-    with pytest.raises(ValueError, match="900 of the 5030.*'late'.*missing='drop'"):
+    with pytest.raises(ValueError, match=r"900 of the 5030.*'late'.*missing='drop'"):
         ns.MultivariateNIGModel(late)
     with pytest.warns(EstimationWarning, match="900 of the 5030.*'late'") as caught:
         results = ns.MultivariateNIGModel(late, missing="drop").fit()

@@ -2,6 +2,8 @@
 
 import datetime
 import io
+import re
+from pathlib import Path
 
 import numpy as np
 import pandas as pd
@@ -149,3 +151,24 @@ def test_polars_gives_what_pandas_gives(table):
     assert_allclose(ours.predict(frame[["x", "const"]]), theirs.fittedvalues)
     assert_allclose(ns.NIGModel.from_formula("y ~ x", frame).fit().params, theirs.params)
     assert list(ns.fit_columns(frame[["y", "x"]]).index) == ["y", "x"]
+
+
+EXPORTS = {
+    "yfinance": "Price,Close,Volume\nTicker,A,A\nDate,,\n2024-01-10,1000.5,7\n2024-01-11,1100.55,9",
+    "Semicolons": "Datum;Kurs\n10.01.2024;1.000,5\n11.01.2024;1.100,55",
+    "Commas between": 'Date,p\n2024-01-10,"1,000.5"\n2024-01-11,"1,100.55"',
+    "A dot": "Date,p\n2024-01-09,1000.5\n2024-01-10,.\n2024-01-11,1100.55",
+    "each date and ticker": "Date,Ticker,Close\n2024-01-10,A,1000.5\n2024-01-11,A,1100.55",
+    "and Volume": "Date,Adj Close,Volume\n2024-01-10,1000.5,7\n2024-01-11,1100.55,9",
+}
+
+
+@pytest.mark.parametrize("kind", EXPORTS)
+def test_the_manuals_calls_read_their_files(kind):
+    page = (Path(__file__).parents[1] / "docs" / "index.md").read_text("utf-8")
+    call = re.search(rf"{kind}.*\| `(pd.read_csv.*?)`", page)[1].replace(
+        "(file", "(file, index_col=0, parse_dates=True"
+    )
+    found = ns.returns(eval(call, {"pd": pd, "file": io.StringIO(EXPORTS[kind])}), "simple")
+    assert_allclose(np.ravel(found), [0.1])
+    assert list(found.index) == [DAYS[1]]

@@ -70,11 +70,12 @@ def scaled_k1_derivatives(w: Real) -> tuple[Real, Real, Real]:
     return value, slope, curvature
 
 
-def log_derivatives(w: Real, dimension: int) -> tuple[Real, Real, Real]:
+def log_derivatives(w: Real, dimension: int, *, curved: bool = True) -> tuple[Real, Real, Real]:
     """Return log B and its first two derivatives, with K of order (dimension + 1) / 2 for K1.
 
     They are carried up from order 1/2, where B = 1, or from order 1, by Bessel's recurrence. In
     this form it neither overflows nor cancels, where `scipy.special.kve(250, 10)` is infinite.
+    Unless `curved`, the second derivative is left unfinished.
     """
     w = np.minimum(w, LARGEST_W)
     if dimension % 2:
@@ -86,22 +87,24 @@ def log_derivatives(w: Real, dimension: int) -> tuple[Real, Real, Real]:
         a = step + 1 + dimension % 2 / 2  # the present order, plus one half
         # The next order's B over the present one's is 1 + w * rise.
         rise = w * slope
-        bend = w * curvature
-        bend *= w
-        bend += rise
         rise += a
-        bend += rise
         ratio = w * rise
         ratio += 1.0
         carry = a * w
         carry -= 1.0
-        curvature *= carry
-        curvature += a * slope
-        slope *= carry
-        slope += a * a
-        slope /= ratio
-        bend *= slope
-        curvature -= bend
-        curvature /= ratio
+        next_slope = carry * slope
+        next_slope += a * a
+        next_slope /= ratio
+        if curved:
+            bend = w * curvature
+            bend += slope
+            bend *= w
+            bend += rise
+            bend *= next_slope
+            curvature *= carry
+            curvature += a * slope
+            curvature -= bend
+            curvature /= ratio
         log += np.log(ratio)
+        slope = next_slope
     return log, slope, curvature

@@ -75,20 +75,23 @@ class JointLaw(NamedTuple):
         """Return the exponent, 1 / R, and log B with its slope, at whitened columns."""
         square = np.einsum("kn,kn->n", z, z)
         inverse, total = likelihood.radius(1.0 + self.slant @ z, self.kappa * square)
-        return square / total, inverse, *bessel.log_derivatives(self.kappa * inverse, len(z))[:2]
+        log_b, slope, _ = bessel.log_derivatives(self.kappa * inverse, len(z), curved=False)
+        return square / total, inverse, log_b, slope
 
     def logpdf(self, rows: Floats) -> Floats:
         """Return the log-density of each row."""
         found, size = np.empty(len(rows)), self.mean.size
         log_precision = -2 * np.log(self.root.diagonal()).mean()
-        for top in range(0, len(rows), height := max(BLOCK // max(size // 8, 1), 2048)):
-            block = rows[top : top + height]
-            exponent, inverse, log_b, _ = self._pieces(whiten(self.root, (block - self.mean).T))
-            values = likelihood.value(exponent, log_b, inverse, log_precision, size)
-            # Overflow leaves NaN at points so far out that their density is 0.
-            found[top : top + height] = np.where(
-                np.isnan(values) & ~np.isnan(block).any(axis=1), -np.inf, values
+        inverse_root, height = whiten(self.root, np.eye(size)), max(8 * BLOCK // (size + 8), 2048)
+        for top in range(0, len(rows), height):
+            z = inverse_root @ (rows[top : top + height] - self.mean).T
+            exponent, inverse, log_b, _ = self._pieces(z)
+            found[top : top + height] = likelihood.value(
+                exponent, log_b, inverse, log_precision, size
             )
+        # Overflow leaves NaN at points so far out that their density is 0.
+        lost = np.flatnonzero(np.isnan(found))
+        found[lost[~np.isnan(rows[lost]).any(axis=1)]] = -np.inf
         return found
 
     def mixture(self, size: tuple[int, ...], rng: sampling.Random) -> tuple[Floats, Floats]:

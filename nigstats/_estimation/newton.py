@@ -29,7 +29,7 @@ MOST_STEPS = 200
 # in standard errors. It is hopeless if this many times what it promises would still leave it
 # this far behind.
 _JOINED = 0.5
-_HOPE, _MARGIN = 5.0, 1.0
+_HOPE, _MARGIN = 4.0, 0.5
 
 
 class Climb(NamedTuple):
@@ -90,7 +90,7 @@ def _beaten(
     gap, behind = found.point[leaders] - trial, found.value[leaders] - value
     # The bound may hold a maximum of its own, however near it is to another.
     joined = (np.vecdot(gap, np.vecdot(hessian, gap[:, None])) > -_JOINED) & (
-        abs(gap[:, -1]) <= trial[:, -1] / 2
+        abs(gap[:, -1]) < trial[:, -1] / 2
     )
     return (leaders != rows) & (joined | (behind > _HOPE * gain / 2 + _MARGIN))
 

@@ -188,8 +188,8 @@ def pp(subject: Subject, ax: "Axes | None") -> "Figure":
         subject, ax, (shares, law.cdf(sample.at(ranks)) - shares), band, np.zeros(2)
     )
     ax.set(xlim=(0, 1), xlabel="sample probability", ylabel="fitted less sample probability")
-    ax.margins(y=0.2)
-    canvas.legend(ax, handles)
+    ax.margins(y=0.25)
+    canvas.legend(ax, handles, loc="upper left", ncols=2, columnspacing=1)
     return canvas.figure_of(ax)
 
 

@@ -72,7 +72,7 @@ def least_shortfall(law: JointLaw, level: float, lower: Floats, upper: Floats) -
     try:
         place = np.zeros(axes.shape[1])
         place = (
-            optimize.minimize(free, place, jac=True, method="BFGS", options={"gtol": 1e-10}).x
+            optimize.minimize(free, place, jac=True, method="BFGS", options={"gtol": 1e-8}).x
             if place.size
             else place
         )

@@ -13,6 +13,31 @@ from nigstats.distributions._scipy_private import check_random_state
 from nigstats.distributions.nig import norminvgauss
 
 
+# Gauss and Legendre's rule, for the mean of the quantiles between the joints.
+_NODES, _WEIGHTS = special.roots_sh_legendre(96)
+
+
+class _Bend(NamedTuple):
+    """A rising map of [0, 1] on to itself with given slopes at its ends: a rational quadratic."""
+
+    first: Real
+    last: Real
+
+    def _denominator(self, u: Real) -> Real:
+        return 1 + (self.first + self.last - 2) * u * (1 - u)
+
+    def at(self, u: Real) -> Real:
+        return u * (u + self.first * (1 - u)) / self._denominator(u)
+
+    def slope(self, u: Real) -> Real:
+        blend = self.first * (1 - u) ** 2 + 2 * u * (1 - u) + self.last * u * u
+        return blend / self._denominator(u) ** 2
+
+    def inverse(self, v: Real) -> Real:
+        linear = self.first - v * (self.first + self.last - 2)
+        return 2 * v / (linear + np.sqrt(linear * linear + 4 * v * (1 - linear)))
+
+
 class ParetoTail(NamedTuple):
     """Beyond `start`, a share (1 + shape * distance / scale)**(-1 / shape) of a tail is left."""
 
@@ -37,8 +62,9 @@ class ParetoTail(NamedTuple):
 class ParetoTailed:
     """The law of a forecast: an NIG law between two quantiles, and Pareto tails beyond them.
 
-    Its cdf is continuous, and its density steps a little at the two joints. The methods are
-    those of a frozen scipy distribution, and broadcast with any arrays in the fields.
+    Between the joints, the NIG's probabilities are bent smoothly, so that the density is
+    continuous. The methods are those of a frozen scipy distribution, and broadcast with any
+    arrays in the fields.
 
     Attributes
     ----------
@@ -71,10 +97,13 @@ class ParetoTailed:
         lower, upper = (tail._replace(start=-tail.start) for tail in (self.upper, self.lower))
         return replace(self, body=(a, -b, -loc, scale), lower=lower, upper=upper)
 
-    def _cut(self) -> tuple[Real, Real]:
-        """Return the NIG law's cdf at the lower joint, and the factor on its density."""
-        low, high = (norminvgauss.cdf(tail.start, *self.body) for tail in (self.lower, self.upper))
-        return low, (1 - 2 * self.share) / (high - low)
+    def _between(self) -> tuple[Real, Real, _Bend]:
+        """Return the NIG's cdf at the lower joint, its mass between the joints, and their bend."""
+        tails = self.lower, self.upper
+        low, high = (norminvgauss.cdf(tail.start, *self.body) for tail in tails)
+        ratio = self.share * (high - low) / (1 - 2 * self.share)
+        slopes = (ratio / tail.scale / norminvgauss.pdf(tail.start, *self.body) for tail in tails)
+        return low, high - low, _Bend(*slopes)
 
     def _by_region(self, x: Real, below: Real, between: Real, above: Real) -> Any:
         return np.where(
@@ -89,9 +118,11 @@ class ParetoTailed:
             np.log(self.share / tail.scale) + (1 + tail.shape) * tail.log_share(abs(x - tail.start))
             for tail in (self.lower, self.upper)
         )
-        return self._by_region(
-            x, below, norminvgauss.logpdf(x, *self.body) + np.log(self._cut()[1]), above
+        low, mass, bend = self._between()
+        factor = (
+            bend.slope((norminvgauss.cdf(x, *self.body) - low) / mass) * (1 - 2 * self.share) / mass
         )
+        return self._by_region(x, below, norminvgauss.logpdf(x, *self.body) + np.log(factor), above)
 
     def pdf(self, x: ArrayLike) -> Values:
         """Return the density."""
@@ -100,13 +131,17 @@ class ParetoTailed:
     @np.errstate(all="ignore")
     def cdf(self, x: ArrayLike) -> Values:
         """Return P(X <= x)."""
-        x, (low, factor) = _inputs.floats(x, "x"), self._cut()
+        x, (low, mass, bend) = _inputs.floats(x, "x"), self._between()
         below, above = (
             self.share * np.exp(tail.log_share(abs(x - tail.start)))
             for tail in (self.lower, self.upper)
         )
         return self._by_region(
-            x, below, self.share + factor * (norminvgauss.cdf(x, *self.body) - low), 1 - above
+            x,
+            below,
+            self.share
+            + (1 - 2 * self.share) * bend.at((norminvgauss.cdf(x, *self.body) - low) / mass),
+            1 - above,
         )
 
     def sf(self, x: ArrayLike) -> Values:
@@ -122,8 +157,10 @@ class ParetoTailed:
             q <= self.share, below, self.upper.start + self.upper.distance((1 - q) / self.share)
         )
         if (inside := (q > self.share) & (q < 1 - self.share)).any():
-            low, factor = self._cut()
-            levels = np.where(inside, low + (q - self.share) / factor, 0.5)
+            low, mass, bend = self._between()
+            levels = np.where(
+                inside, low + mass * bend.inverse((q - self.share) / (1 - 2 * self.share)), 0.5
+            )
             found = np.where(inside, norminvgauss.ppf(levels, *self.body), found)
         return found[()]
 
@@ -136,20 +173,20 @@ class ParetoTailed:
         size = np.shape(self.lower.start) if size is None else size
         return self.ppf(check_random_state(random_state).uniform(size=size))
 
-    def _body_integral(self, end: Real) -> Real:
-        """Return the integral of x times the density, from the lower joint to `end`."""
-        nig = norminvgauss.bind(self.body, {})
-        parts = (
-            nig.probability("cdf", x) * nig.tail_mean("mean_below", x)
-            for x in (end, self.lower.start)
+    def _body_integral(self, q: Real) -> Real:
+        """Return the integral of the quantiles, from the lower joint's probability to q."""
+        width = np.broadcast_to(
+            q - self.share, np.broadcast_shapes(np.shape(q), np.shape(self.lower.start))
         )
-        return self._cut()[1] * np.subtract(*parts)
+        return width * np.tensordot(
+            _WEIGHTS, self.ppf(self.share + np.multiply.outer(_NODES, width)), 1
+        )
 
     def mean(self) -> Values:
         """Return the mean."""
         lower, upper = self.lower, self.upper
         tails = lower.start - lower.mean_distance(1.0) + upper.start + upper.mean_distance(1.0)
-        return self.share * tails + self._body_integral(upper.start)
+        return self.share * tails + self._body_integral(1 - self.share)
 
     def median(self) -> Values:
         """Return the median."""
@@ -166,5 +203,5 @@ class ParetoTailed:
         outer = np.minimum(q, self.share)
         total = outer * (self.lower.start - self.lower.mean_distance(outer / self.share))
         if np.any(q > self.share):
-            total = total + np.where(q > self.share, self._body_integral(self.ppf(q)), 0.0)
+            total = total + np.where(q > self.share, self._body_integral(q), 0.0)
         return -total / q

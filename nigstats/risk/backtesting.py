@@ -114,7 +114,7 @@ def backtest(
     >>> import nigstats as ns
     >>> from arch.data import sp500
     >>> print(ns.backtest(ns.returns(sp500.load()["Adj Close"])))
-    <Backtest of the 99% value at risk: 47 breaches in 4780 days, 47.8 expected>
+    <Backtest of the 99% value at risk: 56 breaches in 4780 days, 47.8 expected>
     """
     levels = np.ravel(_inputs.confidence(level))
     if not 0 < np.unique(levels).size == levels.size:

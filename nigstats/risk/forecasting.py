@@ -184,7 +184,9 @@ def forecast(
     --------
     >>> import nigstats as ns
     >>> from arch.data import sp500
-    >>> ns.forecast(ns.returns(sp500.load()["Adj Close"])).risk(0.99).round(3)
+    >>> tomorrow = ns.forecast(ns.returns(sp500.load()["Adj Close"]))
+    >>> print(f"{tomorrow.dist.value_at_risk(0.99):.3f}")
+    0.040
     """
     forecaster, data = Forecaster.of(volatility, tails, window, decay), Returns.of(returns)
     series = data.columns()

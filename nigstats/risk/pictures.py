@@ -46,7 +46,8 @@ def next_return(
 
     side, grid = ax.inset_axes((1.01, 0, 0.2, 1), sharey=ax), np.linspace(*ax.get_ylim(), 400)
     side.fill_betweenx(grid, law.pdf(grid), color="C0", alpha=0.35, linewidth=0)
-    side.set(xticks=[], xlabel="next return's law", xlim=(0, None))
+    side.set(xticks=[], xlim=(0, None))
+    side.set_title("next return's law", fontsize="small")
     side.tick_params(left=False, labelleft=False)
     for axes in (side, ax):
         handles = [
