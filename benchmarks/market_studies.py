@@ -43,10 +43,15 @@ def skew_t_forecasts(returns):
     scale, parts = returns.std(), {level: [] for level in LEVELS}
     for end in range(250, returns.size, 63):
         start = max(end - 1000, 0)
-        model = arch_model(returns[start : end + 62] / scale, o=1, dist="skewt")
-        fit = model.fit(last_obs=end - start, disp="off", show_warning=False)
-        ahead = fit.forecast(start=end - start - 1)
-        mean, std = ahead.mean.to_numpy(), np.sqrt(ahead.variance.to_numpy())
+        stretch = returns[start : end + 63] / scale
+        fit = arch_model(stretch[: end - start], o=1, dist="skewt").fit(
+            disp="off", show_warning=False
+        )
+        model = arch_model(stretch, o=1, dist="skewt")
+        mean, std = (
+            fit.params["mu"],
+            model.fix(fit.params).conditional_volatility[end - start :, None],
+        )
         for level in LEVELS:
             # The shortfall is the mean of the quantiles, which a cube of the level spreads out.
             roots = (np.arange(400) + 0.5) / 400

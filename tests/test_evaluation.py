@@ -98,3 +98,15 @@ def test_a_shortfall_that_is_a_gain_passes_no_test(rng):
 def test_errors_name_the_cause(returns, backtest, change, message):
     with pytest.raises(ValueError, match=message):
         ns.evaluate(returns, change(backtest.forecasts))
+
+
+def test_a_backtests_level_and_horizon_must_match(returns, backtest):
+    with pytest.raises(ValueError, match=r"level \[0.99\]"):
+        ns.evaluate(returns, {"ours": backtest.forecasts}, 0.975)
+    weekly = ns.backtest(returns, horizon=5)
+    with pytest.raises(ValueError, match="for 5 days"):
+        ns.evaluate(returns, {"ours": weekly.forecasts})
+    assert (
+        ns.evaluate(weekly.returns, {"ours": weekly.forecasts}).breaches.item()
+        == weekly.breaches.sum()
+    )

@@ -14,7 +14,7 @@ from nigstats import norminvgauss as nig
 from nigstats._core import jet, likelihood
 from nigstats._estimation import em, mle, starts
 from nigstats._estimation.coordinates import FixedChart
-from nigstats._estimation.likelihood import likelihood_of
+from nigstats._estimation.row_laws import likelihood_of
 from nigstats._estimation.sample import Data
 
 pytestmark = pytest.mark.filterwarnings("ignore::nigstats.BoundaryWarning")

@@ -314,6 +314,12 @@ def test_errors_are_a_block_jackknife_made_on_demand(pair):
     assert_allclose(results.wald_test(np.eye(8)[2:4]).pvalue, stats.f.sf(hotelling * 6 / 14, 2, 6))
 
 
+def test_a_function_of_the_parameters(joint):
+    variance = "cov[sp500, sp500]"
+    std = joint.get_nlfun(lambda p: p[variance] ** 0.5)
+    assert_allclose(std.se_vectorized(), joint.bse[variance] / (2 * std.predicted()), rtol=1e-7)
+
+
 def test_symmetry(joint):
     symmetric = joint.model.fit(symmetric=True)
     assert symmetric.params.filter(like="rho").eq(0).all()
@@ -353,6 +359,8 @@ def test_real_panels(pair):
     assert [warning.filename for warning in caught] == [__file__]
     assert results.days.equals(pair.index[-900:])
     assert "4130 of 5030 rows had gaps" in str(results.summary())
+    with pytest.warns(ns.TiesWarning, match="'nasdaq' are tied"):
+        ns.MultivariateNIGModel(pair.assign(nasdaq=pair.nasdaq * (np.arange(5030) % 3 > 0)))
     with pytest.warns(ns.TiesWarning, match="identical"):
         ns.MultivariateNIGModel(pair.mul(np.arange(5030) % 7 > 0, axis=0))
 

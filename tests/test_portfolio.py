@@ -96,3 +96,14 @@ def test_a_late_asset_is_named(markets):
 def test_errors_name_the_cause(markets, call, message):
     with pytest.raises(ValueError, match=message):
         call(markets)
+
+
+def test_a_halt_does_not_hide_a_correlation(prices):
+    halted = prices.copy()
+    halted.iloc[-900:-300, 1] = halted.iloc[-900, 1]
+    halted.iloc[-300:, 1] *= halted.iloc[-301, 1] / prices.iloc[-301, 1]
+    found, clean = (
+        ns.Portfolio(v, {"sp500": 1, "nasdaq": 1}).stress({"sp500": -0.05})
+        for v in (halted, prices)
+    )
+    assert_allclose(found["return"], clean["return"], rtol=0.05)

@@ -108,11 +108,11 @@ def maximize(
     # A finite end or the middle stands in for an interval, but only to set units and starts.
     stand_ins = np.nanmean(np.where(np.isinf(intervals), np.nan, intervals), axis=1)
     whole = Sample.of(Data(np.concatenate([exact, stand_ins])[None]))
-    first, errors = starts.first(OneLaw.of(whole))
+    first, residuals = starts.first(OneLaw.of(whole))
     part = replace(whole, values=whole.values[:, : exact.size], design=Design.constant(exact.size))
     censored = _Censored(part, (intervals - whole.origin) / whole.unit)
     status = _status(exact, intervals, fixed)
-    found = mle.search(chart_of(censored, fixed), first, errors, status, guess, _MOST_STEPS)
+    found = mle.search(chart_of(censored, fixed), first, residuals, status, guess, _MOST_STEPS)
     heavy = found.error_law.standard()[0].gamma < _HEAVY_BELOW
     if found.status[0] == Status.NOT_CONVERGED or (found.status[0] == Status.OK and heavy[0]):
         return _by_simplex(found, censored, FixedChart(censored, fixed))

@@ -44,7 +44,7 @@ class FreeChart:
     ) -> newton.Climb:
         """Search from points, each for the sample that `rows` names."""
         derivatives, starts = self._searched.derivatives, starts[:, self._known :].copy()
-        if not self.likelihood.layout.predictors[3].width:
+        if not self.likelihood.layout.predictors.tail.width:
             return _climb_unbounded(derivatives, starts, rows, most_steps)
         # A layout puts the tail last, which is where Newton's method keeps its bound.
         tail = starts[:, -1]

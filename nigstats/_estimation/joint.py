@@ -85,7 +85,7 @@ def _climb(deviations: Floats, start: JointLaw, symmetric: bool) -> JointSolutio
         present, passes = _Pass(z, symmetric), passes + 1
         layout = present.layout
         point, terms, gain = present.step(
-            np.hstack([0.0, slant[: layout.predictors[2].width], kappa])
+            np.hstack([0.0, slant[: layout.predictors.skew.width], kappa])
         )
         (log_precision,), (heft,) = point[layout.scale], point[layout.tail]
         weights = joint.precisions(terms[:, 0], present.lengths, heft, dimension) * np.exp(

@@ -46,6 +46,15 @@ class Predictor(NamedTuple):
 CONSTANT = Predictor()
 
 
+class Predictors(NamedTuple):
+    """The four parts, in the order of a point and of `likelihood.GRADIENT`."""
+
+    mean: Predictor
+    scale: Predictor
+    skew: Predictor
+    tail: Predictor
+
+
 @functools.cache
 def slices_of(*widths: int) -> list[slice]:
     """Return the places of consecutive parts of these widths."""
@@ -72,7 +81,7 @@ class Layout:
         skew: Predictor = CONSTANT,
         tail: Predictor = CONSTANT,
     ) -> None:
-        self.predictors = mean, scale, skew, tail
+        self.predictors = Predictors(mean, scale, skew, tail)
         self.slices, self.parts, self._gradient_rows, self._hessian_rows = _places(
             mean.width, scale.width, skew.width, tail.width
         )

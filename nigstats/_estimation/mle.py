@@ -8,7 +8,7 @@ import numpy as np
 from nigstats._estimation import existence, newton, restarts, starts, verdict
 from nigstats._estimation.coordinates import Chart, chart_of
 from nigstats._estimation.existence import Status
-from nigstats._estimation.likelihood import RowLaws, likelihood_of
+from nigstats._estimation.row_laws import RowLaws, likelihood_of
 from nigstats._estimation.sample import Data
 from nigstats._estimation.solution import NEGLIGIBLE, Solution
 from nigstats._types import Floats, Indices
@@ -35,18 +35,18 @@ def maximize(
     not restarted.
     """
     likelihood = likelihood_of(data, fixed)
-    first, errors = starts.first(likelihood)
+    first, residuals = starts.first(likelihood)
     if guess is not None and not thorough:
         first, guess = likelihood.point_of(guess), None
-    status = existence.check(likelihood, data, errors.outline, fixed)
+    status = existence.check(likelihood, data, residuals.outline, fixed)
     chart = chart_of(likelihood, fixed)
-    return search(chart, first, errors, status, guess, most_steps, thorough=thorough)
+    return search(chart, first, residuals, status, guess, most_steps, thorough=thorough)
 
 
 def search(
     chart: Chart,
     first: Floats,
-    errors: starts.Errors,
+    residuals: starts.Residuals,
     status: Indices,
     guess: Floats | None,
     most_steps: int,
@@ -54,36 +54,58 @@ def search(
     thorough: bool = True,
 ) -> Solution:
     """Climb from the first starts, and then from others wherever there is reason to doubt."""
-    likelihood, rows = chart.likelihood, np.arange(len(first))
     sound = status == Status.OK
     first[~sound] = np.nan
-    varied = likelihood.sample.design.has_slopes or isinstance(likelihood, RowLaws)
-    foreseeable = thorough and not (varied or chart.fixed)
-    if foreseeable and (more := restarts.foreseen(errors, sound)):
-        points, owners = np.vstack([first, more[0]]), np.append(rows, more[1])
-        runs = chart.climb(points, owners, most_steps, again=True)
-        best = newton.Climb._make(field[: rows.size].copy() for field in runs)
-        _keep_best(best, runs)
-    else:
-        best = chart.climb(first, rows, most_steps)
+    # Restarts that do not depend on the first maximum run beside the first start.
+    foreseeable = thorough and not (chart.fixed or _residuals_move(chart))
+    best = _first_round(
+        chart, first, restarts.foreseen(residuals, sound) if foreseeable else None, most_steps
+    )
     if guess is not None:
-        _keep_best(best, chart.climb(likelihood.point_of(guess), rows, most_steps))
-
-    pending = rows[sound & ((thorough and not foreseeable) | ~best.converged)]
-    restarted = False
-    for _ in range(_MOST_ROUNDS):
-        if not pending.size:
-            break
-        if varied or pending.size != len(errors.total):
-            errors = errors.at(best.point[pending], pending)
-        points, owners = restarts.propose(chart, best, pending, errors)
-        if not owners.size:
-            break
-        before, restarted = best.value.copy(), True
-        _keep_best(best, chart.climb(points, owners, most_steps, again=True))
-        moved = best.value[pending] > before[pending] + _NEW_MAXIMUM * best.converged[pending]
-        pending = pending[moved & (varied | ~best.converged[pending])]
+        _keep_best(best, chart.climb(chart.likelihood.point_of(guess), best.rows, most_steps))
+    pending = np.flatnonzero(sound & ((thorough and not foreseeable) | ~best.converged))
+    restarted = _restart(chart, best, pending, residuals, most_steps)
     return replace(verdict.conclude(chart, best, status), restarted=restarted)
+
+
+def _residuals_move(chart: Chart) -> bool:
+    """Tell whether the residuals, over their scales, differ from one point to another."""
+    return chart.likelihood.sample.design.has_slopes or isinstance(chart.likelihood, RowLaws)
+
+
+def _first_round(
+    chart: Chart, first: Floats, more: tuple[Floats, Indices] | None, most_steps: int
+) -> newton.Climb:
+    """Return each sample's best run, from its first start and from any more."""
+    rows = np.arange(len(first))
+    if more is None:
+        return chart.climb(first, rows, most_steps)
+    runs = chart.climb(
+        np.vstack([first, more[0]]), np.append(rows, more[1]), most_steps, again=True
+    )
+    best = newton.Climb._make(field[: rows.size].copy() for field in runs)
+    _keep_best(best, runs)
+    return best
+
+
+def _restart(
+    chart: Chart, best: newton.Climb, pending: Indices, residuals: starts.Residuals, most_steps: int
+) -> bool:
+    """Improve the best runs of some samples in place, and tell whether any was restarted."""
+    moving = _residuals_move(chart)
+    for rounds in range(_MOST_ROUNDS):
+        if not pending.size:
+            return rounds > 0
+        if moving or pending.size != len(residuals.total):
+            residuals = residuals.at(best.point[pending], pending)
+        points, owners = restarts.propose(chart, best, pending, residuals)
+        if not owners.size:
+            return rounds > 0
+        before = best.value[pending]
+        _keep_best(best, chart.climb(points, owners, most_steps, again=True))
+        higher = best.value[pending] > before + _NEW_MAXIMUM * best.converged[pending]
+        pending = pending[higher & (moving | ~best.converged[pending])]
+    return True
 
 
 def _keep_best(best: newton.Climb, others: newton.Climb) -> None:

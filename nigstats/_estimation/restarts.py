@@ -7,7 +7,7 @@ from nigstats._estimation import slopes, starts
 from nigstats._estimation.coordinates import Chart
 from nigstats._estimation.information import inverse
 from nigstats._estimation.newton import Climb
-from nigstats._estimation.starts import STEPS, Errors
+from nigstats._estimation.starts import STEPS, Residuals
 from nigstats._types import Floats, Indices, Mask
 
 # Other maxima were seen in short samples of any kind, and in longer ones only with a cluster,
@@ -27,10 +27,10 @@ _CONSTRAINED = np.array(
 )
 
 
-def _many_peaked(errors: Errors) -> Mask:
-    outline, third = errors.outline, STEPS // 3
+def _many_peaked(residuals: Residuals) -> Mask:
+    outline, third = residuals.outline, STEPS // 3
     densest = (outline[:, third:] - outline[:, :-third]).min(axis=1)
-    return (errors.total <= _SHORT) | (densest < _CLUSTERED * starts.quartile_range(outline))
+    return (residuals.total <= _SHORT) | (densest < _CLUSTERED * starts.quartile_range(outline))
 
 
 def _at_ease(chart: Chart, points: Floats, rows: Indices) -> Mask:
@@ -52,10 +52,10 @@ def _peaks(outline: Floats, spans: Indices) -> tuple[Floats, Floats]:
     )
 
 
-def _other_shapes(errors: Errors) -> Floats:
+def _other_shapes(residuals: Residuals) -> Floats:
     """Return shapes of (k, starts, 3); NaN where a sample does not need one."""
-    outline, (locs, scales) = errors.outline, _peaks(errors.outline, _SPANS)
-    if (very_short := errors.total <= _VERY_SHORT).any():  # any few neighbours can carry a peak
+    outline, (locs, scales) = residuals.outline, _peaks(residuals.outline, _SPANS)
+    if (very_short := residuals.total <= _VERY_SHORT).any():  # any few neighbours can carry a peak
         anywhere = outline[:, 3 :: STEPS // 10]
         narrow = np.where(very_short, 0.03 * starts.quartile_range(outline), np.nan)[:, None]
         locs, scales = np.hstack([locs, anywhere]), np.hstack([scales, narrow + 0 * anywhere])
@@ -70,18 +70,20 @@ def _other_shapes(errors: Errors) -> Floats:
     return shapes
 
 
-def foreseen(errors: Errors, sound: Mask) -> tuple[Floats, Indices] | None:
+def foreseen(residuals: Residuals, sound: Mask) -> tuple[Floats, Indices] | None:
     """Return the restarts of free fits without slopes, which need not wait for the first climb."""
-    doubtful = sound & _many_peaked(errors)
+    doubtful = sound & _many_peaked(residuals)
     if not doubtful.any():
         return None
-    return errors.starts(np.where(doubtful[:, None, None], _other_shapes(errors), np.nan))
+    return residuals.starts(np.where(doubtful[:, None, None], _other_shapes(residuals), np.nan))
 
 
-def propose(chart: Chart, best: Climb, rows: Indices, errors: Errors) -> tuple[Floats, Indices]:
+def propose(
+    chart: Chart, best: Climb, rows: Indices, residuals: Residuals
+) -> tuple[Floats, Indices]:
     """Return more starts and their samples, given what the best points leave of these samples."""
     points, fixed = best.point[rows], chart.fixed
-    doubtful = _many_peaked(errors) | ~best.converged[rows]
+    doubtful = _many_peaked(residuals) | ~best.converged[rows]
     lopsided = any(name not in ("b", "beta") or value.any() for name, value in fixed.items())
     if lopsided:
         doubtful |= ~_at_ease(chart, points, rows)
@@ -90,21 +92,23 @@ def propose(chart: Chart, best: Climb, rows: Indices, errors: Errors) -> tuple[F
     stalled = ~best.converged[rows] & np.isfinite(points).all(axis=1)
     found = [(points[stalled], rows[stalled])]
     if doubtful.any():
-        shapes = np.hstack([_other_shapes(errors), np.tile(_CONSTRAINED, (len(rows), lopsided, 1))])
+        shapes = np.hstack(
+            [_other_shapes(residuals), np.tile(_CONSTRAINED, (len(rows), lopsided, 1))]
+        )
         shapes[~doubtful] = np.nan
-        found.append(errors.starts(shapes))
+        found.append(residuals.starts(shapes))
     if "scale" in fixed:
         # One scale suits a strong skew of either sign as well as a weak one. The strongly skewed
         # laws are light-tailed, and may hold maxima of their own unless the data plainly are not.
         scale = np.where(
-            errors.likely_shapes()[:, 2] < _PLAINLY_HEAVY, fixed["scale"][rows], np.nan
+            residuals.likely_shapes()[:, 2] < _PLAINLY_HEAVY, fixed["scale"][rows], np.nan
         )
         locs = np.maximum(scale, 1.0)[:, None] * [-6.0, 6.0]
-        found.append(errors.starts(starts.peak(locs, scale[:, None])))
+        found.append(residuals.starts(starts.peak(locs, scale[:, None])))
     if chart.likelihood.sample.design.has_slopes:
         others, owners = slopes.scout(chart.likelihood, points, rows, doubtful)
         if owners.size:
-            left = errors.at(others, owners)
+            left = residuals.at(others, owners)
             shapes = np.hstack(
                 [left.likely_shapes()[:, None], starts.peak(*_peaks(left.outline, _SPANS[:1]))]
             )

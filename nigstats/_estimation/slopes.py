@@ -97,6 +97,19 @@ def _climb(
     return planes, last[..., 0], np.vecdot(np.log(closeness), share) - np.log(last[..., 0]) / 2
 
 
+def _distinct(planes: Floats, square: Floats, slopes: Floats, apart: float, noise: float) -> Mask:
+    """Mark the planes that lie apart from the present one, 0, and from all before them.
+
+    `slopes` are the columns that are not constant, and `noise` is the squared distance, in
+    Cauchy's scales, by which thinning alone may move a plane.
+    """
+    tilts = planes[..., planes.shape[2] - slopes.shape[1] :]
+    gaps = tilts[:, :, None] - np.concatenate([0 * tilts[:, :1], tilts], axis=1)[:, None]
+    least = apart**2 / _squared_lengths(slopes).max(axis=1)[:, None, None]
+    near = np.vecdot(gaps, gaps) < square[..., None] * (least + noise)
+    return np.count_nonzero(np.tril(near), axis=2) == 0
+
+
 def _promising(
     likelihood: Likelihood, points: Floats, rows: Indices, effort: _Effort
 ) -> tuple[Floats, Indices]:
@@ -108,25 +121,16 @@ def _promising(
     values, columns = (likelihood.residuals(points, rows) / scales)[:, kept], columns[:, :, kept]
     if not isinstance(scales, float):
         columns = columns / scales[:, None, kept]
-    weights = stands_for * (
-        np.ones((len(rows), 1)) if sample.weights is None else sample.weights[rows][:, kept]
-    )
-    planes, square, fit = _climb(values, columns, weights, effort.starts, effort.rounds)
+    counts = np.ones((len(rows), 1)) if sample.weights is None else sample.weights[rows][:, kept]
+    planes, square, fit = _climb(values, columns, stands_for * counts, effort.starts, effort.rounds)
+    best_first = np.arange(len(rows))[:, None], np.argsort(-fit, axis=1)
+    planes, square, fit = planes[best_first], square[best_first], fit[best_first]
 
-    order = np.argsort(-fit, axis=1)
-    fit, square = (np.take_along_axis(v, order, axis=1) for v in (fit, square))
-    planes = np.take_along_axis(planes, order[:, :, None], axis=1)
-    # The present plane, 0, is put first. A constant only tells the median from the mean.
-    tilts = np.concatenate([0 * planes[:, :1], planes], axis=1)[..., int(design.has_constant) :]
-    gaps = tilts[:, 1:, None] - tilts[:, None]
-    slopes = columns[:, int(design.has_constant) :]
-    least = effort.apart**2 / _squared_lengths(slopes).max(axis=1)[:, None, None]
-    noise = 8 * (design.width + 1) * max(1 / kept.size - 1 / sample.values.shape[1], 0.0)
-    near = np.vecdot(gaps, gaps) < square[..., None] * (least + noise)
-    new = ~(near & np.tri(effort.starts, effort.starts + 1, dtype=np.bool_)).any(axis=2)
-    new &= fit > fit[:, :1] - effort.margin_each - effort.margin / np.minimum(
-        sample.total[rows, None], kept.size
-    )
+    # A slope's variance is 2 / n of Cauchy's squared scale; this allows twice its std.
+    noise = 8 * (design.width + 1) * (1 / kept.size - 1 / sample.values.shape[1])
+    new = _distinct(planes, square, columns[:, int(design.has_constant) :], effort.apart, noise)
+    margin = effort.margin_each + effort.margin / np.minimum(sample.total[rows, None], kept.size)
+    new &= fit > fit[:, :1] - margin
     which, among = np.nonzero(new & (new.cumsum(axis=1) <= _MOST_PLANES))
     found = points[which]
     found[:, likelihood.layout.mean] += planes[which, among]

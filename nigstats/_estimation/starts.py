@@ -50,7 +50,7 @@ def peak(loc: Floats, scale: Floats) -> Floats:
     return np.stack([np.zeros_like(slant), slant, heft], axis=-1)
 
 
-class Errors:
+class Residuals:
     """What some points leave of the data, scaled to a mean square of 1, to start shapes from."""
 
     def __init__(self, likelihood: Likelihood, points: Floats, rows: Indices | None = None) -> None:
@@ -69,9 +69,9 @@ class Errors:
             self.values /= self._spread[:, None]
         self.outline = outline(self.values, self.weights)
 
-    def at(self, points: Floats, rows: Indices) -> "Errors":
+    def at(self, points: Floats, rows: Indices) -> "Residuals":
         """Return what other points leave of some samples; a point that is NaN leaves it all."""
-        return Errors(self._likelihood, np.where(np.isfinite(points), points, 0.0), rows)
+        return Residuals(self._likelihood, np.where(np.isfinite(points), points, 0.0), rows)
 
     def _mean(self, values: Floats) -> Floats:
         return weighted_mean(values, self.weights, self.total)
@@ -109,9 +109,12 @@ class Errors:
         return self._likelihood.points(means, shapes, like, rows), rows
 
 
-def first(likelihood: Likelihood) -> tuple[Floats, Errors]:
+def first(likelihood: Likelihood) -> tuple[Floats, Residuals]:
     """Return a start for each sample, with least squares' slopes; NaN where there is none."""
     points = likelihood.blank()
-    errors, means = Errors(likelihood, points), points[:, likelihood.layout.mean]
-    shapes, rows = errors.in_standard_units(errors.likely_shapes(), ALL), np.arange(len(points))
-    return likelihood.points(means, shapes, points, rows), errors
+    residuals, means = Residuals(likelihood, points), points[:, likelihood.layout.mean]
+    shapes, rows = (
+        residuals.in_standard_units(residuals.likely_shapes(), ALL),
+        np.arange(len(points)),
+    )
+    return likelihood.points(means, shapes, points, rows), residuals

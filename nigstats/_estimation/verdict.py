@@ -6,8 +6,8 @@ import numpy as np
 
 from nigstats._estimation.coordinates import Chart, FixedChart
 from nigstats._estimation.existence import Status
-from nigstats._estimation.likelihood import RowLaws
 from nigstats._estimation.newton import Climb
+from nigstats._estimation.row_laws import RowLaws
 from nigstats._estimation.solution import NEGLIGIBLE, Solution
 from nigstats._types import Boundary, Floats, Indices, Mask
 
@@ -32,7 +32,7 @@ def conclude(chart: Chart, best: Climb, status: Indices) -> Solution:
     else:
         on_edge = (point[:, tail] == 0).any(axis=1)
     if isinstance(likelihood, RowLaws):
-        skews = likelihood.layout.predictors[2].at(point[:, likelihood.layout.skew])
+        skews = likelihood.layout.predictors.skew.at(point[:, likelihood.layout.skew])
         failure[~best.converged & (np.ptp(skews, axis=1) > _DIVERGED)] = Status.SKEW_DIVERGES
         failure[likelihood.relative_scales(point).min(axis=1) < _COLLAPSED] = Status.SCALE_COLLAPSES
     elif on_edge.any() and not chart.fixed:

@@ -12,7 +12,6 @@ from nigstats._types import Floats, Real, Values
 from nigstats.distributions._scipy_private import check_random_state
 from nigstats.distributions.nig import norminvgauss
 
-
 # Gauss and Legendre's rule, for the mean of the quantiles between the joints.
 _NODES, _WEIGHTS = special.roots_sh_legendre(96)
 

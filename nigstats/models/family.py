@@ -55,7 +55,7 @@ class Family(ABC):
     """The mathematics of one kind of model.
 
     Its parameters are the coefficients of the mean, of the scale and of the skew, and then its
-    *own*. The attributes `mean`, `scale`, `skew` and `own` are their slices.
+    *own*. `slices` has their places.
     """
 
     widths: tuple[int, int, int] = (0, 0, 0)
@@ -81,6 +81,11 @@ class Family(ABC):
     def slices(self) -> list[slice]:
         """The places of the three groups of coefficients, and of the own parameters."""
         return slices_of(*self.widths, len(self.names))
+
+    @property
+    def mean(self) -> slice:
+        """The place of the mean's coefficients."""
+        return self.slices[0]
 
     @property
     def own(self) -> slice:
@@ -113,9 +118,7 @@ class Family(ABC):
     def means(self, params: Floats, rows: Data) -> Floats:
         """Return what the regressors add to each row's law, for each row of `params`."""
         return (
-            np.zeros((len(params), 1))
-            if rows.mean is None
-            else params[:, self.slices[0]] @ rows.mean.T
+            np.zeros((len(params), 1)) if rows.mean is None else params[:, self.mean] @ rows.mean.T
         )
 
     @abstractmethod

@@ -104,7 +104,7 @@ class FittedResults(InferenceResults, Generic[Frozen]):
     def _mean_errors(self, rows: Data) -> Floats:
         if rows.mean is None:
             return np.full(rows.values.size, self._uncertainty[2][0])
-        place = self.model.family.slices[0]
+        place = self.model.family.mean
         variances = np.vecdot(rows.mean @ self.cov_params()[place, place], rows.mean)
         return np.sqrt(np.where(variances >= 0, variances, np.nan))
 

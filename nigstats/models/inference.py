@@ -9,13 +9,12 @@ from typing import TYPE_CHECKING, Any, Literal
 import numpy as np
 import pandas as pd
 from scipy import special
-from statsmodels.stats._delta_method import NonlinearDeltaCov
 from statsmodels.tools.sm_exceptions import EstimationWarning, InvalidTestWarning
 
 from nigstats import _inputs
 from nigstats._estimation.information import standard_errors
 from nigstats._types import Floats, Labelled, Mask
-from nigstats.models import profile, restrictions, small_sample, storage
+from nigstats.models import delta, profile, restrictions, small_sample, storage
 from nigstats.models.covariance import Covariance, is_sandwich
 from nigstats.models.estimator import Estimator, Fit
 from nigstats.models.family import MOMENTS
@@ -28,8 +27,6 @@ if TYPE_CHECKING:
 # A sandwich's error below this share of the Hessian's is the rounding of a zero: the scores that
 # would measure it cancel, as within a cluster that has a dummy of its own.
 _VANISHED = 1e-6
-# The step of a numerical derivative, in standard errors.
-_STEP = 1e-4
 
 
 class InferenceResults(GenericLikelihoodModelResults):
@@ -267,20 +264,7 @@ class InferenceResults(GenericLikelihoodModelResults):
         The function gets a Series, as in `lambda p: p["beta"] / p["alpha"]`. The result has
         `predicted()`, `se_vectorized()`, `conf_int()`, `wald_test(value)` and `summary()`.
         """
-        steps = _STEP * np.where(self._undefined, abs(self.params) + _STEP, self._uncertainty[1])
-
-        def function(params: Floats) -> Floats:
-            return np.asarray(fun(pd.Series(params, self.model.exog_names)), float)
-
-        def derivative(params: Floats) -> Floats:
-            moves = np.diag(steps)
-            change = np.stack(
-                [function(params + move) - function(params - move) for move in moves], -1
-            )
-            slopes = change / (2 * np.where(steps > 0, steps, 1.0))
-            return np.where(self._undefined & (slopes != 0), np.nan, slopes)
-
-        return NonlinearDeltaCov(function, self.params, self.normalized_cov_params, derivative)
+        return delta.nonlinear(fun, self.model.exog_names, self.params, self.cov_params())
 
     def _on_free_block(self, sandwich: bool) -> Floats:
         basis, data, family = (

@@ -1,6 +1,7 @@
 """The results of the joint model."""
 
 import warnings
+from collections.abc import Callable
 from functools import cached_property
 from typing import TYPE_CHECKING, Any
 
@@ -18,7 +19,7 @@ from nigstats._types import Floats, Labelled
 from nigstats.diagnostics import joint_plots
 from nigstats.diagnostics.tables import FitSummary, Grid, number
 from nigstats.distributions.multivariate import FrozenMultivariateNIG
-from nigstats.models import hypotheses, restrictions, risk_intervals, storage
+from nigstats.models import delta, hypotheses, restrictions, risk_intervals, storage
 from nigstats.models.hosts import GenericLikelihoodModelResults
 from nigstats.models.hypotheses import ChiSquareTest
 
@@ -236,6 +237,10 @@ class MultivariateResults(GenericLikelihoodModelResults):
         if not (self.mle_retvals["converged"] and restricted.mle_retvals["converged"]):
             raise ValueError("Both fits must be at their maxima.")
         return hypotheses.chi_square(max(2 * (self.llf - restricted.llf), 0.0), self.model.dim)
+
+    def get_nlfun(self, fun: Callable[[pd.Series], Any]) -> Any:
+        """Return statsmodels' `NonlinearDeltaCov` for a function of the labelled parameters."""
+        return delta.nonlinear(fun, self.model.exog_names, self.params, self.cov_params())
 
     def bootstrap(self, *args: Any, **kwds: Any) -> Any:
         """Refuse: repeated rows are ties, which leave a joint likelihood without a maximum."""

@@ -102,7 +102,7 @@ class NIGFamily(Family):
     def _point(self, params: Real) -> list[Real]:
         """Return the point in the data's own terms; takes jets."""
         mean, *shape = self._law(params).natural()
-        return [*(params[self.slices[0]] if self.regression else [mean]), *shape]
+        return [*(params[self.mean] if self.regression else [mean]), *shape]
 
     @np.errstate(all="ignore")
     def args(self, params: Floats, rows: Data) -> Args:

@@ -16,6 +16,8 @@ from nigstats.exceptions import TiesWarning
 _COLLINEAR = 1e-13
 # Identical rows distort a fit from about this share of the number that leaves it no maximum.
 _DISTORTING = 0.2
+# So does one column's being tied on this share of the rows, which is more than ticks explain.
+_STALE = 0.25
 
 
 def _listed(labels: Sequence[Any], marked: Mask) -> str:
@@ -110,3 +112,10 @@ def check(values: Floats, labels: Sequence[Any]) -> None:
             TiesWarning,
             stacklevel=3,
         )
+    elif (stale := repeats > max(_STALE * size, 5)).any():
+        message = (
+            f"The columns {_listed(labels, stale)} are tied on over a quarter of the rows, as "
+            "stale "
+            "prices are, which distorts the fit. Drop them, or use longer periods."
+        )
+        warnings.warn(message, TiesWarning, stacklevel=3)

@@ -7,8 +7,8 @@ import numpy as np
 
 from nigstats import _inputs
 from nigstats._core.parameters import Law
-from nigstats._estimation.likelihood import RowLaws
 from nigstats._estimation.methods import Method
+from nigstats._estimation.row_laws import RowLaws
 from nigstats._estimation.sample import Data
 from nigstats._types import Floats
 from nigstats.distributions.nig import norminvgauss

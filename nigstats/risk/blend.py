@@ -15,7 +15,7 @@ from nigstats._estimation import newton
 from nigstats._estimation.coordinates import FreeChart
 from nigstats._estimation.existence import Status
 from nigstats._estimation.layout import Layout, Predictor
-from nigstats._estimation.likelihood import RowLaws
+from nigstats._estimation.row_laws import RowLaws
 from nigstats._estimation.sample import Data, Design, Sample
 from nigstats._types import Floats, Indices
 from nigstats.risk.volatility import FIT_CAP, Fitted, Volatility, robust_level, trailing_mean

@@ -151,6 +151,20 @@ def _on_days(given: Any, name: Hashable, returns: ArrayLike, days: pd.Index) -> 
     return found
 
 
+def _check_origin(given: Any, name: Hashable, level: float, days: pd.Index) -> None:
+    """Raise if a backtest made these forecasts for another level, or for longer periods."""
+    origin = getattr(given, "attrs", {})
+    if not np.isclose(origin.get("levels", level), level, rtol=1e-12).any():
+        raise ValueError(f"The forecasts {name!r} are for the level {origin['levels']}. Pass that.")
+    if (horizon := origin.get("horizon", 1)) > 1:
+        gaps = np.diff(np.flatnonzero(days.isin(given.index)))
+        if gaps.size and gaps.min() >= horizon:
+            raise ValueError(
+                f"The forecasts {name!r} are for {horizon} days, but the returns are for one. Pass "
+                "that backtest's .returns."
+            )
+
+
 def evaluate(
     returns: ArrayLike,
     forecasts: Mapping[Any, Any],
@@ -196,11 +210,14 @@ def evaluate(
         raise ValueError("forecasts must map names to frames, as in {'ours': backtest.forecasts}.")
     series = _dates.time_series(returns, "returns")
     check_returns(series.dropna().to_numpy(), "The returns")
+    level = _inputs.confidence(level).item()
+    for name, given in forecasts.items():
+        _check_origin(given, name, level, series.index)
     table = np.array(
         [_on_days(given, name, returns, series.index) for name, given in forecasts.items()]
     )
     count, seed = _inputs.count(n_mc_samples, "n_mc_samples"), _batches.draw_seed(rng)
-    found = rows(series.to_numpy(), table, _inputs.confidence(level).item(), count, seed)
+    found = rows(series.to_numpy(), table, level, count, seed)
     if found[0]["days"] < 2:
         raise ValueError(
             "The returns and the forecasts share fewer than two days. Check their indices."

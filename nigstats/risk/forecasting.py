@@ -192,7 +192,7 @@ def forecast(
     series = data.columns()
     enough = np.flatnonzero([np.count_nonzero(values) >= FEWEST_MOVES for values in series])
     if not enough.size:
-        raise ValueError(f"There is no forecast, since {TOO_FEW}. Pass a longer series.")
+        raise ValueError(f"There is no forecast: {TOO_FEW}. Pass a longer series.")
     chunks = _batches.chunked(enough, forecaster.volatility.cost * max(map(len, series)))
     jobs = ([series[place] for place in chunk] for chunk in chunks)
     parts = list(
@@ -209,7 +209,7 @@ def forecast(
         columns[name][enough] = np.concatenate([part[name] for part in parts])
     reasons = columns.pop("reason")
     if not data.is_panel and reasons[0]:
-        raise ValueError(f"There is no forecast, since {reasons[0]}. Look for stale or bad prices.")
+        raise ValueError(f"There is no forecast: {reasons[0]}. Look for stale or bad prices.")
     laws = pd.DataFrame(np.column_stack([*columns.values()]), data.frame.columns, list(columns))
     laws["reason"] = pd.Series(reasons, laws.index, object)
     return Forecast(data, laws, f"volatility={volatility!r}, tails={tails!r}, window={window}.")

@@ -8,6 +8,7 @@ from typing import TYPE_CHECKING, Any, Literal
 import numpy as np
 import pandas as pd
 from numpy.typing import ArrayLike
+from scipy import ndimage
 
 from nigstats import _dates, _inputs
 from nigstats._estimation import joint
@@ -30,6 +31,8 @@ if TYPE_CHECKING:
 _LONGEST_HOLIDAY = 10
 # The joint law is fitted to at least this many days for each asset, where there are so many.
 _DAYS_EACH = 5
+# A price that stands still this long is halted, and says nothing of how it moves with the others.
+_HALT = 10
 
 
 def _common_returns(prices: pd.DataFrame, names: list[Any]) -> pd.DataFrame:
@@ -141,7 +144,8 @@ class Portfolio:
 
     def backtest(self, level: ArrayLike = 0.99, **options: Any) -> Backtest:
         """Backtest the forecasts of `pnl`; the options are those of `nigstats.backtest`."""
-        return backtest(self.pnl, level, **self._options | options)
+        own: dict[str, Any] = self._options | ({"decay": None} if "volatility" in options else {})
+        return backtest(self.pnl, level, **own | options)
 
     def _joint_law(self, returns: pd.DataFrame) -> FrozenMultivariateNIG:
         """Fit the joint law to returns over their volatilities, and scale it by today's."""
@@ -159,6 +163,7 @@ class Portfolio:
                 (column[moves] / level[:-1]).clip(-FIT_CAP, FIT_CAP),
                 level[-1],
             )
+        scaled = scaled[~ndimage.binary_opening(values == 0, np.ones((_HALT, 1))).any(axis=1)]
         scaled = scaled[-max(self._options["window"] or len(scaled), _DAYS_EACH * today.size) :]
         with warnings.catch_warnings(action="ignore", category=UserWarning):
             panel_data.check(scaled, returns.columns)

@@ -86,7 +86,7 @@ class Backtest:
         """Return `forecasts` for any model that `summary` has a row for."""
         place = self._models.index(_inputs.option(model, "model", self._models))
         columns = self._under_levels(pd.Index(["var", "es"]))
-        return self._joined(
+        table = self._joined(
             lambda record: pd.DataFrame(
                 record.risk[place].T.reshape(-1, columns.size),
                 record.returns.index,
@@ -94,6 +94,11 @@ class Backtest:
                 copy=True,
             )
         )
+        table.attrs = {
+            "levels": np.ravel(self.level).tolist(),
+            "horizon": self.horizon,
+        }  # for `evaluate`
+        return table
 
     @property
     def forecasts(self) -> pd.DataFrame:
