@@ -41,6 +41,12 @@ def returns(prices: ArrayLike, kind: Literal["log", "simple"] = "log") -> Labell
         frame = _dates.time_series(prices, name).to_frame()
         return _from_frame(frame, kind).iloc[:, 0].rename(prices.name)
     if isinstance(prices, pd.DataFrame):
+        if len(prices) and prices.columns.empty:
+            raise ValueError(
+                f"prices has no columns, only row labels such as {prices.index[0]!r}. Check the "
+                "separator; the manual has the calls for common exports, under 'Reading price "
+                "files'."
+            )
         if prices.empty:
             raise ValueError("prices is empty. Check the filter or the date range that made it.")
         return _from_frame(_dates.in_time_order(_dates.numbers(prices, "prices")), kind)

@@ -40,6 +40,12 @@ def build_all():
         "exponential": ns.ExponentialModel(abs(days.y)).fit(),
         "removed": ns.NIGModel(days.y, design).fit(),
         "removed formula": ns.NIGModel.from_formula("y ~ x", days).fit(),
+        "short": ns.NIGModel(days.y[-40:], design[-40:]).fit(),
+        "restricted": ns.NIGModel(days.y, design).fit_constrained("x + const = 1"),
+        "scale and skew": ns.NIGModel.from_formula(
+            "y ~ x", everything[-600:], scale="~ abs(x)", skew="~ x"
+        ).fit(),
+        "joint": ns.MultivariateNIGModel(days).fit(),
     }
     found["series"].bootstrap(3, rng=0)
     return found
@@ -47,8 +53,12 @@ def build_all():
 
 def said_of(results):
     said = {name: np.array(getattr(results, name), float) for name in NUMBERS}
-    said |= {"cov": np.array(results.cov_params()), "quantile": results.dist.ppf(0.01)}
-    said |= {"moments": results.moments.to_numpy()}
+    said["cov"] = np.array(results.cov_params())
+    if isinstance(results.model, ns.MultivariateNIGModel):
+        return said | {"density": results.dist.logpdf(results.model.endog)}
+    if results.model.exog_scale is not None:
+        return said | {"quantile": results.get_distribution().ppf(0.01)}
+    said |= {"quantile": results.dist.ppf(0.01), "moments": results.moments.to_numpy()}
     if results.model.endog is not None:
         said |= {"resid": np.array(results.resid), "fit": results.goodness_of_fit(1, 0).to_numpy()}
     return said

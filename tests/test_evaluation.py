@@ -110,3 +110,11 @@ def test_a_backtests_level_and_horizon_must_match(returns, backtest):
         ns.evaluate(weekly.returns, {"ours": weekly.forecasts}).breaches.item()
         == weekly.breaches.sum()
     )
+
+
+def test_a_tied_tail_has_its_value_at_risk_as_shortfall(rng):
+    limited = (0.01 * rng.standard_t(5, 1000)).clip(-0.021)  # as under an exchange's daily limit
+    forecasts = ns.backtest(limited, volatility=None, step=7).forecasts_of("historical")
+    assert (forecasts == 0.021).all(axis=None)
+    rounded = forecasts.assign(es=np.nextafter(0.021, 0))
+    assert ns.evaluate(limited, {"ours": forecasts, "theirs": rounded}).breaches.eq(0).all()

@@ -61,6 +61,16 @@ def test_contributions_and_stress_reflect_todays_volatilities(rng):
     assert_allclose(stress.pnl, stress["return"])
 
 
+def test_a_storm_of_the_last_month_moves_the_shares(rng):
+    moves = pd.DataFrame(0.01 * rng.standard_t(8, (1000, 2)))
+    moves.iloc[-20:, 0] *= 3
+    blend = ((0.002, 0.25), (0.04, 0.55), (0.5, 0.2))
+    level = sum(weight * moves.abs().ewm(alpha=alpha).mean() for alpha, weight in blend)
+    book = ns.Portfolio((1 + moves).cumprod(), {0: 1, 1: 1})
+    today = level.iloc[-1] * (moves / level.shift())[20:].std()
+    assert_allclose(np.sqrt(np.diag(book.dist.cov)), today, rtol=0.03)
+
+
 def test_rows_filled_forward_leave_no_trace(markets):
     clean = markets.dropna()
     plain, filled = (ns.Portfolio(v, BOOK) for v in (clean, clean.asfreq("D").ffill()))

@@ -102,6 +102,7 @@ def test_small_moves_and_collapses_keep_their_digits():
         ([1, np.inf], "infinite"),
         ([1.0], "two"),
         ([], "empty"),
+        (from_csv("day;p\n2024-01-02;1\n", index_col=0), "no columns.*'2024-01-02;1'.*separator"),
         (PRICES.to_frame().stack(), "MultiIndex"),
     ],
 )

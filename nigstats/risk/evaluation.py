@@ -17,6 +17,8 @@ from nigstats.risk.forecaster import check_returns
 # The Basel traffic light looks at a year.
 _TRAFFIC_DAYS = 250
 _DQ_LAGS = 4
+# A mean of tied losses may fall this far short of them, in float32.
+_ROUNDING = 1e-6
 _SHORTFALL_COLUMNS = ("es_z", "es_p", "es_ratio", "severity_p", "fz0")
 
 
@@ -144,7 +146,7 @@ def _on_days(given: Any, name: Hashable, returns: ArrayLike, days: pd.Index) -> 
             )
         row[:] = _dates.time_series(values, what).reindex(days)
     var, es = found
-    if (es < var).any() or (var < 0).sum() > (var > 0).sum():
+    if (es < var - _ROUNDING * abs(var)).any() or (var < 0).sum() > (var > 0).sum():
         raise ValueError(
             f"{what} must be positive losses, with es at or above var. Change their sign."
         )

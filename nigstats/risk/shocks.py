@@ -105,7 +105,9 @@ def _historical(shocks: Shocks, levels: Floats) -> tuple[Floats, Floats]:
     # 1 - 0.99 exceeds 0.01 by a rounding error, which must not add an observation to the tail.
     ranks = np.ceil(depth * (1 - 1e-9)).astype(np.intp) - 1
     shares = np.clip(depth[..., None] - np.arange(worst.shape[1]), 0, 1) / depth[..., None]
-    return -worst[np.arange(len(worst)), ranks], -np.vecdot(worst, shares)
+    quantile = worst[np.arange(len(worst)), ranks]
+    # As an excess, the shortfall of a tied tail cannot round to less than its value at risk.
+    return -quantile, np.vecdot((quantile[..., None] - worst).clip(0), shares) - quantile
 
 
 def _student(shocks: Shocks, levels: Floats) -> tuple[Floats, Floats]:
