@@ -140,6 +140,16 @@ def test_absurd_requests_are_refused(fitted, call, message):
         call(fitted)
 
 
+@pytest.mark.parametrize("factor", [10**6, 10**9, 10**12])
+@pytest.mark.filterwarnings("ignore::nigstats.BoundaryWarning")
+def test_huge_weights_reach_the_same_maximum(returns, factor):
+    weights = np.arange(600) % 4 + 1
+    for start in range(0, 4400, 220):
+        window = returns.to_numpy()[start : start + 600]
+        few, many = (ns.NIGModel(window, freq_weights=v).fit() for v in (weights, factor * weights))
+        assert_allclose(many.dist.ppf([0.01, 0.99]), few.dist.ppf([0.01, 0.99]), rtol=1e-6)
+
+
 def test_huge_weights_are_never_expanded(table):
     tracemalloc.start()
     model = ns.NIGModel(table.y, table[["const", "x"]], freq_weights=10**9 * table.w)

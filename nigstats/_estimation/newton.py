@@ -17,6 +17,8 @@ Objective = Callable[[Floats, Indices], Derivatives]
 _NEGLIGIBLE_GAIN = 1e-8
 _LAST_GAIN = 1e-5
 _LONGEST_LAST_STEP = 1e-3
+# Under huge weights the value's own rounding hides larger gains: those up to this share of it.
+_ROUNDING = 1e-13
 # A step that promised no more than this, and failed, was lost in the rounding of the sum.
 _STALLED_GAIN = 1e-6
 _SHORTEST_STEP = 1e-9
@@ -130,9 +132,10 @@ def maximize(
         trial = point + step * (length / np.maximum(reach, 1.0))[:, None]
 
         beaten = concave & _beaten(found, rows, value, trial, hessian, gain) if racing else None
-        ending = steps == most_steps or gain.min() < _LAST_GAIN or length.min() < _SHORTEST_STEP
+        seen = gain - _ROUNDING * abs(value)
+        ending = steps == most_steps or seen.min() < _LAST_GAIN or length.min() < _SHORTEST_STEP
         if ending or (beaten is not None and beaten.any()):
-            last = concave & (gain < _LAST_GAIN) & (reach < _LONGEST_LAST_STEP)
+            last = concave & (seen < _LAST_GAIN) & (reach < _LONGEST_LAST_STEP)
             flat = concave & (gain < np.where(length < 1, _STALLED_GAIN, _NEGLIGIBLE_GAIN))
             arrived = last | flat
             found.point[rows] = point + step * last[:, None]

@@ -17,6 +17,8 @@ REACHED = 1e-5
 # digits a - |b| has, so it goes as far as this loss of log-likelihood and this kappa allow.
 _EDGE_LOSS = 5e-7
 _LARGEST_EDGE_KAPPA = 1e-8
+# Under huge weights that loss would leave it no digits, so it may also lose this share.
+_EDGE_SHARE = 5e-13
 # A search that ends with some row's std below this share of the typical one has run off. So has
 # one that fails with some row's s this far from the typical one.
 _COLLAPSED = 1e-9
@@ -37,9 +39,8 @@ def conclude(chart: Chart, best: Climb, status: Indices) -> Solution:
         failure[likelihood.relative_scales(point).min(axis=1) < _COLLAPSED] = Status.SCALE_COLLAPSES
     elif on_edge.any() and not chart.fixed:
         precision = np.exp(point[:, likelihood.layout.scale])
-        inside = np.minimum(
-            _EDGE_LOSS / abs(best.gradient[:, -1:]), _LARGEST_EDGE_KAPPA * precision
-        )
+        loss = np.maximum(_EDGE_LOSS, _EDGE_SHARE * abs(best.value[:, None]))
+        inside = np.minimum(loss / abs(best.gradient[:, -1:]), _LARGEST_EDGE_KAPPA * precision)
         point[on_edge, tail] = inside[on_edge]
     status = np.where(status, status, failure)
     return Solution(chart, point, best.value, status, best.steps, on_edge & (status == 0))
