@@ -17,9 +17,9 @@ from nigstats._estimation import joint
 from nigstats._estimation.joint import JointSolution
 from nigstats._types import Floats, Labelled
 from nigstats.diagnostics import joint_plots
-from nigstats.diagnostics.tables import FitSummary, Grid, number
+from nigstats.diagnostics.tables import FitSummary
 from nigstats.distributions.multivariate import FrozenMultivariateNIG
-from nigstats.models import delta, hypotheses, restrictions, risk_intervals, storage
+from nigstats.models import delta, hypotheses, joint_summary, restrictions, risk_intervals, storage
 from nigstats.models.hosts import GenericLikelihoodModelResults
 from nigstats.models.hypotheses import ChiSquareTest
 
@@ -30,7 +30,6 @@ if TYPE_CHECKING:
 
 # The whole covariance of more parameters than this would take gigabytes.
 _MOST_PARAMS = 12_000
-_MOST_ROWS = 20
 
 
 class MultivariateResults(GenericLikelihoodModelResults):
@@ -84,6 +83,8 @@ class MultivariateResults(GenericLikelihoodModelResults):
                 "The search did not reach a maximum. Look for rows that are tied in many "
                 "columns, as on one market's holidays."
             ]
+        if not self.boundary:
+            return []
         limit = (
             "the normal law"
             if self.boundary == "normal"
@@ -92,7 +93,7 @@ class MultivariateResults(GenericLikelihoodModelResults):
         return [
             f"The supremum of the likelihood lies on the edge of the NIG family, at {limit}. The "
             "fitted distribution is sound. A longer sample usually moves the estimate inside."
-        ] * bool(self.boundary)
+        ]
 
     @property
     def _joint_law(self) -> JointLaw:
@@ -250,61 +251,7 @@ class MultivariateResults(GenericLikelihoodModelResults):
 
     def summary(self, title: str | None = None, alpha: float = 0.05) -> FitSummary:
         """Return tables of the fit, of zeta and of each column's margin; at most 20 are shown."""
-        model, places, errors = self.model, self.model.parameters, self.bse
-        first, last = (
-            self.days[[0, -1]].astype(str) if self.days.nlevels == 1 else self.days[[0, -1]]
-        )
-        facts = [
-            ("Columns:", model.dim, "No. Observations:", self.nobs),
-            ("First row:", first, "Parameters:", self.df_modelwc),
-            ("Last row:", last, "Log-Likelihood:", f"{self.llf:.3f}"),
-            ("At the maximum:", self.mle_retvals["converged"], "AIC:", f"{self.aic:.3f}"),
-            ("Boundary:", self.boundary, "BIC:", f"{self.bic:.3f}"),
-        ]
-        zeta = np.hstack(
-            [self.params[places.zeta], errors[places.zeta], *self.conf_int(alpha)[places.zeta]]
-        )
-        std = np.sqrt(self.params[places.variances])
-        margins = np.column_stack(
-            [
-                self.params[places.mean],
-                errors[places.mean],
-                std,
-                errors[places.variances] / (2 * std),
-                self.params[places.rho],
-                errors[places.rho],
-            ]
-        )
-        grids = [
-            Grid(facts),
-            Grid(
-                [[number(v, "#.4g") for v in zeta]],
-                ["coef", "std err", f"[{alpha / 2:g}", f"{1 - alpha / 2:g}]"],
-                ["zeta"],
-            ),
-            Grid(
-                [[number(v, "#.3g") for v in row] for row in margins[:_MOST_ROWS]],
-                ["mean", "std err", "std", "std err", "rho", "std err"],
-                list(model.columns[:_MOST_ROWS]),
-            ),
-        ]
-        notes = [
-            f"Standard errors are from a jackknife of {self.df_resid_inference + 1} runs of rows, "
-            "which allows for volatility clustering."
-        ]
-        if model.dim > 1:
-            pairs = (np.asarray(self.dist.cov) / std / std[:, None])[np.triu_indices(model.dim, 1)]
-            span = f" on average, from {pairs.min():.3f} to {pairs.max():.3f}" * (model.dim > 2)
-            notes.append(f"The correlation is {pairs.mean():.3f}{span}; see dist.cov.")
-        notes += [f"The first {_MOST_ROWS} of {model.dim} columns are shown; params has all."] * (
-            model.dim > _MOST_ROWS
-        )
-        notes += [
-            f"{model.rows_given - self.nobs} of {model.rows_given} rows had gaps, and were left "
-            "out."
-        ] * (model.rows_given > self.nobs)
-        notes += ["Every rho is fixed at 0."] * self.symmetric
-        return FitSummary(title or "MultivariateNIGModel Results", grids, notes + self.notes)
+        return joint_summary.summarize(self, title or "MultivariateNIGModel Results", alpha)
 
     def plot_diagnostics(self, fig: "Figure | None" = None) -> "Figure":
         """Draw QQ plots of the rows' distances from the mean, and of an equal-risk portfolio."""

@@ -67,6 +67,9 @@ class Forecast:
     def _column(self, name: str) -> Any:
         return self._laws[name] if self._returns.is_panel else self._laws[name].iloc[0]
 
+    def _numbers(self, names: list[str]) -> tuple[Any, ...]:
+        return tuple(np.array(self._column(name))[()] for name in names)
+
     def _last_days(self) -> list[str]:
         frame = self._returns.frame
         return list(frame.index[-1 - frame.notna().to_numpy()[::-1].argmax(axis=0)].astype(str))
@@ -84,15 +87,11 @@ class Forecast:
     @property
     def dist(self) -> ParetoTailed | FrozenNIG:
         """The law of the next return; for a panel its parameters are arrays, in column order."""
-        table = self._laws.to_numpy()[:, :-1].astype(float).T
-        by_name = dict(
-            zip(self._laws, table if self._returns.is_panel else table[:, 0], strict=False)
-        )
-        fields: Any = ([by_name.get(name) for name in names] for names in (_NIG, _LOWER, _UPPER))
-        nig, lower, upper = fields
-        if "share" not in by_name:
+        nig = self._numbers(_NIG)
+        if "share" not in self._laws:
             return norminvgauss(*nig)
-        return ParetoTailed(tuple(nig), by_name["share"], ParetoTail(*lower), ParetoTail(*upper))
+        (share,), lower, upper = map(self._numbers, (["share"], _LOWER, _UPPER))
+        return ParetoTailed(nig, share, ParetoTail(*lower), ParetoTail(*upper))
 
     def risk(self, levels: ArrayLike = (0.975, 0.99), horizons: ArrayLike = (1,)) -> pd.DataFrame:
         """Return `var` and `es`, as positive losses, by ([series,] level, horizon).
