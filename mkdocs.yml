@@ -12,6 +12,7 @@ nav:
   - Tomorrow's risk: risk.md
   - Long-run risk: long_run.md
   - Portfolios: portfolios.md
+  - Several series together: joint.md
   - Moving from scipy and R: moving.md
   - Method and accuracy: method.md
   - Performance: performance.md

@@ -154,7 +154,7 @@ def joint():
             covered = repeat(1000, joint_covered, truth, clustered, size).mean(axis=0)
             rows.append(["clustered" if clustered else "independent", size, *percent(covered)])
     publish(
-        "portfolios.md",
+        "joint.md",
         "coverage",
         markdown(["Days", "n", "mean", "rho", "zeta", "variance", "covariance"], rows),
     )
