@@ -6,6 +6,7 @@ from typing import Any, Literal, NamedTuple
 import numpy as np
 import pandas as pd
 from numpy.typing import ArrayLike
+from scipy import stats
 
 from nigstats import _inputs
 from nigstats._core.joint import JointLaw
@@ -28,7 +29,22 @@ class Moments(NamedTuple):
     cov: Labelled
 
 
-class FrozenMultivariateNIG:
+class _Seeded:
+    """Holds the generator that `rvs` uses unless it is given one, as scipy's laws do."""
+
+    _seed: Any = None  # None stands for NumPy's global generator, which a pickle must not copy
+
+    @property
+    def random_state(self) -> Any:
+        """The generator of the draws; set it to a seed or to another generator."""
+        return check_random_state(self._seed)
+
+    @random_state.setter
+    def random_state(self, seed: Any) -> None:
+        self._seed = None if seed is None else check_random_state(seed)
+
+
+class FrozenMultivariateNIG(_Seeded):
     """A joint NIG law with its parameters bound.
 
     If it was built from pandas objects, its results have labels and labelled arguments go by
@@ -43,12 +59,10 @@ class FrozenMultivariateNIG:
     """
 
     def __init__(self, law: JointLaw, labels: pd.Index | None, seed: Any = None) -> None:
-        self._law, self.labels, self.dim, self._seed = (
-            law,
-            labels,
-            law.mean.size,
-            check_random_state(seed) if seed is not None else None,
-        )
+        self._law = law
+        self.labels = labels
+        self.dim = law.mean.size
+        self.random_state = seed
 
     def __repr__(self) -> str:
         return f"<nigstats.multivariate_nig of {self.dim} variables, zeta={self.zeta:.4g}>"
@@ -73,7 +87,9 @@ class FrozenMultivariateNIG:
         numbered = self.labels is not None and names.keys() & range(self.dim)  # labels win
         numbers = {} if numbered else {i: i % self.dim for i in range(-self.dim, self.dim)}
         places = [(numbers | names).get(key, -1) for key in keys]
-        if not places or -1 in places or len(set(places)) < len(places):
+        # To Python, True and False are the numbers 1 and 0.
+        is_mask = any(isinstance(key, bool | np.bool_) for key in keys)
+        if not places or is_mask or -1 in places or len(set(places)) < len(places):
             raise ValueError(
                 f"Name some of the variables {self._names[:20]}, once each; got {list(keys)[:20]}."
             )
@@ -120,7 +136,10 @@ class FrozenMultivariateNIG:
 
     @np.errstate(all="ignore")
     def logpdf(self, x: Vector) -> Values:
-        """Return the log of the density at points whose last axis holds the variables."""
+        """Return the log of the density at points whose last axis holds the variables.
+
+        As in scipy, axes of length 1 are dropped.
+        """
         x = _inputs.from_polars(x)
         if isinstance(x, pd.DataFrame) and self.labels is not None:
             if lacking := [name for name in self._names if name not in x.columns]:
@@ -139,25 +158,36 @@ class FrozenMultivariateNIG:
                 f"{points.shape}."
             )
         found: Any = self._law.logpdf(points.reshape(-1, self.dim)).reshape(points.shape[:-1])
-        return found[()]
+        return found.squeeze()[()]
 
     def pdf(self, x: Vector) -> Values:
         """Return the density."""
         found: Any = np.exp(self.logpdf(x))
         return found
 
-    def rvs(self, size: int | tuple[int, ...] = 1, random_state: Any = None) -> Values:
+    def rvs(self, size: int | tuple[int, ...] | None = 1, random_state: Any = None) -> Values:
         """Return draws along the last axis; as in scipy, axes of length 1 are dropped."""
-        rng = check_random_state(self._seed if random_state is None else random_state)
-        found: Any = self._law.mixture(tuple(np.atleast_1d(size)), rng)[1].squeeze()
+        rng = self.random_state if random_state is None else check_random_state(random_state)
+        lengths = np.atleast_1d(1 if size is None else size).tolist()
+        shape = tuple(_inputs.count(length, "size", least=0) for length in lengths)
+        found: Any = self._law.mixture(shape, rng)[1].squeeze()
         return found[()]
 
-    def marginal(self, dimensions: Hashable | Sequence[Hashable]) -> "FrozenMultivariateNIG":
-        """Return the joint law of some variables, by label or number; see also `portfolio`."""
-        several = isinstance(dimensions, list | np.ndarray | pd.Index | range) or (
-            isinstance(dimensions, tuple) and dimensions not in self._names
-        )
-        places = self._places(list(dimensions) if several else [dimensions])  # type: ignore[arg-type]
+    def _chosen(self, dimensions: Any) -> list[Hashable]:
+        """Return the keys of one variable, of several, or of those that a mask marks."""
+        if not pd.api.types.is_list_like(dimensions) or (
+            isinstance(dimensions, tuple) and dimensions in self._names
+        ):
+            return [dimensions]
+        keys = list(dimensions)
+        if not (keys and all(isinstance(key, bool | np.bool_) for key in keys)):
+            return keys
+        marked = _inputs.by_labels(dimensions, self._names, "A mask of the variables")
+        return [name for name, is_marked in zip(self._names, marked, strict=True) if is_marked]
+
+    def marginal(self, dimensions: Hashable | ArrayLike) -> "FrozenMultivariateNIG":
+        """Return the joint law of some variables, by label, number or mask."""
+        places = self._places(self._chosen(dimensions))
         labels = None if self.labels is None else self.labels[places]
         return FrozenMultivariateNIG(self._law.margin(places), labels, self._seed)
 
@@ -206,11 +236,11 @@ class FrozenMultivariateNIG:
     ) -> Labelled:
         """Return the weights that sum to 1 and have the least expected shortfall.
 
-        `bounds` is a pair (lower, upper), each None, one number for all, or one for each variable;
+        `bounds` is a tuple (lower, upper), each None, one number for all, or one for each variable;
         (0, 1) forbids short positions.
         """
-        if bounds is not None and len(bounds) != 2:
-            raise ValueError("bounds must be a pair (lower, upper), such as (0, 1).")
+        if bounds is not None:
+            _check_bounds(bounds, self.dim)
         ends = []
         for end, limit in zip(bounds or (None, None), (-np.inf, np.inf), strict=True):
             each = (
@@ -225,6 +255,29 @@ class FrozenMultivariateNIG:
         )
 
 
+def _check_bounds(bounds: Any, size: int) -> None:
+    """Raise unless bounds are (lower, upper), and cannot be scipy's pair for each variable."""
+    remedy = (
+        "bounds must be a pair (lower, upper), such as (0, 1), and not a pair for each variable. "
+        "Turn those into (lower, upper) by np.transpose(pairs)"
+    )
+    if len(bounds) != 2:
+        raise ValueError(f"{remedy}.")
+    are_pairs = all(np.shape(end) == (2,) and not hasattr(end, "keys") for end in bounds)
+    if size != 2 or not are_pairs:
+        return
+    # With two variables both readings have one shape. They agree if the table is symmetric.
+    table = np.array(bounds, float)  # None becomes NaN
+    lower, upper = np.where(np.isnan(table), [-np.inf, np.inf], table).T
+    pairs_leave_a_choice = (lower < upper).all() and lower.sum() < 1 < upper.sum()
+    if pairs_leave_a_choice and table[0, 1] != table[1, 0]:
+        raise ValueError(
+            "With two variables, these bounds could be (lower, upper) or a pair for each. Name the "
+            "variables, as in bounds=({'a': 0, 'b': 0.3}, {'a': 0.2, 'b': 1}); without labels they "
+            "are 0 and 1."
+        )
+
+
 def _parameters(
     name: str, matrix: Any, **vectors: Any
 ) -> tuple[pd.Index | None, Floats, list[Floats]]:
@@ -232,6 +285,8 @@ def _parameters(
 
     As in scipy, a number stands for all variables alike, and a vector for a diagonal matrix.
     """
+    if isinstance(matrix, stats.Covariance):
+        matrix = matrix.covariance
     vectors = {key: pd.Series(v) if isinstance(v, Mapping) else v for key, v in vectors.items()}
     labels = next((v.index for v in (*vectors.values(), matrix) if hasattr(v, "iloc")), None)
     if labels is not None and hasattr(matrix, "iloc"):
@@ -264,7 +319,7 @@ def _root(matrix: Floats, name: str) -> Floats:
         ) from None
 
 
-class MultivariateNIG:
+class MultivariateNIG(_Seeded):
     """The joint NIG law. Call it with the parameters to get a frozen law.
 
     Every margin and every weighted sum is an NIG law with the same zeta. Variable i has the law
@@ -280,8 +335,8 @@ class MultivariateNIG:
 
     def __call__(
         self,
-        mean: Vector = 0.0,
-        cov: ArrayLike = 1.0,
+        mean: Vector | None = None,
+        cov: ArrayLike | stats.Covariance | None = 1.0,
         *,
         zeta: float,
         rho: Vector = 0.0,
@@ -290,7 +345,10 @@ class MultivariateNIG:
         """Return the frozen law with this mean, covariance and shapes.
 
         It exists if rho @ inv(correlation) @ rho is at most 1; at 1 it is on the family's edge.
+        `mean`, `cov` and `seed` are as for scipy's `multivariate_normal`.
         """
+        mean = 0.0 if mean is None else mean
+        cov = 1.0 if cov is None else cov
         labels, square, (centre, skew) = _parameters("cov", cov, mean=mean, rho=rho)
         shape = _inputs.positive(zeta, "zeta").item()
         law = JointLaw.from_shape(centre, _root(square, "cov"), shape, skew)
@@ -327,10 +385,15 @@ class MultivariateNIG:
         return self(*args, **kwds).pdf(x)
 
     def rvs(
-        self, *args: Any, size: int | tuple[int, ...] = 1, random_state: Any = None, **kwds: Any
+        self,
+        *args: Any,
+        size: int | tuple[int, ...] | None = 1,
+        random_state: Any = None,
+        **kwds: Any,
     ) -> Values:
         """Return draws, for these parameters."""
-        return self(*args, **kwds).rvs(size, random_state)
+        law = self(*args, **{"seed": self._seed} | kwds)
+        return law.rvs(size, random_state)
 
 
 multivariate_nig: MultivariateNIG = MultivariateNIG()
