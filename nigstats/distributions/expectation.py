@@ -32,7 +32,7 @@ def integrate(
     options: dict[str, Any],
 ) -> Any:
     """Integrate func against a law's density, in the law's standard units."""
-    function = func or (lambda x: x)
+    function = (lambda x: x) if func is None else func
     low = law.a if bounds[0] is None else (bounds[0] - loc) / scale
     high = law.b if bounds[1] is None else (bounds[1] - loc) / scale
     sign, (low, high) = (1.0, (low, high)) if low <= high else (-1.0, (high, low))
