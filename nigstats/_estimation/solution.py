@@ -48,6 +48,14 @@ class Solution:
         return self.error_law._replace(mean=self.coefficients[:, 0])
 
     @property
+    def std_ratio(self) -> Floats:
+        """The root mean square of the residuals, each over its fitted std."""
+        likelihood = self.chart.likelihood
+        stds = likelihood.typical_law(self.point).std[:, None]
+        pearson = likelihood.residuals(self.point) / likelihood.relative_scales(self.point) / stds
+        return np.sqrt(likelihood.sample.mean(pearson * pearson))
+
+    @property
     def boundary(self) -> list[Boundary]:
         """The limit of the family in which each supremum lies, if any."""
         if not self.on_edge.any():

@@ -1,4 +1,4 @@
-"""Whether tied values drive a fit.
+"""Whether tied values, or a pile at a limit, distort a fit.
 
 Stale prices put a lump of probability on a return of zero. The likelihood answers with a spike
 there, and pays for it with tails that are not the data's. Rounding to a tick also ties values,
@@ -27,6 +27,14 @@ _NEIGHBOURS = 1.2
 # Ties drive a fit if they change its std, or the distance between its 1% tail means, this much.
 _DISTORTION = 1.15
 _TAIL = 0.01
+# Prices that stop at a limit are rounded to a tick, so a pile is sought in a band. Its width is
+# this share of the way from the extreme value to the median.
+_BAND = 0.02
+# A pile holds at least this share of the values, and this many times what the next bands hold.
+# In a sample of fewer values, it could not be told from the law's peak.
+_LEAST_PILE = 0.002
+_FEWEST_FOR_PILE = 50
+_PILE_OVER_NEIGHBOURS, _NEIGHBOURING_BANDS = 2.0, 4
 
 
 def _tail_span(law: Law, tail: Floats) -> Floats:
@@ -75,6 +83,57 @@ def driving(data: Data, found: Solution, fixed: Mapping[str, float] = {}) -> Flo
     harmless = (abs(np.log([spans, stds])) < np.log(_DISTORTION)).all(axis=0)
     shares[rows] = np.where(harmless, 0.0, share)
     return shares
+
+
+@np.errstate(all="ignore")
+def piled(values: Floats, weights: Floats | None = None) -> Floats:
+    """Return the share of each sample that is piled up at its least or greatest value, else 0.
+
+    NaN marks an absent value.
+    """
+    shares = np.zeros(len(values))
+    for signed in (values, -values):
+        depth = np.fmax.reduce(signed, axis=1, keepdims=True) - signed
+        # This band is wider than the true one, and already clears nearly every sample.
+        near = depth <= _BAND * np.fmax.reduce(depth, axis=1, keepdims=True)
+        crowd = near.sum(axis=1) if weights is None else np.vecdot(near, weights)
+        for row in np.flatnonzero(crowd >= _LEAST_COUNT):
+            present = ~np.isnan(depth[row])
+            counts = np.broadcast_to(1.0 if weights is None else weights, values.shape)[row]
+            shares[row] += _pile(depth[row, present], counts[present])
+    return shares
+
+
+def _pile(depth: Floats, counts: Floats) -> float:
+    """Return the share that is piled at one end, given each value's distance from that end."""
+    total = counts.sum()
+    band = _BAND * np.quantile(depth, 0.5, weights=counts, method="inverted_cdf")
+    inside = depth > band
+    pile = counts[~inside].sum()
+    if (
+        pile < max(_LEAST_COUNT, _LEAST_PILE * total)
+        or total < _FEWEST_FOR_PILE
+        or not inside.any()
+    ):
+        return 0.0
+    # Counting from the next value, and not from the band's end, lets coarse ticks pass.
+    reach = depth[inside].min() + _NEIGHBOURING_BANDS * band
+    neighbours = counts[inside & (depth <= reach)].sum()
+    return pile / total if pile > _PILE_OVER_NEIGHBOURS * neighbours else 0.0
+
+
+def notes(tied_share: float, piled_share: float) -> list[str]:
+    """Return what a user should know of ties that drive a fit, or else of a pile at a limit."""
+    if tied_share:
+        return [note(tied_share)]
+    if piled_share:
+        return [
+            f"{piled_share:.1%} of the values are piled at the sample's least or greatest, as "
+            "returns are at a daily price limit. The fit takes them as exact, so its kurtosis and "
+            "its tails are too low for the values without that limit. Pass them as censored to "
+            "norminvgauss.fit, in a scipy.stats.CensoredData, or use longer periods."
+        ]
+    return []
 
 
 def note(share: float) -> str:

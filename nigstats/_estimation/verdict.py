@@ -23,6 +23,8 @@ _EDGE_SHARE = 5e-13
 # one that fails with some row's s this far from the typical one.
 _COLLAPSED = 1e-9
 _DIVERGED = 10.0
+# On the edge, a sample whose std is this many times the fitted law's has too heavy a tail.
+_TOO_HEAVY = 1.15
 
 
 def conclude(chart: Chart, best: Climb, status: Indices) -> Solution:
@@ -61,6 +63,7 @@ class Verdict(NamedTuple):
     boundary: Boundary
     shortfall: float
     method: str | None = None  # what made the estimate, if that search did not
+    std_ratio: float = 1.0  # on the edge: the sample's std over the fitted law's
 
     @property
     def converged(self) -> bool:
@@ -69,7 +72,7 @@ class Verdict(NamedTuple):
 
     def notes(self, *, classical: bool = True) -> list[str]:
         """Say what a user should know; `classical` parameters are infinite on the edge."""
-        found = [_edge_note(self.boundary, classical)] if self.boundary else []
+        found = [_edge_note(self.boundary, classical, self.std_ratio)] if self.boundary else []
         if self.status != Status.OK:
             found.append(self.status.explanation)
         elif not self.converged and self.method is None:
@@ -88,16 +91,32 @@ class Verdict(NamedTuple):
         return found
 
 
-def _edge_note(boundary: str, classical: bool) -> str:
-    limit = "normal law" if boundary == "normal" else "shifted or mirrored inverse Gaussian law"
-    caveat = (
-        "its mean and its std are sound, but the NIG parameters only stand for that limit and "
-        "have no standard errors"
-        if classical
-        else "and the coefficients are sound, but kappa is 0 and has no standard error"
-    )
-    return (
-        "The likelihood has no maximum inside the NIG family: its supremum lies on the edge, at a "
-        f"{limit}. The fitted distribution{',' * classical} {caveat}. A longer sample usually "
-        "moves the estimate inside."
-    )
+def _edge_note(boundary: str, classical: bool, std_ratio: float) -> str:
+    opening = "The likelihood has no maximum inside the NIG family: its supremum lies on the edge"
+    if boundary == "normal":
+        sentences = [f"{opening}, at a normal law."]
+    else:
+        sentences = [
+            f"{opening}, at a shifted or mirrored inverse Gaussian law. That law ends on one side, "
+            "and gives no probability to values beyond."
+        ]
+    if classical:
+        sentences.append(
+            "The NIG parameters only stand for that limit and have no standard errors."
+        )
+    else:
+        sentences.append("There kappa is 0, and has no standard error.")
+    if std_ratio > _TOO_HEAVY:
+        sentences.append(
+            f"The sample's std is {std_ratio:.2f} times the fitted law's: one tail is heavier than "
+            "any NIG law's, so the fit understates that tail and the std. Take logs of the data, "
+            "or fit that tail with a Pareto law."
+        )
+    elif std_ratio < 1 / _TOO_HEAVY:
+        sentences.append(
+            f"The sample's std is only {std_ratio:.2f} times the fitted law's, so the law "
+            "describes the sample's spread poorly. Look at plot_qq before you use its long tail."
+        )
+    else:
+        sentences.append("A longer sample usually moves the estimate inside.")
+    return " ".join(sentences)

@@ -1,6 +1,5 @@
 """The NIG beside its usual rivals."""
 
-import warnings
 from typing import Any
 
 import numpy as np
@@ -14,9 +13,9 @@ from nigstats._estimation.existence import Status
 from nigstats._estimation.sample import Data, Design
 from nigstats._types import Floats
 from nigstats.diagnostics import rivals
+from nigstats.distributions import nig_fit
 from nigstats.distributions.nig import norminvgauss
 from nigstats.distributions.normal import norm
-from nigstats.exceptions import BoundaryWarning
 
 
 def compare(data: ArrayLike, exog: ArrayLike | None = None) -> pd.DataFrame:
@@ -57,12 +56,10 @@ def compare(data: ArrayLike, exog: ArrayLike | None = None) -> pd.DataFrame:
             raise ValueError(Status(found.status[0]).explanation)
         robust = found.coefficients[0, 1:]
     errors = values - robust @ columns
-    with warnings.catch_warnings():
-        warnings.simplefilter("ignore", BoundaryWarning)  # the supremum is all that counts here
-        fits: dict[str, tuple[Any, tuple[float, ...], Floats]] = {
-            "nig": (norminvgauss, norminvgauss.fit(errors), robust),
-            "normal": (norm, norm.fit(values - least_squares @ columns), least_squares),
-        }
+    fits: dict[str, tuple[Any, tuple[float, ...], Floats]] = {
+        "nig": (norminvgauss, nig_fit.maximum(errors), robust),
+        "normal": (norm, norm.fit(values - least_squares @ columns), least_squares),
+    }
 
     centre, spread = np.median(errors), stats.iqr(errors)
     searches = {"t": (stats.t, rivals.student_t), "johnsonsu": (stats.johnsonsu, rivals.johnson_su)}

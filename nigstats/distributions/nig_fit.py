@@ -78,6 +78,19 @@ def start(data: Any) -> tuple[Any, ...]:
     return _estimate(_solve(*_parts(data), keywords.PLAIN), {})
 
 
+def _warn_of_ties(values: Floats, found: Solution, fixed: dict[str, float]) -> None:
+    tied_share = ties.driving(Data(values[None]), found, fixed)[0]
+    for note in ties.notes(tied_share, ties.piled(values[None])[0]):
+        warnings.warn(note, TiesWarning, stacklevel=4)
+
+
+def maximum(values: Floats) -> tuple[Any, ...]:
+    """Return the estimate for a caller to whom the edge is as good as a maximum inside."""
+    found = _solve(*_parts(values), keywords.PLAIN)
+    _warn_of_ties(values, found, {})
+    return _estimate(found, {})
+
+
 def fit(law: Any, data: Any, args: tuple[Any, ...], kwds: dict[str, Any]) -> tuple[Any, ...]:
     """See `norminvgauss.fit`."""
     request = keywords.read(law, args, kwds)
@@ -97,11 +110,12 @@ def fit(law: Any, data: Any, args: tuple[Any, ...], kwds: dict[str, Any]) -> tup
         not (request.by_moments or intervals.size),
     )
     shortfall = found.loglike[0] + law.nnlf(estimate, exact) if narrow and by_likelihood else 0.0
-    notes = Verdict(Status.OK, found.boundary[0], shortfall).notes()
+    std_ratio = found.std_ratio[0] if by_likelihood and found.boundary[0] else 1.0
+    notes = Verdict(Status.OK, found.boundary[0], shortfall, std_ratio=std_ratio).notes()
     if fixed and not shortfall < _SLACK:
         raise stats.FitError(notes[-1])
-    if by_likelihood and (share := ties.driving(Data(exact[None]), found, fixed)[0]):
-        warnings.warn(ties.note(share), TiesWarning, stacklevel=3)
+    if by_likelihood:
+        _warn_of_ties(exact, found, fixed)
     if intervals.size and not notes and not fixed.keys() >= {"a", "b"}:
         endless = len(data) * np.sqrt((a - b) * (a + b)) < _NO_GAMMA or narrow
         notes = [_ENDLESS_TAIL] * bool(endless)

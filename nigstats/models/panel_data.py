@@ -9,6 +9,7 @@ import pandas as pd
 from statsmodels.tools.sm_exceptions import EstimationWarning
 
 from nigstats import _inputs
+from nigstats._estimation import ties
 from nigstats._types import Floats, Mask
 from nigstats.exceptions import TiesWarning
 
@@ -117,5 +118,12 @@ def check(values: Floats, labels: Sequence[Any]) -> None:
             f"The columns {_listed(labels, stale)} are tied on over a quarter of the rows, as "
             "stale "
             "prices are, which distorts the fit. Drop them, or use longer periods."
+        )
+        warnings.warn(message, TiesWarning, stacklevel=3)
+    elif (piled := ties.piled(values.T) > 0).any():
+        message = (
+            f"The columns {_listed(labels, piled)} pile up at their least or greatest value, as "
+            "returns do at a daily price limit, so the fitted tails are too light. Use longer "
+            "periods."
         )
         warnings.warn(message, TiesWarning, stacklevel=3)

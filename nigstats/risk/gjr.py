@@ -1,6 +1,6 @@
 """GJR-GARCH(1, 1) with NIG innovations, fitted by arch."""
 
-import warnings
+import threading
 from dataclasses import dataclass
 from typing import Any
 
@@ -20,6 +20,8 @@ _OTHER_STARTS = [(0, 0.04, 0.04, 0.06, 0.89, 1.5, 0), (0, 0.6, 0.05, 0.0, 0.35, 
 # A constant variance is a special case, so a fit further than this below its likelihood has
 # failed, whatever arch's flag says. The slack allows for the bounds on zeta and rho.
 _SLACK = 3.0
+# arch swaps the process's warning filters while it fits, which two threads must not do at once.
+_ARCH_FIT = threading.Lock()
 
 
 def _variances(dynamics: Floats, resids: Floats, backcast: float) -> Floats:
@@ -35,7 +37,7 @@ def _maximum(values: Floats) -> Floats | None:
     model.distribution = NIGInnovations()
     floor = np.nan_to_num(mle.maximize(Data(values[None])).loglike[0], nan=np.inf) - _SLACK
     for start in (None, *map(np.array, _OTHER_STARTS)):
-        with warnings.catch_warnings(action="ignore"):
+        with _ARCH_FIT, np.errstate(all="ignore"):
             fit = model.fit(disp="off", show_warning=False, starting_values=start)
         if not fit.convergence_flag and fit.loglikelihood > floor:
             return fit.params.to_numpy()
