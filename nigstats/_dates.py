@@ -9,11 +9,12 @@ import pandas as pd
 from numpy.typing import ArrayLike
 
 from nigstats import _inputs
-from nigstats._types import Floats
+from nigstats._types import Floats, Rows
 
 _TIME_NAME = re.compile(r"(\w+[ _])?date|(date[ _]?)?time(stamp)?|year|month", re.IGNORECASE)
 _ISO_DATE = r"\s*\d{4}[-/]\d\d?([-/]\d\d?)?([T ].*)?"
 _OFFSET = r"(:\d\d(?:\.\d+)?)\s*(Z|[+-]\d\d(?::?\d\d)?)\s*$"
+_LEAST_YEAR = 1000
 _PARSE = "frame.index = pd.to_datetime(frame.index, format=...), as with format='%d/%m/%Y'"
 
 
@@ -105,6 +106,35 @@ def in_time_order(data: Any) -> Any:
         f"day and month were swapped, parse the text again: {_PARSE}. If the rows are merely "
         "shuffled, use .sort_index()."
     )
+
+
+def dates_of(index: pd.Index | None) -> pd.Index | None:
+    """Return the rows' dates, or None unless the labels are beyond doubt dates."""
+    if index is None or isinstance(index, pd.RangeIndex):
+        return None
+    if isinstance(index, pd.MultiIndex):
+        levels = (dates_of(index.get_level_values(level)) for level in range(index.nlevels))
+        return next((dates for dates in levels if dates is not None), None)
+    if isinstance(index, pd.CategoricalIndex):
+        index = pd.Index(np.asarray(index), name=index.name)
+    if isinstance(index, pd.DatetimeIndex | pd.PeriodIndex | pd.TimedeltaIndex):
+        dates = index
+    elif pd.api.types.is_numeric_dtype(index):
+        # A month's number is no date, though its name may say so.
+        are_years = _TIME_NAME.fullmatch(str(index.name)) and index.min() > _LEAST_YEAR
+        dates = index if are_years or _are_dates(index) else None
+    elif re.fullmatch(_ISO_DATE, str(index[0])):
+        dates = pd.to_datetime(index.astype(str), format="ISO8601", utc=True, errors="coerce")
+    else:
+        dates = None
+    return None if dates is None or dates.hasnans else dates
+
+
+def order_of(dates: pd.Index | None) -> Rows:
+    """Return what puts rows in order of time, either way; without dates they stay as they are."""
+    if dates is None or dates.is_monotonic_increasing or dates.is_monotonic_decreasing:
+        return slice(None)
+    return dates.argsort(kind="stable")
 
 
 def time_series(values: ArrayLike, name: str) -> pd.Series:

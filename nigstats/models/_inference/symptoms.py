@@ -1,0 +1,136 @@
+"""Tests of whether the Hessian's standard errors can be trusted.
+
+They hold for independent rows from the fitted law. Each function takes one sample, or many along
+leading axes, in which case a short sample is padded at its end.
+"""
+
+from typing import NamedTuple
+
+import numpy as np
+
+from nigstats._types import Floats, Indices, Mask
+
+# A symptom counts if it lies this many standard errors above chance. Together the tests then fire
+# on about 2% of samples that are independent draws from the law.
+_THRESHOLD = 2.6
+# Autocorrelation of the residuals themselves is rare in returns, so it needs more evidence.
+_AUTOCORRELATION_THRESHOLD = 3.1
+# Spells of volatility last for weeks; smoothed or stale prices echo for a period or two.
+_CLUSTERING_LAGS = 20
+_AUTOCORRELATION_LAGS = 2
+# Residuals are capped at this many median sizes, so that a few wild ones cannot hide a pattern.
+_CAP = 4.0
+# A shorter series cannot show dependence, and could not be cut into runs.
+_FEWEST_ROWS = 32
+# Under heavy tails one row can make a sandwich variance both large and uncertain. So the standard
+# error of its log counts as at most the first figure, or in a short sample as the second over the
+# root of the rows.
+_LARGEST_NOISE, _LARGEST_NOISE_OF_A_ROW = 0.35, 7.0
+# For the spread of a normal or exponential law that standard error is known: this over that root.
+_CLOSED_FORM_NOISE = 3.0
+# An NIG fit's Hessian is itself noisy, since the few rows at the peak make most of it. So there
+# the log must stand out further, and by at least the second figure over the root of the rows.
+_NIG_THRESHOLD, _NIG_LEAST_EXCESS = 3.1, 7.5
+_NIG_FEWEST_ROWS = 100
+
+
+class Dependence(NamedTuple):
+    """How the rows of each sample depend on those before them."""
+
+    clustered: Mask  # large residuals follow large ones
+    autocorrelated: Mask  # residuals follow those of their own sign; may go untested if clustered
+
+    @property
+    def found(self) -> Mask:
+        """Whether there is dependence of either kind."""
+        return self.clustered | self.autocorrelated
+
+
+INDEPENDENT = Dependence(np.array(False), np.array(False))
+
+
+def is_series(values: Floats) -> Mask:
+    """Tell values that may be in time order from values that have been sorted."""
+    steps = np.diff(values)
+    return np.logical_and((steps > 0).any(axis=-1), (steps < 0).any(axis=-1))
+
+
+def _median(values: Floats, lengths: Indices) -> Floats:
+    """Return the medians of samples that are padded with NaN, far faster than `nanmedian`."""
+    middle = np.concatenate([(lengths - 1) // 2, lengths // 2], axis=-1)
+    return np.take_along_axis(np.sort(values), middle, axis=-1).sum(axis=-1, keepdims=True) / 2
+
+
+def _capped(sizes: Floats, lengths: Indices) -> Floats:
+    return np.minimum(sizes / _median(sizes, lengths), _CAP)
+
+
+def _persistence(values: Floats, lengths: Indices, lags: int) -> Floats:
+    """Return a weighted sum of the first autocorrelations, in standard errors above chance.
+
+    The weights are Bartlett's, which fall in a line to zero. The sum then follows from the
+    variance of moving sums, in one pass for all lags.
+    """
+    width = lags + 1
+    present = ~np.isnan(values)
+    mean = np.sum(values, axis=-1, keepdims=True, where=present) / lengths
+    padded = np.zeros((*values.shape[:-1], values.shape[-1] + 2 * width))
+    np.subtract(values, mean, out=padded[..., width:-width], where=present)
+    totals = padded.cumsum(axis=-1)
+    moving_sums = totals[..., width:] - totals[..., :-width]
+    variance_ratio = np.vecdot(moving_sums, moving_sums) / (width * np.vecdot(padded, padded))
+    weighted_sum = (variance_ratio - 1) / 2
+
+    lag = np.arange(1, width)
+    weights = 1 - lag / width
+    pairs = np.maximum(lengths - lag, 0)
+    chance = -(pairs / lengths / (lengths - 1)) @ weights
+    error = np.sqrt((pairs / lengths**2) @ weights**2)
+    return (weighted_sum - chance) / error
+
+
+@np.errstate(all="ignore")
+def dependence(residuals: Floats, sizes: Floats | None = None) -> Dependence:
+    """Test residuals in time order; `sizes` stand for their absolute values in a joint fit."""
+    lengths = np.count_nonzero(~np.isnan(residuals), axis=-1, keepdims=True)
+    centred = np.subtract(residuals, _median(residuals, lengths))
+    capped_residuals = _capped(abs(centred), lengths)
+    capped_sizes = capped_residuals if sizes is None else _capped(sizes, lengths)
+
+    long_enough = lengths[..., 0] >= _FEWEST_ROWS
+    clustered = long_enough & (_persistence(capped_sizes, lengths, _CLUSTERING_LAGS) > _THRESHOLD)
+    if clustered.all():  # as is usual for returns, and then nothing more needs asking
+        return Dependence(clustered, ~clustered)
+    signed = np.copysign(capped_residuals, centred)
+    autocorrelation = _persistence(signed, lengths, _AUTOCORRELATION_LAGS)
+    return Dependence(clustered, long_enough & (autocorrelation > _AUTOCORRELATION_THRESHOLD))
+
+
+@np.errstate(all="ignore")
+def wrong_spread(
+    influence: Floats,
+    counts: Floats,
+    jacobian: Floats,
+    covariance: Floats,
+    *,
+    closed_form: bool = False,
+) -> Mask:
+    """Tell whether the rows move some parameter clearly more than `covariance` says they do.
+
+    In a `closed_form` model the last parameter is the law's spread.
+    """
+    directions = jacobian / abs(jacobian).max(axis=-1, keepdims=True)
+    squares = np.square(directions @ influence)
+    counts = counts[..., None, :]
+    nobs = counts.sum(axis=-1)
+    observed = np.vecdot(squares, counts)
+    assumed = np.vecdot(directions @ covariance, directions)
+    excess = np.log(observed / assumed)
+
+    noise = np.sqrt(np.vecdot(squares * squares, counts) / observed**2 - 1 / nobs)
+    noise = np.minimum(noise, np.maximum(_LARGEST_NOISE, _LARGEST_NOISE_OF_A_ROW / np.sqrt(nobs)))
+    if closed_form:
+        noise[..., -1:] = _CLOSED_FORM_NOISE / np.sqrt(nobs)
+        return (excess > _THRESHOLD * noise).any(axis=-1)
+    needed = np.maximum(_NIG_THRESHOLD * noise, _NIG_LEAST_EXCESS / np.sqrt(nobs))
+    return ((excess > needed) & (nobs >= _NIG_FEWEST_ROWS)).any(axis=-1)

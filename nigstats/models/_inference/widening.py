@@ -1,0 +1,100 @@
+"""Covariances that are never below the Hessian's.
+
+All are in the coordinates of a `Linearization`. The functions of `influence`, whose shape is
+(..., r, n), take one sample or many.
+"""
+
+from collections.abc import Sequence
+
+import numpy as np
+from scipy import fft
+
+from nigstats._types import Floats, Indices
+
+# Few and long runs of rows hold whole spells of volatility. Sixteen cover up to 6 points less.
+DEFAULT_BLOCKS = 8
+# A wave that the design has partly fitted is divided by this power of what is left of it. That is
+# halfway between HC2's power, under which joint tests of periods reject far too often, and HC3's.
+_RESTORING_POWER = 0.75
+_LEAST_LEFT_OVER = 0.05
+
+
+def at_least_hessian(covariance: Floats, most: float = np.inf) -> Floats:
+    """Return the larger of a covariance and the Hessian's in every direction, up to `most`."""
+    ratios, axes = np.linalg.eigh(covariance)
+    excess = np.minimum(np.maximum(ratios, 1.0), most) - 1.0
+    return np.eye(ratios.shape[-1]) + (axes * excess[..., None, :]) @ axes.mT
+
+
+def larger(covariance: Floats, other: Floats) -> Floats:
+    """Return the larger of two covariances in every direction; the first must have full rank.
+
+    Both are diagonal along some common axes. The result takes the larger variance along each, so
+    it does not depend on the parameters' units or origins.
+    """
+    root = np.linalg.cholesky(covariance)
+    inverse_root = np.linalg.inv(root)
+    return root @ at_least_hessian(inverse_root @ other @ inverse_root.mT) @ root.mT
+
+
+def covariance_of(deviations: Floats, jacobian: Floats) -> Floats:
+    """Return the least covariance under which some coefficients have deviations.T @ deviations.
+
+    `jacobian` has a row for each of those coefficients.
+    """
+    units = abs(jacobian).max(axis=1)
+    # A QR decomposition keeps the digits that uncentred regressors would lose in J @ J.T.
+    axes, triangle = np.linalg.qr(jacobian.T / units)
+    steps = axes @ np.linalg.solve(triangle.T, (deviations / units).T)
+    return steps @ steps.T
+
+
+def between_rows(influence: Floats, counts: Floats) -> Floats:
+    """Return White's sandwich covariance, which takes the rows as independent."""
+    return (influence * counts[..., None, :]) @ influence.mT
+
+
+def sandwich(influence: Floats, counts: Floats) -> Floats:
+    """Return the larger of the Hessian's covariance and White's."""
+    return at_least_hessian(between_rows(influence, counts))
+
+
+def between_runs(influence: Floats, lengths: Indices, n_blocks: int) -> Floats:
+    """Return the covariance that takes only long runs of consecutive rows as independent.
+
+    A row on the border of two runs is shared between them. So all runs are equally long, and
+    reversing the rows changes nothing.
+    """
+    borders = lengths[..., None, None] * np.arange(n_blocks + 1) / n_blocks
+    border_rows = np.minimum(borders.astype(np.intp), influence.shape[-1] - 1)
+    share_beyond = border_rows + 1 - borders
+    totals = np.take_along_axis(influence.cumsum(axis=-1), border_rows, axis=-1)
+    totals -= share_beyond * np.take_along_axis(influence, border_rows, axis=-1)
+    sums = np.diff(totals)
+    sums -= sums.mean(axis=-1, keepdims=True)
+    return sums @ sums.mT * n_blocks / (n_blocks - 1)
+
+
+def between_shifts(parts: Sequence[tuple[Floats, Floats, Floats]]) -> Floats:
+    """Return the covariance over every circular shift of the residuals against the regressors.
+
+    Runs cannot see the error of a coefficient that lives within one of them, such as that of a
+    dummy for one year: its rows' influences add up to zero. Shifting the dummy along the series
+    shows how much such years differ by chance.
+
+    Each part has a design (n, p), its coefficients' Jacobian (p, r), and a score for each row.
+    """
+    size = len(parts[0][0])
+    length = fft.next_fast_len(size, real=True)
+    spectrum = 0.0
+    for design, jacobian, scores in parts:
+        basis, triangle = np.linalg.qr(design)
+        residuals = scores - basis @ (scores @ basis)
+        waves = fft.rfft(basis.T, length)
+        # A design that follows a wave has taken that wave out of the residuals, as a row of high
+        # leverage takes out its own error.
+        left_over = np.maximum(1 - np.vecdot(waves, waves, axis=0).real / size, _LEAST_LEFT_OVER)
+        restored = fft.rfft(residuals, length) / left_over**_RESTORING_POWER
+        spectrum = spectrum + (triangle @ jacobian).T @ waves * restored.conj()
+    steps = fft.irfft(spectrum, length)
+    return steps @ steps.T / size
