@@ -1,0 +1,93 @@
+"""What a summary says of its standard errors: which they are, and why."""
+
+from nigstats.models._inference.request import Request
+from nigstats.models._inference.symptoms import Dependence
+
+TOO_SHORT = (
+    "The sample is too short to refit without a row, so its standard errors are NaN. Use fewer "
+    "regressors, or NormalModel."
+)
+
+
+def hessian(*, chosen: bool) -> str:
+    """Describe the Hessian's errors."""
+    assumption = "Standard errors assume independent observations from the fitted law."
+    return f"{assumption} The data show no sign that this is wrong." if chosen else assumption
+
+
+def named_sandwich(request: Request) -> str:
+    """Describe one of statsmodels' covariances."""
+    if request.groups is not None:
+        counts = " and within ".join(str(numbers.max() + 1) for numbers in request.groups)
+        return f"Standard errors are robust to dependence within {counts} clusters."
+    if request.kind == "HAC":
+        lags = request.options["maxlags"]
+        return f"Standard errors are robust to dependence over {lags} lags (HAC)."
+    return f"Standard errors are robust to a misspecified law ({request.kind})."
+
+
+def jackknife(n_blocks: int) -> str:
+    """Describe the errors of a joint fit that has no Hessian."""
+    return (
+        f"Standard errors come from refits that each leave out one of {n_blocks} runs of "
+        "consecutive rows, which allows for volatility clustering. Tests use Student's t with "
+        f"{n_blocks - 1} degrees of freedom."
+    )
+
+
+def no_variance(kind: str) -> str:
+    """Explain why a sandwich left some errors NaN."""
+    return (
+        f"The {kind} covariance gives some parameters no positive variance, so their errors are "
+        "NaN. Use the Bartlett kernel, more clusters, or another cov_type."
+    )
+
+
+def symptom(dependence: Dependence) -> str:
+    """Say what kind of dependence was found."""
+    if dependence.clustered:
+        return "Large residuals follow large ones (volatility clustering)"
+    return "Residuals follow those of their own sign (autocorrelation)"
+
+
+def widened(
+    kind: str,
+    *,
+    chosen: bool,
+    dependence: Dependence,
+    n_blocks: int,
+    is_short: bool,
+    has_leverage: bool,
+    least_squares: bool,
+) -> str:
+    """Describe errors that are at least the Hessian's."""
+    sentences = []
+    if kind == "blocks":
+        if chosen:
+            sentences.append(f"{symptom(dependence)}, so the rows are not independent.")
+        sentences.append(
+            f"Standard errors come from how much {n_blocks} runs of consecutive rows differ, and "
+            f"tests use Student's t with {n_blocks - 1} degrees of freedom."
+        )
+    if kind == "sandwich":
+        if chosen:
+            sentences.append("The residuals' spread is not the one that the model describes.")
+        sentences.append("Standard errors are the larger of the Hessian's and White's sandwich's.")
+    if is_short and least_squares:
+        sentences.append(
+            "The sample is short, so the coefficients' standard errors start from those of least "
+            "squares."
+        )
+    elif is_short:
+        sentences.append(
+            "The sample is short, so the coefficients' standard errors are at least those of a "
+            "leave-one-out jackknife."
+        )
+    elif has_leverage or kind == "leverage":
+        sentences.append(
+            "A coefficient that rests on a few rows, as an event's dummy does, gets a standard "
+            "error at least as large as the spread of those rows' errors implies."
+        )
+    if kind != "blocks":
+        sentences.append("The errors assume independent observations.")
+    return " ".join(sentences)

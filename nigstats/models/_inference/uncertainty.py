@@ -1,0 +1,102 @@
+"""The covariance of a fit's estimates, and all that is read from it."""
+
+from dataclasses import dataclass, replace
+from typing import Any, Self
+
+import numpy as np
+from numpy.typing import ArrayLike
+
+from nigstats._estimation.information import standard_errors
+from nigstats._types import Floats
+from nigstats.models._inference.reference import Reference
+
+# Of several combinations of the parameters, one that the others leave less than this share of is
+# a repetition.
+_REPEATED = 1e-11
+
+
+@dataclass(frozen=True)
+class Uncertainty:
+    """The parameters' covariance is params @ covariance @ params.T.
+
+    The factors are kept apart because their product can overflow in extreme units, loses its
+    digits to uncentred regressors, and would not fit in memory for a wide joint model.
+    """
+
+    kind: str  # the cov_type
+    description: str  # what the errors are and why, for the summary
+    params: Floats  # (q, r): the parameters' Jacobian; a row of NaN where there is no error
+    moments: Floats  # (4, r): likewise for the moments of the fitted law
+    covariance: Floats  # (r, r)
+    # (r, r): the covariance over the Hessian's, as far as that misleads a likelihood ratio too.
+    # It is None if these coordinates are not those of a `Linearization`.
+    design_effects: Floats | None
+    df: int  # the degrees of freedom of Student's t
+    use_t: bool  # whether to use them, unless the user says otherwise
+    t_factor: float = 1.0  # see `Reference`
+    exact_nobs: int | None = None  # likewise
+
+    def reference(self, use_t: bool) -> Reference:
+        """Return the law of an estimate's error over its standard error."""
+        if use_t:
+            return Reference(self.df, self.t_factor, self.exact_nobs)
+        return Reference(exact_nobs=self.exact_nobs)
+
+    def errors(self, jacobian: Floats) -> Floats:
+        """Return the standard errors of the quantities that have this Jacobian."""
+        return standard_errors(jacobian, self.covariance)
+
+    @np.errstate(all="ignore")
+    def between(self, left: Floats, right: Floats) -> Floats:
+        """Return the covariances of the quantities that have these two Jacobians."""
+        return left @ self.covariance @ right.T
+
+    @np.errstate(all="ignore")
+    def jacobian_of(self, matrix: ArrayLike) -> Floats:
+        """Return that of matrix @ params; it is NaN where that involves a parameter without one."""
+        matrix = np.asarray(matrix, float)
+        undefined = np.logical_or.reduce(np.isnan(self.params), axis=1)
+        jacobian = matrix @ np.where(undefined[:, None], 0.0, self.params)
+        spoilt = (matrix != 0) @ undefined
+        return np.where(spoilt[..., None], np.nan, jacobian)
+
+    def widening(self, jacobian: Floats) -> Floats:
+        """Return the design effects along the independent directions of some quantities.
+
+        A design effect is a variance over the Hessian's. If a quantity has no error, as on the
+        edge, the largest of any direction stands for it.
+        """
+        if self.design_effects is None or not self.design_effects.size:
+            return np.ones(1)
+        if np.isnan(jacobian).any():
+            return np.linalg.eigvalsh(self.design_effects)[-1:]
+        axes, _ = independent_directions(jacobian)
+        return np.linalg.eigvalsh(axes @ self.design_effects @ axes.T) if axes.size else np.ones(1)
+
+    def df_of(self, jacobian: Floats) -> int:
+        """Return the denominator's degrees of freedom in a joint test of some quantities.
+
+        Only what runs of rows add to the Hessian's variance is as rough as their number says. So
+        by Satterthwaite's rule, a test of several quantities that they widen little has more.
+        """
+        if self.kind != "blocks" or not len(jacobian):
+            return self.df
+        effects = self.widening(jacobian)
+        rough_share = 1 - np.mean(1 / effects)
+        return int(self.df / max(rough_share**2, 1 / effects.size) + 0.5)
+
+    def without_errors_for(self, params: Any, moments: Any) -> Self:
+        """Return it with NaN for the parameters and the moments that two masks mark."""
+        return replace(
+            self,
+            params=np.where(params[:, None], np.nan, self.params),
+            moments=np.where(moments[:, None], np.nan, self.moments),
+        )
+
+
+def independent_directions(jacobian: Floats) -> tuple[Floats, Floats]:
+    """Return orthonormal rows that span a Jacobian's, and the matrix that makes them from it."""
+    units = abs(jacobian).max(axis=1, initial=np.finfo(float).tiny)
+    left, sizes, axes = np.linalg.svd(jacobian / units[:, None], full_matrices=False)
+    kept = sizes > _REPEATED * sizes.max(initial=0.0)
+    return axes[kept], left.T[kept] / sizes[kept, None] / units

@@ -1,0 +1,115 @@
+"""Wald tests of linear restrictions, and of each term of a model."""
+
+import warnings
+from collections.abc import Callable, Sequence
+from types import SimpleNamespace
+from typing import Any
+
+import numpy as np
+import pandas as pd
+from statsmodels.base.model import LikelihoodModelResults
+from statsmodels.stats.contrast import ContrastResults, WaldTestResults
+from statsmodels.tools.sm_exceptions import ValueWarning
+
+from nigstats._types import Floats
+from nigstats.models._inference.reference import Reference
+from nigstats.models._inference.uncertainty import Uncertainty, independent_directions
+
+# A term's name, and the rows of R in its hypothesis R @ params = 0.
+Term = tuple[str, Any]
+# A variance below this share of the largest is the rounding of a zero.
+_NO_VARIANCE = 1e-13
+
+
+@np.errstate(all="ignore")
+def each(effects: Floats, values: Floats, errors: Floats, reference: Reference) -> ContrastResults:
+    """Test whether each effect has its value."""
+    statistics = (effects - values) / errors
+    if np.isinf(reference.df):
+        return ContrastResults(effect=effects, statistic=statistics, sd=errors, distribution="norm")
+    test = ContrastResults(effect=effects, t=statistics, sd=errors, df_denom=reference.df)
+    test.dist_args = reference.df, 0.0, reference.factor  # its intervals read these
+    test.pvalue = np.squeeze(reference.pvalues(statistics))
+    return test
+
+
+def statistic(uncertainty: Uncertainty, jacobian: Floats, gaps: Floats) -> tuple[float, int]:
+    """Return Wald's chi-square statistic for some quantities' gaps from their values, and its df.
+
+    It is NaN if a quantity has no standard error.
+    """
+    if not (uncertainty.errors(jacobian) > 0).all():
+        return np.nan, len(gaps)
+    if uncertainty.kind == "jackknife" and len(gaps) > uncertainty.df:
+        raise ValueError(
+            f"The errors of {uncertainty.df + 1} blocks can test at most {uncertainty.df} "
+            "restrictions. Fit with a larger n_blocks, or use compare_lr_test."
+        )
+    axes, to_axes = independent_directions(jacobian)
+    variances, rotation = np.linalg.eigh(uncertainty.between(axes, axes))
+    smallest = _NO_VARIANCE * variances[-1]
+    if variances[0] < -smallest:
+        return np.nan, len(gaps)
+    kept = variances > smallest
+    if kept.sum() < len(gaps):
+        message = f"Only {kept.sum()} of the {len(gaps)} restrictions can be told apart and tested."
+        warnings.warn(message, ValueWarning, stacklevel=4)
+    distances = rotation.T[kept] @ to_axes @ gaps
+    return float(np.sum(distances**2 / variances[kept])), int(kept.sum())
+
+
+def joint(
+    chi_square: Any, df: int, uncertainty: Uncertainty, jacobian: Floats, use_f: bool
+) -> ContrastResults:
+    """Refer Wald's statistic for the quantities with this Jacobian to chi-square, or to F."""
+    if not use_f:
+        return ContrastResults(statistic=chi_square, df_denom=df, distribution="chi2")
+    ratio = chi_square / df / uncertainty.t_factor**2
+    df_denom = uncertainty.df_of(jacobian)
+    if uncertainty.kind == "jackknife":
+        # Hotelling's T². The other covariances need no such allowance for their few blocks,
+        # since they are never below the Hessian's.
+        df_denom = uncertainty.df - df + 1
+        ratio = ratio * df_denom / uncertainty.df
+    return ContrastResults(F=ratio, df_denom=df_denom, df_num=df)
+
+
+def formula_terms(model: Any, width: int) -> list[Term]:
+    """Return the terms of a model's formula, as rows over its `width` columns."""
+    matrices = []
+
+    def record(matrix: Floats, **_: Any) -> ContrastResults:
+        matrices.append(matrix)
+        return ContrastResults(statistic=0.0, df_denom=1, distribution="chi2")
+
+    # Only statsmodels knows both formula engines, and it reveals the terms only by testing them.
+    listener = SimpleNamespace(model=model, params=np.zeros(width), use_t=False, wald_test=record)
+    names = LikelihoodModelResults.wald_test_terms(listener, scalar=True).table.index
+    return list(zip(names, matrices, strict=True))
+
+
+def chosen_terms(terms: list[Term], skip_single: bool, combine: Sequence[str]) -> list[Term]:
+    """Apply `wald_test_terms`' options."""
+    chosen = [(name, rows) for name, rows in terms if len(rows) > 1 or not skip_single]
+    for part in combine:
+        matching = [rows for name, rows in terms if part in str(name)]
+        if not matching:
+            raise ValueError(f"No term's name holds {part!r}; they are {[n for n, _ in terms]}.")
+        chosen.append((part, np.vstack(matching)))
+    return chosen
+
+
+def table(
+    terms: list[Term], test: Callable[[Any], ContrastResults], use_f: bool
+) -> WaldTestResults:
+    """Tabulate a joint test of each term."""
+    tests = [test(rows) for _, rows in terms]
+    columns = {
+        "statistic": [found.statistic for found in tests],
+        "pvalue": [float(found.pvalue) for found in tests],
+        "df_constraint": [found.df_num if use_f else found.df_denom for found in tests],
+    }
+    if use_f:
+        columns["df_denom"] = [found.df_denom for found in tests]
+    frame = pd.DataFrame(columns, index=[name for name, _ in terms])
+    return WaldTestResults(None, "F" if use_f else "chi2", None, table=frame)
