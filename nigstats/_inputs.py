@@ -23,6 +23,10 @@ LIKE_PRICES = (
     "are nearly all positive, as prices are, so they show no losses to measure. Pass "
     "nigstats.returns(prices)."
 )
+LACK_LOSSES = (
+    "are nearly all positive, so they show no losses to measure. If they are prices, pass "
+    "nigstats.returns(prices); if they are the sizes of losses, pass their negatives."
+)
 
 
 def is_masked(values: object) -> bool:
@@ -219,3 +223,8 @@ def refuse_prices(values: Floats, name: str, *, ordered: bool = True) -> None:
     """Raise if values that should be returns look like prices."""
     if are_prices(values, ordered=ordered):
         raise ValueError(f"{name} {LIKE_PRICES}")
+
+
+def lack_losses(values: Floats, *, is_series: bool = True) -> bool:
+    """Tell values that cannot be gains and losses: prices, or amounts that are never negative."""
+    return bool(values.size and values.min() >= 0) or are_prices(values, ordered=is_series)

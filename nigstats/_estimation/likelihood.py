@@ -16,6 +16,14 @@ from nigstats._estimation.sample import Sample
 from nigstats._types import Floats, Indices, Rows
 
 
+def _tiles(count: int, size: int) -> Iterator[tuple[slice, slice]]:
+    """Cut `count` samples of this size into pieces that fit in the cache."""
+    height = max(BLOCK // size, 1)
+    for top in range(0, count, height):
+        for left in range(0, size, BLOCK):
+            yield slice(top, top + height), slice(left, left + BLOCK)
+
+
 class Likelihood(ABC):
     """A sample, and a layout of the points at which its likelihood is taken."""
 
@@ -87,15 +95,12 @@ class Likelihood(ABC):
         size = self.sample.values.shape[1]
         if len(rows) * size <= BLOCK:
             return self._block(points, rows, ALL)
-        height = max(BLOCK // size, 1)
         shape = points.shape
         totals = np.zeros(shape[0]), np.zeros(shape), np.zeros((*shape, shape[1]))
-        for top in range(0, len(rows), height):
-            band = slice(top, top + height)
-            for left in range(0, size, BLOCK):
-                parts = self._block(points[band], rows[band], slice(left, left + BLOCK))
-                for total, part in zip(totals, parts, strict=True):
-                    total[band] += part
+        for band, cut in _tiles(len(rows), size):
+            parts = self._block(points[band], rows[band], cut)
+            for total, part in zip(totals, parts, strict=True):
+                total[band] += part
         return totals
 
     def _blocks(self, point: Floats) -> Iterator[tuple[slice, Floats]]:
@@ -129,6 +134,15 @@ class OneLaw(Likelihood):
         shape = shapes.T[:, :, None] if len(points) > 1 else shapes[0]  # scalars are faster
         with_mean = self.layout.mean.stop > 0
         return likelihood.terms(self.residuals(points, rows, cut), *shape, with_mean=with_mean)
+
+    def scores_of_each(self, points: Floats) -> Floats:
+        """Return the unweighted gradients (k, 4, n) of samples that have no regressors."""
+        count, size = self.sample.values.shape
+        scores = np.empty((count, self.layout.size, size))
+        for band, cut in _tiles(count, size):
+            terms = self.terms(points[band], band, cut)
+            scores[band, :, cut] = terms[likelihood.GRADIENT].swapaxes(0, 1)
+        return scores
 
     def values(self, points: Floats) -> Floats:
         """See `Likelihood`."""

@@ -1,7 +1,7 @@
 """What the three univariate models share: their likelihood, and `fit`."""
 
 from collections.abc import Mapping
-from typing import Any, ClassVar, Generic
+from typing import Any, Generic
 
 import numpy as np
 from numpy.typing import ArrayLike
@@ -12,7 +12,7 @@ from nigstats._estimation.sample import Data
 from nigstats._types import Floats, Seed
 from nigstats.distributions.base import Frozen
 from nigstats.models import outcome, restrictions
-from nigstats.models.covariance import Covariance
+from nigstats.models._inference.request import NO_TIME_ORDER, Request
 from nigstats.models.methods import METHODS
 from nigstats.models.observed import ObservedModel
 from nigstats.models.outcome import Settings
@@ -22,8 +22,6 @@ from nigstats.models.wrapper import wrapped
 
 class UnivariateModel(ObservedModel, Generic[Frozen]):
     """Independent observations from one law, or a linear mean plus errors from it."""
-
-    _closed_form: ClassVar[bool] = True
 
     def vector(self, params: ArrayLike, name: str = "params") -> Floats:
         """Return one value for each parameter; a Series goes by its labels."""
@@ -109,14 +107,23 @@ class UnivariateModel(ObservedModel, Generic[Frozen]):
             Must be false: the iterates are not kept.
         rng : int or Generator, optional
             The seed of "random-search".
-        cov_type : {"nonrobust", "small-sample", "HC0", "HC1", "HAC", "cluster"}, optional
-            The covariance of the estimates. The default is "small-sample" for a regression with
-            few rows for each coefficient, and otherwise "nonrobust".
+        cov_type : str, optional
+            The kind of standard errors. By default the data choose among the first five, and the
+            results' `cov_type` and summary say which. Each of those is at least as large as the
+            one before.
+
+            - "nonrobust": the Hessian's, for independent rows from the fitted law.
+            - "leverage": for coefficients that rest on a few rows.
+            - "small-sample": for a regression with few rows for each coefficient.
+            - "sandwich": for a spread that the model does not describe.
+            - "blocks": for rows that depend on those before them, as clustered returns do.
+            - "HC0", "HC1", "HAC", "cluster": as in statsmodels.
         cov_kwds : dict, optional
-            For "HAC": `maxlags`, `kernel`, `use_correction`. For "cluster": `groups`,
-            `use_correction`.
+            For "blocks": `n_blocks`, by default 8. For "HAC": `maxlags`, `kernel`,
+            `use_correction`. For "cluster": `groups`, of one column or two, and `use_correction`.
         use_t : bool, optional
-            Whether tests and intervals use Student's t; by default, only for "small-sample".
+            Whether tests and intervals use Student's t. By default they do for "small-sample" and
+            "blocks", and for a normal model whose `cov_type` the data chose.
         **optimizer_kwds
             Options of one of statsmodels' optimisers, such as `gtol`.
 
@@ -147,10 +154,10 @@ class UnivariateModel(ObservedModel, Generic[Frozen]):
         if "seed" in METHODS[method][1]:
             options["seed"] = draw_seed(rng)
         settings = Settings(method, options, start)
-        if self._closed_form:
+        if self.family.closed_form:
             settings.estimator(self.family)  # checks the keywords
             settings = Settings(outcome.CLOSED_FORM)
-        return self._fit(settings, Covariance.of(cov_type, cov_kwds, self), use_t, disp)
+        return self._fit(settings, self.request(cov_type, cov_kwds), use_t, disp)
 
     def fit_constrained(
         self,
@@ -172,12 +179,19 @@ class UnivariateModel(ObservedModel, Generic[Frozen]):
         cov_type, cov_kwds, use_t, disp
             As in `fit`.
         """
-        name = outcome.CLOSED_FORM if self._closed_form else "newton"
+        name = outcome.CLOSED_FORM if self.family.closed_form else "newton"
         settings = Settings(name, constraints=restrictions.parse(constraints, self.exog_names))
-        return self._fit(settings, Covariance.of(cov_type, cov_kwds, self), use_t, disp)
+        return self._fit(settings, self.request(cov_type, cov_kwds), use_t, disp)
+
+    def request(self, cov_type: str | None, cov_kwds: Mapping[str, Any] | None) -> Request:
+        """Check the choice of a covariance."""
+        request = Request.of(cov_type, cov_kwds, self.nobs, self.for_rows_in_use)
+        if request.kind == "blocks" and self.chronology().order is None:
+            raise ValueError(NO_TIME_ORDER)
+        return request
 
     def _fit(
-        self, settings: Settings, covariance: Covariance, use_t: bool | None, disp: bool
+        self, settings: Settings, request: Request, use_t: bool | None, disp: bool
     ) -> LawResults[Frozen]:
         found = outcome.assess(settings, self.family, self.observations)
         found.announce(stacklevel=4)
@@ -187,4 +201,4 @@ class UnivariateModel(ObservedModel, Generic[Frozen]):
                 f"Log-likelihood {found.llf:.6f} after {found.steps} iterations; converged: "
                 f"{converged}"
             )
-        return wrapped(LawResults(self, found, covariance, use_t))
+        return wrapped(LawResults(self, found, request, use_t))

@@ -93,6 +93,25 @@ def collinear_columns(design: Floats) -> Mask:
     return unexplained <= _COLLINEAR * np.linalg.norm(scaled[:, : unexplained.size], axis=0)
 
 
+def ambiguous_labels(
+    designs: Mapping[str, Regressors], matrices: Sequence[Floats | None]
+) -> list[Any]:
+    """Return the labels that two designs give to different columns."""
+    if len(designs) < 2:
+        return []
+    first: dict[Any, Floats] = {}
+    found = []
+    for design, matrix in zip(designs.values(), matrices, strict=True):
+        if not design.labelled:
+            continue
+        # Once the data are removed, only the columns' means can tell them apart.
+        columns = design.centre[:, None] if matrix is None else matrix.T
+        for label, column in zip(design.labels, columns, strict=True):
+            if not np.array_equal(first.setdefault(label, column), column):
+                found.append(label)
+    return found
+
+
 def check_names(names: Sequence[Any], own: Sequence[str]) -> None:
     """Raise unless each parameter has a name of its own."""
     if len(set(names)) < len(names):

@@ -1,6 +1,7 @@
 """How a model is fitted, apart from its data, so that batches of replicates are fitted alike."""
 
 from dataclasses import dataclass, replace
+from functools import cached_property
 from typing import NamedTuple, Self
 
 import numpy as np
@@ -9,7 +10,7 @@ from nigstats import _batches
 from nigstats._estimation.existence import Status
 from nigstats._estimation.methods import Method, Newton
 from nigstats._estimation.sample import Data
-from nigstats._types import Floats, Indices
+from nigstats._types import Floats, Indices, Rows
 from nigstats.models.family import Estimate, Family, Inference
 from nigstats.models.restrictions import Restrictions
 
@@ -79,11 +80,35 @@ class Fit:
     estimator: Estimator
     data: Data
     params: Floats
+    time_order: (
+        Rows | None
+    )  # puts the rows in order of time, one way or the other, if they have one
+    repeats_dates: bool  # as a stacked panel does
 
-    @property
+    @cached_property
     def nobs(self) -> int:
         """The number of observations."""
         return int(self.data.counts.sum())
+
+    @property
+    def df_least_squares(self) -> int:
+        """The degrees of freedom of Student's t, for a normal law with a free sigma; else 0."""
+        restrictions = self.estimator.restrictions
+        if not self.estimator.family.least_squares or restrictions.fixed[-1]:
+            return 0
+        return self.nobs - (restrictions.free.size - 1)
+
+    @cached_property
+    def residuals(self) -> Floats:
+        """The values less what the regressors add, over their `Family.row_scales`."""
+        family = self.estimator.family
+        deviations = self.data.values[0] - family.means(self.params[None], self.data)[0]
+        return deviations / family.row_scales(self.params, self.data)
+
+    def in_time_order(self) -> Self:
+        """Return the fit with its rows so ordered."""
+        assert self.time_order is not None
+        return replace(self, data=self.data.take(self.time_order), time_order=slice(None))
 
     @property
     def cost(self) -> int:

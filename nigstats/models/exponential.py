@@ -15,6 +15,8 @@ from nigstats._estimation.sample import Data
 from nigstats._types import Floats
 from nigstats.distributions.exponential import expon
 from nigstats.distributions.frozen import FrozenLaw
+from nigstats.models import fisher
+from nigstats.models._inference.reference import Reference
 from nigstats.models.base import UnivariateModel
 from nigstats.models.family import Args, Estimate, Family, Inference
 
@@ -24,8 +26,10 @@ _DENSITIES = {
 }
 
 
-def _sample_size(estimate: Floats, error: Floats) -> Floats:
-    """Return n, or under a robust covariance the n that would give this error."""
+def _sample_size(estimate: Floats, error: Floats, reference: Reference, alpha: float) -> Floats:
+    """Return n or, under a robust covariance, the n that would leave as much doubt."""
+    if reference.exact_nobs is None:
+        error = error * reference.critical(alpha) / Reference().critical(alpha)
     return np.maximum(error / estimate, 1e-12)[:, None] ** -2
 
 
@@ -40,6 +44,7 @@ class _Family(Family):
     label = "exponential"
     distribution = expon
     positive = ("scale", "rate")
+    closed_form = True
 
     @property
     def names(self) -> tuple[str, ...]:
@@ -81,17 +86,29 @@ class _Family(Family):
         terms = self._power - (self._power + 1) * data.values[0] / params**self._power
         return data.counts @ terms / params[None] ** 2
 
-    def intervals(self, params: Floats, errors: Floats, critical: float, alpha: float) -> Floats:
-        return np.sort(
-            params[:, None] * _mean_over_truth(_sample_size(params, errors), alpha) ** -self._power
-        )
+    def expansion(self, params: Floats, data: Data, *, on_edge: bool) -> Inference:
+        designs = [np.ones((data.values.size, 1))]
+        by_log_scale = data.values / params**self._power - 1
+        jacobian = self._power * params[None]
+        return fisher.expansion(designs, by_log_scale, np.ones((1, 1, 1)), data.counts, jacobian)
 
-    def mean_intervals(self, mean: Floats, error: Floats, critical: float, alpha: float) -> Floats:
-        return np.sort(mean[:, None] / _mean_over_truth(_sample_size(mean, error), alpha))
+    def intervals(
+        self, params: Floats, errors: Floats, reference: Reference, alpha: float
+    ) -> Floats:
+        size = _sample_size(params, errors, reference, alpha)
+        return np.sort(params[:, None] * _mean_over_truth(size, alpha) ** -self._power)
 
-    def value_intervals(self, mean: Floats, error: Floats, law: FrozenLaw, alpha: float) -> Floats:
+    def mean_intervals(
+        self, mean: Floats, error: Floats, reference: Reference, alpha: float
+    ) -> Floats:
+        size = _sample_size(mean, error, reference, alpha)
+        return np.sort(mean[:, None] / _mean_over_truth(size, alpha))
+
+    def value_intervals(
+        self, mean: Floats, error: Floats, law: FrozenLaw, reference: Reference, alpha: float
+    ) -> Floats:
         # A new value exceeds t times the sample's mean with probability (1 + t / n)**-n.
-        size = _sample_size(mean, error)
+        size = _sample_size(mean, error, reference, alpha)
         return mean[:, None] * size * np.expm1(-np.log([1 - alpha / 2, alpha / 2]) / size)
 
 

@@ -11,10 +11,11 @@ from nigstats import _inputs
 from nigstats._estimation.layout import slices_of
 from nigstats._estimation.methods import Method
 from nigstats._estimation.sample import Data
-from nigstats._types import Boundary, Floats, Indices
+from nigstats._types import Boundary, Floats, Indices, Mask
 from nigstats.diagnostics import statistics
 from nigstats.distributions.base import DropIn
 from nigstats.distributions.frozen import FrozenLaw
+from nigstats.models._inference.reference import Reference, intervals
 
 MOMENTS = ("mean", "std", "skew", "excess_kurtosis")
 # A law's arguments, in scipy's order.
@@ -43,6 +44,8 @@ class Estimate(NamedTuple):
     # Whether nothing hints at a second maximum, so that a resample's lies next to this one.
     is_clear: Callable[[], bool] = bool
     tied_share: Callable[[], float] = float  # see `ties.driving`; float() is 0
+    piled_share: Callable[[], float] = float  # see `ties.piled`
+    std_ratio: Callable[[], float] = lambda: 1.0  # see `Solution.std_ratio`
 
 
 def mean_design(data: Data) -> Floats:
@@ -70,6 +73,8 @@ class Family(ABC):
     classical: ClassVar[bool] = True
     # Whether the coefficients are least squares', whose errors in short samples are known.
     least_squares: ClassVar[bool] = False
+    # Whether its estimates have a formula, which no start or method changes.
+    closed_form: ClassVar[bool] = False
     tests: ClassVar[tuple[statistics.Test, ...]] = statistics.TESTS
 
     @property
@@ -98,6 +103,12 @@ class Family(ABC):
         return self.widths[0] > 0
 
     @property
+    def is_positive(self) -> Mask:
+        """Marks, among all parameters, those that cannot be negative."""
+        own = [name in self.positive for name in self.names]
+        return np.array([False] * self.own.start + own)
+
+    @property
     def notes(self) -> list[str]:
         """What a summary should say of the parameters."""
         return []
@@ -120,6 +131,10 @@ class Family(ABC):
         return (
             np.zeros((len(params), 1)) if rows.mean is None else params[:, self.mean] @ rows.mean.T
         )
+
+    def row_scales(self, params: Floats, rows: Data) -> Floats | float:
+        """Return each row's std, up to a factor that all share."""
+        return 1.0
 
     @abstractmethod
     def args(self, params: Floats, rows: Data) -> Args:
@@ -144,18 +159,25 @@ class Family(ABC):
     def hessian(self, params: Floats, data: Data) -> Floats:
         """Return the Hessian of the log-likelihood."""
 
-    def intervals(self, params: Floats, errors: Floats, critical: float, alpha: float) -> Floats:
-        """Return the parameters' 1 - alpha intervals, which stay within their ranges."""
-        bounds = params[:, None] + np.outer(errors, [-critical, critical])
-        positive = self.own.start + np.flatnonzero([name in self.positive for name in self.names])
-        bounds[positive] = np.maximum(bounds[positive], 0.0)
-        return bounds
+    @abstractmethod
+    def expansion(self, params: Floats, data: Data, *, on_edge: bool) -> Inference:
+        """Return the scores at any parameters, with the inverse of the expected information."""
 
-    def mean_intervals(self, mean: Floats, error: Floats, critical: float, alpha: float) -> Floats:
+    def intervals(
+        self, params: Floats, errors: Floats, reference: Reference, alpha: float
+    ) -> Floats:
+        """Return the parameters' 1 - alpha intervals."""
+        return intervals(params, reference.critical(alpha) * errors, self.is_positive)
+
+    def mean_intervals(
+        self, mean: Floats, error: Floats, reference: Reference, alpha: float
+    ) -> Floats:
         """Return 1 - alpha intervals for predicted means."""
-        return mean[:, None] + np.outer(error, [-critical, critical])
+        return intervals(mean, reference.critical(alpha) * error)
 
-    def value_intervals(self, mean: Floats, error: Floats, law: FrozenLaw, alpha: float) -> Floats:
+    def value_intervals(
+        self, mean: Floats, error: Floats, law: FrozenLaw, reference: Reference, alpha: float
+    ) -> Floats:
         """Return 1 - alpha intervals for new values: the law, widened by the mean's error."""
         stretch = np.hypot(error / law.std(), 1.0)
         return np.column_stack(

@@ -45,6 +45,43 @@ def select(data: Any, subset: Any, columns: Mapping[str, ArrayLike]) -> tuple[An
     return (data if subset is None else data.iloc[places]), selected
 
 
+def _split_at_tildes(formula: str) -> list[str]:
+    """Split a formula at each ~ that is not within brackets or quotes, where it is Python's."""
+    parts, depth = [""], 0
+    for token in re.findall(r"""'[^']*'|"[^"]*"|`[^`]*`|.""", formula, re.DOTALL):
+        if token in "([{":
+            depth += 1
+        elif token in ")]}":
+            depth -= 1
+        if token == "~" and depth == 0:
+            parts.append("")
+        else:
+            parts[-1] += token
+    return parts
+
+
+def with_response(formula: str, terms: str, name: str) -> str:
+    """Return the formula of the scale or the skew, with the response of the mean's."""
+    *before, right = _split_at_tildes(terms)
+    if len(before) > 1 or (before and before[0].rstrip().endswith(tuple("+-*/:"))):
+        raise ValueError(
+            f"{name}={terms!r} has a ~ among its terms, where it would start a new formula. To "
+            "negate a column, write I(~column)."
+        )
+    return f"{_split_at_tildes(formula)[0]}~{right}"
+
+
+def redefined_columns(data: Any, design: Any) -> list[Any]:
+    """Return the labels of a design's columns that mean something else in a formula's frame."""
+    if not (isinstance(data, pd.DataFrame) and isinstance(design, model_data.Table)):
+        return []
+    return [
+        label
+        for label, column in pd.DataFrame(design).items()
+        if label in data and not np.array_equal(column.dropna(), data[label].dropna())
+    ]
+
+
 class Side(Model):
     """Holds one further formula, so that statsmodels can save it and apply it to new rows."""
 

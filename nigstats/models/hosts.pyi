@@ -32,7 +32,6 @@ class GenericLikelihoodModelResults:
     params: Labelled
     k_constant: int
     scale: float
-    use_t: bool
     _cache: dict[str, Any]
     _data_attr: list[str]
     _data_in_cache: list[str]
@@ -66,9 +65,14 @@ class GenericLikelihoodModelResults:
     def t_test(self, r_matrix: Any, cov_p: Any = None, use_t: bool | None = None) -> Any: ...
     def f_test(self, r_matrix: Any, cov_p: Any = None, invcov: Any = None) -> Any: ...
     def wald_test(
-        self, r_matrix: Any, cov_p: Any = None, invcov: Any = None, **kwds: Any
+        self,
+        r_matrix: Any,
+        cov_p: Any = None,
+        invcov: Any = None,
+        use_f: bool | None = None,
+        df_constraints: int | None = None,
+        scalar: bool = True,
     ) -> Any: ...
-    def wald_test_terms(self, *args: Any, **kwds: Any) -> Any: ...
     def t_test_pairwise(
         self,
         term_name: str,

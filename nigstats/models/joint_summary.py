@@ -15,10 +15,7 @@ _MOST_ROWS = 20
 
 def _notes(results: "MultivariateResults", std: Floats) -> list[str]:
     model = results.model
-    notes = [
-        f"Standard errors are from a jackknife of {results.df_resid_inference + 1} runs of rows, "
-        "which allows for volatility clustering."
-    ]
+    notes = [results.cov_kwds["description"]]
     if model.dim > 1:
         pairs = (np.asarray(results.dist.cov) / std / std[:, None])[np.triu_indices(model.dim, 1)]
         span = f" on average, from {pairs.min():.3f} to {pairs.max():.3f}" if model.dim > 2 else ""
@@ -44,6 +41,7 @@ def summarize(results: "MultivariateResults", title: str, alpha: float) -> FitSu
         ("Last row:", last, "Log-Likelihood:", f"{results.llf:.3f}"),
         ("At the maximum:", results.mle_retvals["converged"], "AIC:", f"{results.aic:.3f}"),
         ("Boundary:", results.boundary, "BIC:", f"{results.bic:.3f}"),
+        ("Covariance Type:", results.cov_type, "", ""),
     ]
     zeta = np.hstack(
         [results.params[places.zeta], errors[places.zeta], *results.conf_int(alpha)[places.zeta]]

@@ -9,17 +9,17 @@ from numpy.typing import ArrayLike
 from statsmodels.tools.sm_exceptions import ConvergenceWarning
 
 from nigstats import _dates, _inputs
-from nigstats._core.joint import JointLaw
 from nigstats._estimation import joint
 from nigstats._types import Floats
 from nigstats.exceptions import BoundaryWarning
 from nigstats.models import panel_data
+from nigstats.models._inference import joint as joint_errors
+from nigstats.models._inference.request import Request, checked_kind
+from nigstats.models._inference.widening import DEFAULT_BLOCKS
 from nigstats.models.inherited import SelfFittingModel
 from nigstats.models.joint_parameters import JointParameters
 from nigstats.models.multivariate_results import MultivariateResults
 from nigstats.models.wrapper import wrapped
-
-_STEP = 1e-5
 
 
 class MultivariateNIGModel(SelfFittingModel):
@@ -31,7 +31,8 @@ class MultivariateNIGModel(SelfFittingModel):
     Parameters
     ----------
     endog : DataFrame or 2-D array
-        A column for each series, in any units, and a row for each day, in order.
+        A column for each series, in any units, and a row for each day. Rows without dates
+        must be in order of time.
     missing : {"none", "drop", "raise"}
         "drop" leaves out rows with NaN, and warns if they are most; otherwise they are an error.
         Masked rows are left out. The results' `days` are the rows that were used.
@@ -99,50 +100,29 @@ class MultivariateNIGModel(SelfFittingModel):
             )
         return self.endog
 
-    @np.errstate(all="ignore")
-    def _law(self, params: ArrayLike) -> JointLaw | None:
-        return self.parameters.law(_inputs.by_labels(params, self.exog_names, "params"))
+    def _vector(self, params: ArrayLike) -> Floats:
+        return _inputs.by_labels(params, self.exog_names, "params")
 
     @np.errstate(all="ignore")
     def loglikeobs(self, params: ArrayLike) -> Floats:
         """Return each row's log-likelihood; -inf for invalid parameters."""
-        law = self._law(params)
+        law = self.parameters.law(self._vector(params))
         return np.full(self.nobs, -np.inf) if law is None else law.logpdf(self.values)
 
     @np.errstate(all="ignore")
-    def _scores(self, params: ArrayLike, rows: Floats) -> Floats:
-        law = self._law(params)
-        return (
-            np.full((len(rows), self.nparams), np.nan)
-            if law is None
-            else self.parameters.scores(law, rows)
-        )
-
     def score_obs(self, params: ArrayLike) -> Floats:
         """Return each row's gradient, analytically."""
-        return self._scores(params, self.values)
+        return self.parameters.scores(self._vector(params), self.values)
 
+    @np.errstate(all="ignore")
     def score(self, params: ArrayLike) -> Floats:
         """Return the gradient of the log-likelihood, analytically."""
-        parts = np.array_split(self.values, min(1 + self.nobs * self.nparams // 2**22, self.nobs))
-        return np.sum([self._scores(params, rows).sum(axis=0) for rows in parts], axis=0)
+        return self.parameters.score(self._vector(params), self.values)
 
+    @np.errstate(all="ignore")
     def hessian(self, params: ArrayLike) -> Floats:
         """Return the Hessian, by differences of the score: two passes for each parameter."""
-        vector, places = _inputs.by_labels(params, self.exog_names, "params"), self.parameters
-        std = np.sqrt(vector[places.variances])
-        sizes = np.hstack(
-            [
-                std,
-                np.ones(self.dim),
-                vector[places.zeta],
-                np.outer(std, std)[np.triu_indices(self.dim)],
-            ]
-        )
-        moves = np.diag(_STEP * sizes)
-        rows = np.array([self.score(vector + move) - self.score(vector - move) for move in moves])
-        rows /= 2 * _STEP * sizes[:, None]
-        return (rows + rows.T) / 2
+        return self.parameters.hessian(self._vector(params), self.values)
 
     def predict(self, params: ArrayLike, exog: None = None) -> Floats:
         """Return the mean, for each row."""
@@ -151,13 +131,16 @@ class MultivariateNIGModel(SelfFittingModel):
                 "This model has no regressors. For the mean given some columns, use "
                 "dist.conditional()."
             )
-        return np.tile(
-            _inputs.by_labels(params, self.exog_names, "params")[self.parameters.mean],
-            (self.nobs, 1),
-        )
+        return np.tile(self._vector(params)[self.parameters.mean], (self.nobs, 1))
 
     def fit(
-        self, *, symmetric: bool = False, n_blocks: int = 8, disp: bool = False
+        self,
+        *,
+        symmetric: bool = False,
+        cov_type: str | None = None,
+        n_blocks: int = DEFAULT_BLOCKS,
+        use_t: bool | None = None,
+        disp: bool = False,
     ) -> MultivariateResults:
         """Reach the supremum of the likelihood; no start values are needed.
 
@@ -165,9 +148,15 @@ class MultivariateNIGModel(SelfFittingModel):
         ----------
         symmetric : bool
             Whether to hold every rho at 0.
+        cov_type : {"nonrobust", "sandwich", "blocks", "jackknife"}, optional
+            The kind of standard errors, which are computed when first used. By default the data
+            choose among the first three, as for `NIGModel`. "jackknife" refits the law without
+            each run of rows, and needs no Hessian. It takes the place of the default and of
+            "blocks" beyond six columns, below 15 rows for each parameter, and on the edge.
         n_blocks : int
-            Standard errors, computed when first used, come from refits that each leave out one
-            of this many runs of consecutive rows. Few, long runs allow for volatility clustering.
+            The number of runs of consecutive rows. Few, long runs allow for volatility clustering.
+        use_t : bool, optional
+            Whether tests and intervals use Student's t; by default, if the errors come from runs.
         disp : bool
             Whether to print a line on how the fit ended.
 
@@ -179,8 +168,15 @@ class MultivariateNIGModel(SelfFittingModel):
             If the search stops short of it.
         """
         blocks = min(_inputs.count(n_blocks, "n_blocks", least=2), self.nobs)
+        kind = checked_kind(cov_type, joint_errors.KINDS)
+        if kind in ("nonrobust", "sandwich") and self.dim > joint_errors.MOST_COLUMNS:
+            raise ValueError(
+                f"cov_type={kind!r} needs the Hessian, which is too large beyond "
+                f"{joint_errors.MOST_COLUMNS} columns. Leave it out."
+            )
         found = joint.maximize(self.values, symmetric=symmetric)
-        results = MultivariateResults(self, found, symmetric, blocks)
+        request = Request(kind, {"n_blocks": blocks})
+        results = MultivariateResults(self, found, symmetric, request, use_t)
         for note in results.notes:
             warnings.warn(
                 note, BoundaryWarning if found.converged else ConvergenceWarning, stacklevel=2

@@ -1,26 +1,24 @@
 """The results of the joint model."""
 
-import warnings
-from collections.abc import Callable
 from functools import cached_property
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
 import pandas as pd
-from scipy import special
-from statsmodels.stats.contrast import ContrastResults
-from statsmodels.tools.sm_exceptions import EstimationWarning
 
-from nigstats import _inputs
+from nigstats import _dates
 from nigstats._core.joint import JointLaw
-from nigstats._estimation import joint
 from nigstats._estimation.joint import JointSolution
-from nigstats._types import Floats, Labelled
+from nigstats._types import Labelled, Mask
 from nigstats.diagnostics import joint_plots
 from nigstats.diagnostics.tables import FitSummary
 from nigstats.distributions.multivariate import FrozenMultivariateNIG
-from nigstats.models import delta, hypotheses, joint_summary, restrictions, risk_intervals, storage
-from nigstats.models.hosts import GenericLikelihoodModelResults
+from nigstats.models import joint_summary
+from nigstats.models._inference import joint, likelihood_tests
+from nigstats.models._inference.reference import intervals
+from nigstats.models._inference.request import Request
+from nigstats.models._inference.uncertainty import Uncertainty
+from nigstats.models.base_results import BaseResults
 from nigstats.models.hypotheses import ChiSquareTest
 
 if TYPE_CHECKING:
@@ -28,11 +26,8 @@ if TYPE_CHECKING:
 
     from nigstats.models.multivariate import MultivariateNIGModel
 
-# The whole covariance of more parameters than this would take gigabytes.
-_MOST_PARAMS = 12_000
 
-
-class MultivariateResults(GenericLikelihoodModelResults):
+class MultivariateResults(BaseResults):
     """A fitted joint law. Its standard errors are computed when they are first used.
 
     Attributes
@@ -49,31 +44,50 @@ class MultivariateResults(GenericLikelihoodModelResults):
     model: "MultivariateNIGModel"
 
     def __init__(
-        self, model: "MultivariateNIGModel", found: JointSolution, symmetric: bool, n_blocks: int
+        self,
+        model: "MultivariateNIGModel",
+        found: JointSolution,
+        symmetric: bool,
+        request: Request,
+        use_t: bool | None,
     ) -> None:
-        self.initialize(model, model.parameters.of(found.law))
-        self._cache, self.scale, self.use_t, self.cov_type = {}, 1.0, True, "jackknife"
-        self.endog, self.exog, self.nobs = model.endog, None, model.nobs
-        self._data_attr, self._data_in_cache = ["endog"], ["score_obsv"]
+        places = model.parameters
+        params = places.of(found.law)
+        super().__init__(model, params, float(found.loglike), request, use_t, places.positive)
         self._law: tuple[Any, ...] = tuple(found.law)  # plain, for saving
-        self._llf = float(found.loglike)
-        self.boundary, self.symmetric = found.boundary, symmetric
+        self.boundary = found.boundary
+        self.symmetric = symmetric
         self.mle_retvals = {"converged": found.converged, "iterations": found.passes}
-        self.df_model, self.df_resid = 0.0, model.df_resid + symmetric * model.dim
-        self.df_resid_inference = n_blocks - 1
+        self.df_model = 0.0
+        self.df_resid = model.df_resid + np.count_nonzero(self._fixed)
 
-    def __getstate__(self) -> dict[str, Any]:
-        return {**vars(self), "_cache": {}, "format": storage.FORMAT}
+    @property
+    def _fit(self) -> joint.JointFit:
+        return joint.JointFit(
+            self.model.values,
+            _dates.order_of(_dates.dates_of(self.days)),
+            self._joint_law,
+            self.symmetric,
+            bool(self.mle_retvals["converged"]),
+            self.boundary,
+        )
 
-    def __setstate__(self, state: dict[str, Any]) -> None:
-        vars(self).update(storage.upgraded_results(state))
+    def _measure(self) -> Uncertainty:
+        return joint.measure(self._fit, self._request)
 
-    def remove_data(self) -> None:
-        """Compute the standard errors, and drop the data."""
-        data, _ = self.model.data, self._deviations
-        super().remove_data()
-        data.orig_endog = None
-        data._cache.pop("row_labels", None)
+    @property
+    def _fixed(self) -> Mask:
+        return self.model.parameters.held(self.symmetric)
+
+    @cached_property
+    def _design_effect_of_skew(self) -> float:
+        if self.model.endog is None:  # removed by an earlier release, which did not keep it
+            return 1.0
+        return joint.design_effect_of_skew(self._fit, self._request.n_blocks)
+
+    def _compute_before_dropping_data(self) -> None:
+        if self.cov_type == "jackknife":
+            _ = self._design_effect_of_skew
 
     @property
     def notes(self) -> list[str]:
@@ -91,8 +105,9 @@ class MultivariateResults(GenericLikelihoodModelResults):
             else "a law under which one portfolio has a largest gain or loss"
         )
         return [
-            f"The supremum of the likelihood lies on the edge of the NIG family, at {limit}. The "
-            "fitted distribution is sound. A longer sample usually moves the estimate inside."
+            f"The supremum of the likelihood lies on the edge of the NIG family, at {limit}. That "
+            "is the best law of the family for these rows, but it may rule out values that can "
+            "occur. A longer sample usually moves the estimate inside."
         ]
 
     @property
@@ -100,14 +115,9 @@ class MultivariateResults(GenericLikelihoodModelResults):
         return JointLaw(*self._law)
 
     @property
-    def llf(self) -> float:
-        """The log-likelihood."""
-        return self._llf
-
-    @property
     def df_modelwc(self) -> int:
         """The number of estimated parameters, which AIC and BIC count."""
-        return self.params.size - self.symmetric * self.model.dim
+        return int(np.count_nonzero(~self._fixed))
 
     @property
     def days(self) -> pd.Index:
@@ -121,106 +131,17 @@ class MultivariateResults(GenericLikelihoodModelResults):
             self._joint_law, self.model.columns if self.model.labelled else None
         )
 
-    @cached_property
-    def _deviations(self) -> Floats:
-        """Rows D of a block jackknife, scaled so that D.T @ D is the covariance."""
-        values, places, law = self.model.values, self.model.parameters, self._joint_law
-        starts, length = risk_intervals.runs(self.nobs, self.df_resid_inference + 1)
-        refits = np.full((starts.size, self.params.size), np.nan)
-        if not self.mle_retvals["converged"]:
-            return refits
-        for refit, start in zip(refits, starts, strict=True):
-            rest = np.delete(values, slice(start, start + length), axis=0)
-            found = (
-                joint.maximize(rest, symmetric=self.symmetric, start=law)
-                if len(rest) > self.model.dim + 2
-                else None
-            )
-            if found is None or not found.converged:
-                message = (
-                    "Part of the data has no estimate by itself, so the errors are NaN. Raise "
-                    "n_blocks."
-                )
-                warnings.warn(message, EstimationWarning, stacklevel=2)
-                return refits * np.nan
-            refit[:] = places.of(found.law)
-        # zeta's error is taken in its log, where the refits are nearly symmetric.
-        refits[:, places.zeta] = self.params[places.zeta] * np.log(refits[:, places.zeta])
-        if self.boundary == "normal":
-            refits[:, places.rho.start : places.zeta.stop] = np.nan
-        return (refits - refits.mean(axis=0)) * np.sqrt((self.nobs / length - 1) / starts.size)
-
-    @property
-    def bse(self) -> Labelled:
-        """The block jackknife's standard errors; NaN for any rho that was held."""
-        errors = np.hypot.reduce(self._deviations, axis=0)
-        return np.where(errors > 0, errors, np.nan)
-
-    @property
-    def normalized_cov_params(self) -> Labelled:
-        """The covariance of the estimates, whose rank is below `n_blocks`."""
-        if self.params.size > _MOST_PARAMS:
-            raise ValueError(
-                f"The covariance of {self.params.size:,} parameters is too large. Use bse, or "
-                "cov_params(column=...)."
-            )
-        return self._deviations.T @ self._deviations
-
-    def cov_params(
-        self,
-        r_matrix: Any = None,
-        column: Any = None,
-        scale: Any = None,
-        cov_p: Any = None,
-        other: Any = None,
-    ) -> Labelled:
-        """Return the covariance of the estimates, or of some of them, as statsmodels does."""
-        if cov_p is not None or (r_matrix is None and column is None):
-            return super().cov_params(r_matrix, column, scale, cov_p, other)
-
-        def combined(matrix: Any) -> Floats:
-            lost = (np.asarray(matrix) != 0) @ np.isnan(self._deviations[0])
-            return np.where(lost, np.nan, np.nan_to_num(self._deviations) @ np.transpose(matrix))
-
-        left = self._deviations[:, column] if r_matrix is None else combined(r_matrix)
-        return (
-            left.T
-            @ (left if other is None else combined(other))
-            * (1.0 if scale is None else scale)
-        )
-
     def conf_int(self, alpha: float = 0.05) -> Labelled:
-        """Return 1 - alpha intervals by Student's t, in logs for zeta and the variances."""
-        reach = np.outer(self.bse, [1, -1]) * special.stdtrit(
-            self.df_resid_inference, _inputs.significance(alpha) / 2
-        )
-        bounds, places = self.params[:, None] + reach, self.model.parameters
-        positive = np.append(places.zeta.start, places.variances)
-        with np.errstate(over="ignore"):
-            bounds[positive] = self.params[positive, None] * np.exp(
-                reach[positive] / self.params[positive, None]
-            )
+        """Return 1 - alpha intervals; those of zeta and the variances reach further up."""
+        places = self.model.parameters
+        bounds = intervals(self.params, self._reference.critical(alpha) * self.bse, places.positive)
         bounds[places.rho] = bounds[places.rho].clip(-1, 1)
         return bounds
 
-    def wald_test(self, r_matrix: Any, cov_p: Any = None, invcov: Any = None, **kwds: Any) -> Any:
-        """Test linear restrictions jointly, by Hotelling's F for a covariance from few blocks."""
-        if cov_p is not None or invcov is not None:
-            return super().wald_test(r_matrix, cov_p, invcov, **{"scalar": True, **kwds})
-        matrix, values = restrictions.parse(r_matrix, self.model.exog_names)
-        count, df = len(matrix), self.df_resid_inference
-        covariance = self.cov_params(matrix)
-        if count > df or not (covariance.diagonal() > 0).all():
-            raise ValueError(
-                f"The errors of {df + 1} blocks can test at most {df} restrictions, on parameters "
-                "that have errors. Fit with a larger n_blocks, or use compare_lr_test."
-            )
-        gap = matrix @ self.params - values
-        ratio = gap @ np.linalg.solve(covariance, gap) * (df - count + 1) / (df * count)
-        return ContrastResults(F=ratio, df_denom=df - count + 1, df_num=count)
-
     def compare_lr_test(self, restricted: "MultivariateResults") -> ChiSquareTest:
-        """Test a symmetric fit of the same rows by the likelihood ratio, for independent days.
+        """Test a symmetric fit of the same rows by the likelihood ratio.
+
+        Like that of the other models, the test allows for whatever this fit's errors do.
 
         Returns
         -------
@@ -237,11 +158,16 @@ class MultivariateResults(GenericLikelihoodModelResults):
             raise ValueError("The two fits are to different data. Fit both to the same rows.")
         if not (self.mle_retvals["converged"] and restricted.mle_retvals["converged"]):
             raise ValueError("Both fits must be at their maxima.")
-        return hypotheses.chi_square(max(2 * (self.llf - restricted.llf), 0.0), self.model.dim)
-
-    def get_nlfun(self, fun: Callable[[pd.Series], Any]) -> Any:
-        """Return statsmodels' `NonlinearDeltaCov` for a function of the labelled parameters."""
-        return delta.nonlinear(fun, self.model.exog_names, self.params, self.cov_params())
+        uncertainty, width = self._uncertainty, self.model.dim
+        tested = uncertainty.params[self.model.parameters.rho]
+        df_denom = likelihood_tests.df_of_variance(uncertainty, tested, self.use_t)
+        if self.cov_type == "jackknife":
+            effects = np.array([self._design_effect_of_skew])
+            df_denom *= width  # it is a mean over the columns
+        else:
+            effects = uncertainty.widening(tested)
+        gain = self.llf - restricted.llf
+        return likelihood_tests.likelihood_ratio(gain, width, effects, df_denom)
 
     def bootstrap(self, *args: Any, **kwds: Any) -> Any:
         """Refuse: repeated rows are ties, which leave a joint likelihood without a maximum."""

@@ -39,10 +39,8 @@ class NIGModel(UnivariateModel[FrozenNIG]):
     >>> from arch.data import sp500
     >>> results = ns.NIGModel(ns.returns(sp500.load()["Adj Close"])).fit()
     >>> print(f"{results.params['alpha']:.2f} +- {results.bse['alpha']:.2f}")
-    53.73 +- 3.19
+    53.73 +- 12.76
     """
-
-    _closed_form = False
 
     def __init__(
         self,

@@ -4,6 +4,7 @@ from collections.abc import Callable, Mapping
 from dataclasses import dataclass
 
 import numpy as np
+from scipy import linalg
 
 from nigstats import _inputs
 from nigstats._core import jet
@@ -18,7 +19,8 @@ from nigstats._estimation.solution import Solution
 from nigstats._types import Floats, Real
 from nigstats.distributions.nig import norminvgauss
 from nigstats.distributions.normal import norm
-from nigstats.models.family import Args, Estimate, Family, Inference
+from nigstats.models import fisher
+from nigstats.models.family import Args, Estimate, Family, Inference, mean_design
 
 # Below this |beta| / alpha, rounding the parameters costs no likelihood.
 _CLEAR_OF_EDGE = 0.999
@@ -54,6 +56,8 @@ def estimate_of(
         attained=attained,
         is_clear=lambda: not (found.restarted or has_leverage(likelihood.sample, ALL).any()),
         tied_share=lambda: float(ties.driving(data, found, fixed)[0]),
+        piled_share=lambda: float(ties.piled(data.values, data.weights)[0]),
+        std_ratio=lambda: float(found.std_ratio[0]),
     )
 
 
@@ -142,3 +146,23 @@ class NIGFamily(Family):
         point = self._point(jet.variables(params[None], curvature=True))
         _, *found = OneLaw.of(Sample.raw(data)).derivatives(jet.values(point), np.zeros(1, np.intp))
         return jet.pull_back(point, *found)[1][0]
+
+    def expansion(self, params: Floats, data: Data, *, on_edge: bool) -> Inference:
+        """Expand in the mean, log std, s and, unless the edge holds it, kappa."""
+        law = self._law(params)
+        residuals = data.values[0] - self.means(params[None], data)[0] - law.mean
+        scores, information = fisher.nig_parts(residuals / law.std, np.full(1, law.s), law.kappa)
+
+        # Differentiate at a std of 1, where nothing overflows, and then rescale.
+        standard = np.array([[0.0, 0.0, law.s, law.kappa]])
+        mean, log_std, s, kappa = jet.variables(standard, curvature=False)
+        by_parts = jet.jacobian(Law(mean, np.exp(log_std), s, kappa).classical())[0]
+        by_parts *= law.std ** np.array([[-1], [-1], [1], [1]])
+        if self.regression:
+            own = by_parts[[_CLASSICAL.index(name) for name in self.names], 1:]
+            by_parts = linalg.block_diag(law.std * np.eye(self.widths[0]), own)
+
+        designs = [mean_design(data), *np.ones((3, residuals.size, 1))]
+        if on_edge:
+            designs, scores, by_parts = designs[:-1], scores[:-1], by_parts[:, :-1]
+        return fisher.expansion(designs, scores, information, data.counts, by_parts)

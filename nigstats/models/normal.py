@@ -4,6 +4,7 @@ from collections.abc import Mapping
 from dataclasses import dataclass
 
 import numpy as np
+from scipy import special
 
 from nigstats._estimation import existence
 from nigstats._estimation.existence import Status
@@ -11,8 +12,10 @@ from nigstats._estimation.methods import Method
 from nigstats._estimation.sample import Data, Sample
 from nigstats._types import Floats
 from nigstats.diagnostics import statistics
-from nigstats.distributions.frozen import FrozenSummable
+from nigstats.distributions.frozen import FrozenLaw, FrozenSummable
 from nigstats.distributions.normal import norm
+from nigstats.models import fisher
+from nigstats.models._inference.reference import Reference, intervals
 from nigstats.models.base import UnivariateModel
 from nigstats.models.family import Args, Estimate, Family, Inference, mean_design
 
@@ -23,6 +26,7 @@ class _Family(Family):
     distribution = norm
     positive = ("sigma",)
     least_squares = True
+    closed_form = True
     tests = (*statistics.TESTS, statistics.jarque_bera)
 
     @property
@@ -86,13 +90,42 @@ class _Family(Family):
         hessian[-1, -1] = weights @ (1 - 3 * z * z)
         return hessian / sigma / sigma
 
+    def expansion(self, params: Floats, data: Data, *, on_edge: bool) -> Inference:
+        design, z, sigma = self._standardised(params, data)
+        designs = [design, np.ones((z.size, 1))]
+        scores = np.array([z, z * z - 1])
+        information = np.diag([1.0, 2.0])[None]
+        by_parts = sigma * np.eye(params.size)
+        return fisher.expansion(designs, scores, information, data.counts, by_parts)
+
+    def intervals(
+        self, params: Floats, errors: Floats, reference: Reference, alpha: float
+    ) -> Floats:
+        bounds = super().intervals(params, errors, reference, alpha)
+        nobs = reference.exact_nobs
+        if nobs is not None and np.isfinite(reference.df) and np.isfinite(errors[-1]):
+            chi_squares = special.chdtri(reference.df, [alpha / 2, 1 - alpha / 2])
+            bounds[-1] = params[-1] * np.sqrt(nobs / chi_squares)
+        return bounds
+
+    def value_intervals(
+        self, mean: Floats, error: Floats, law: FrozenLaw, reference: Reference, alpha: float
+    ) -> Floats:
+        nobs = reference.exact_nobs
+        if nobs is None or np.isinf(reference.df):
+            return super().value_intervals(mean, error, law, reference, alpha)
+        unbiased_std = law.std() * np.sqrt(nobs / reference.df)
+        spread = np.hypot(reference.factor * error, unbiased_std)
+        return intervals(mean, Reference(reference.df).critical(alpha) * spread)
+
 
 class NormalModel(UnivariateModel[FrozenSummable]):
     """The normal law, or a linear regression with normal errors, by maximum likelihood.
 
     The parameters are mu and sigma, or the coefficients and sigma. Sigma has the divisor n, and
-    AIC counts it, so is 2 above that of OLS. The arguments are those of `NIGModel`, but for
-    `exog_scale` and `exog_skew`.
+    AIC counts it, so is 2 above that of OLS. For independent normal data the default intervals and
+    Wald tests are exact. The arguments are those of `NIGModel`, but for `exog_scale` and
+    `exog_skew`.
 
     Examples
     --------

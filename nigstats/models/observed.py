@@ -1,26 +1,35 @@
 """A univariate model's data: its own rows, and new ones."""
 
 from collections.abc import Mapping
-from typing import Any, Self
+from typing import Any, NamedTuple, Self
 
 import numpy as np
 import pandas as pd
-from numpy.typing import ArrayLike
+from numpy.typing import ArrayLike, NDArray
 
-from nigstats import _inputs
+from nigstats import _dates, _inputs
 from nigstats._estimation.sample import Data
-from nigstats._types import Floats, Mask
+from nigstats._types import Floats, Mask, Rows
 from nigstats.models import data as model_data
 from nigstats.models import designs, formulas, storage
+from nigstats.models._inference import symptoms
 from nigstats.models.designs import Regressors
 from nigstats.models.family import Family
 from nigstats.models.inherited import SelfFittingModel
+
+
+class Chronology(NamedTuple):
+    """How the rows in use lie in time."""
+
+    order: Rows | None  # puts them in order, one way or the other; None if they have no order
+    repeats_dates: bool = False  # as a stacked panel does
 
 
 class ObservedModel(SelfFittingModel):
     """A response with its designs and weights, from arrays, pandas or formulas."""
 
     designs: dict[str, Regressors]
+    ambiguous_labels: list[Any]  # those that name different columns in different designs
     side_formulas: dict[str, formulas.Side]
     row_counts: Floats | None  # freq_weights, if any were given
     exog_scale: Floats | None
@@ -78,6 +87,9 @@ class ObservedModel(SelfFittingModel):
                 designs.check_groups(design, matrix, data.mean, data.counts)
                 extra += [f"{keyword.removeprefix('exog_')}_{label}" for label in design.labels]
                 self.df_model += len(design.labels) - 1
+        self.ambiguous_labels = designs.ambiguous_labels(
+            self.designs, [data.mean, data.scale, data.skew]
+        )
         self.df_resid = float(self.nobs - self.k_exog)
         self._set_extra_params_names([*extra, *self.family.names])
         designs.check_names(self.exog_names, self.family.names)
@@ -121,7 +133,7 @@ class ObservedModel(SelfFittingModel):
                     raise ValueError(
                         f"{keyword} is given twice, as a formula and as data. Drop one."
                     )
-                whole = f"{formula.split('~', maxsplit=1)[0]}~{terms.split('~')[-1]}"
+                whole = formulas.with_response(formula, terms, keyword.removeprefix("exog_"))
                 sides[keyword] = formulas.Side.from_formula(
                     whole, data, eval_env=depth, missing=missing
                 )
@@ -130,6 +142,8 @@ class ObservedModel(SelfFittingModel):
             formula, data, None, drop_cols, eval_env=depth, **kwds | by_row
         )
         model.side_formulas = sides
+        for keyword in by_row.keys() - sides.keys():
+            model.ambiguous_labels += formulas.redefined_columns(data, by_row[keyword])
         return model
 
     @property
@@ -165,6 +179,26 @@ class ObservedModel(SelfFittingModel):
         """The data, without the rows of weight zero."""
         return self.all_rows if self.row_counts is None else self.all_rows.take(self.in_use)
 
+    def chronology(self) -> Chronology:
+        """Order the rows by their dates or, if they have none, as they stand."""
+        data, labels = self.observations, self.data.row_labels
+        if data.weights is not None and data.weights.max() > 1:
+            return Chronology(None)
+        if labels is not None and data.weights is not None:
+            labels = labels[self.in_use]
+        dates = _dates.dates_of(labels)
+        order = _dates.order_of(dates)
+        if not symptoms.is_series(data.values[0, order]):
+            return Chronology(None)
+        return Chronology(order, dates is not None and dates.has_duplicates)
+
+    def for_rows_in_use(self, groups: ArrayLike) -> NDArray[Any]:
+        """Line up a column of groups with the rows in use."""
+        dropped = np.array(getattr(self.data, "missing_row_idx", []), np.intp)
+        size = self.all_rows.values.size
+        labels = model_data.for_rows(groups, "groups", self.data.row_labels, size, dropped)
+        return labels[self.in_use]
+
     @property
     def has_regressors(self) -> bool:
         """Whether the rows differ in their laws."""
@@ -175,11 +209,28 @@ class ObservedModel(SelfFittingModel):
         """The mean of each design, as data of one row."""
         return _rows({key: design.centre[None] for key, design in self.designs.items()}, 1)
 
+    def formula_host(self, keyword: str) -> object | None:
+        """Return the statsmodels model that holds a design's formula, if it has one."""
+        if keyword == "exog":
+            return self if hasattr(self, "formula") else None
+        return self.side_formulas.get(keyword)
+
     def _read(self, keyword: str, new: Any, transform: bool) -> tuple[Floats, pd.Index | None]:
-        own = self if keyword == "exog" and hasattr(self, "formula") else None
-        if transform and (host := self.side_formulas.get(keyword, own)) is not None:
+        if transform and (host := self.formula_host(keyword)) is not None:
             return formulas.apply(host, new)
         return self.designs[keyword].read(new)
+
+    def _check_frame_serves(self, keyword: str, transform: bool) -> None:
+        """Raise unless a design can take its columns from the frame that was given as `exog`."""
+        if transform and self.formula_host(keyword) is not None:
+            return
+        for label in self.designs[keyword].labels:
+            if label in self.ambiguous_labels:
+                raise ValueError(
+                    f"The column {label!r} of {keyword} differs from another of that name in "
+                    f"this model, so one frame cannot serve both. Pass {keyword} by keyword too, "
+                    "or rename the column and fit anew."
+                )
 
     def new_rows(
         self, given: Mapping[str, Any], transform: bool = True, *, mean_only: bool = False
@@ -197,6 +248,8 @@ class ObservedModel(SelfFittingModel):
         found = {}
         for key, design in list(self.designs.items())[: 1 if mean_only else None]:
             new = given.get(key, frame if design.labelled else None)
+            if key not in given and new is not None:
+                self._check_frame_serves(key, transform)
             if new is None and design.varies:
                 raise ValueError(
                     f"This model needs {key} for the new rows too. Pass it by keyword."

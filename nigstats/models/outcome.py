@@ -66,18 +66,20 @@ class Outcome(NamedTuple):
     steps: int
     verdict: Verdict
     tied_share: float
+    piled_share: float
     inference: Callable[[], Inference] | None  # None unless the estimate is the maximum
 
     @property
     def notes(self) -> list[str]:
         """What the summary should say of it."""
-        tied = [ties.note(self.tied_share)] if self.tied_share else []
-        return tied + self.verdict.notes(classical=self.estimator.family.classical)
+        return ties.notes(self.tied_share, self.piled_share) + self.verdict.notes(
+            classical=self.estimator.family.classical
+        )
 
     def announce(self, stacklevel: int) -> None:
         """Warn of whatever the user did not ask for."""
-        if self.tied_share:
-            warnings.warn(ties.note(self.tied_share), TiesWarning, stacklevel=stacklevel)
+        for note in ties.notes(self.tied_share, self.piled_share):
+            warnings.warn(note, TiesWarning, stacklevel=stacklevel)
         verdict = self.verdict
         if verdict.boundary or (self.estimator.method.seeks_maximum and not verdict.converged):
             notes = verdict.notes(classical=self.estimator.family.classical)
@@ -103,9 +105,13 @@ def assess(settings: Settings, family: Family, data: Data) -> Outcome:
         best.boundary[0],
         max(best.supremum - llf, 0.0),
         None if method.is_reference else settings.method,
+        best.std_ratio() if best.boundary[0] else 1.0,
     )
     if not (verdict.converged or method.is_reference):
         verdict = verdict._replace(boundary=None)
     tied_share = best.tied_share() if method.needs_maximum else 0.0
+    piled_share = best.piled_share()
     inference = best.inference if verdict.converged else None
-    return Outcome(settings, estimator, params, llf, found.steps, verdict, tied_share, inference)
+    return Outcome(
+        settings, estimator, params, llf, found.steps, verdict, tied_share, piled_share, inference
+    )

@@ -8,11 +8,17 @@ import pandas as pd
 from scipy import stats
 
 from nigstats import _inputs
+from nigstats._core.parameters import Law
 from nigstats._types import Floats
 from nigstats.distributions.frozen import FrozenLaw
+from nigstats.distributions.nig import norminvgauss
+from nigstats.models._inference.reference import Reference
 from nigstats.models.family import Family
 
 _COLUMNS = ["mean", "mean_se", "mean_ci_lower", "mean_ci_upper", "obs_ci_lower", "obs_ci_upper"]
+
+# A law rules out ordinary values if those this many stds out have less than this probability.
+_ORDINARY, _RULED_OUT = 3.0, 1e-9
 
 
 @dataclass(frozen=True)
@@ -23,18 +29,21 @@ class Prediction:
     ----------
     predicted_mean, se_mean : ndarray
         Each row's mean, and its standard error; also called `predicted` and `se`.
-    df : float
-        The degrees of freedom of Student's t, infinite if intervals use the normal law.
     row_labels : Index or None
         The rows' labels.
     """
 
     predicted_mean: Floats
     se_mean: Floats
-    df: float
     row_labels: pd.Index | None = field(repr=False)
     _laws: FrozenLaw = field(repr=False)
     _family: Family = field(repr=False)
+    _reference: Reference = field(repr=False)
+
+    @property
+    def df(self) -> float:
+        """The degrees of freedom of Student's t, infinite if intervals use the normal law."""
+        return self._reference.df
 
     @property
     def predicted(self) -> Floats:
@@ -70,23 +79,48 @@ class Prediction:
 
     @property
     def dist_args(self) -> tuple[float, ...]:
-        """The shapes of `dist`."""
-        return (self.df,) if np.isfinite(self.df) else ()
+        """The arguments of `dist`."""
+        df, factor, _ = self._reference
+        if np.isinf(df):
+            return ()
+        return (df,) if factor == 1 else (df, 0.0, factor)
 
     def conf_int(self, obs: bool = False, alpha: float = 0.05) -> Floats:
         """Return 1 - alpha intervals for the mean or, if `obs`, for a new value.
 
         A new value's interval has the fitted law's shape, widened to the variance `se_obs`**2;
-        for the exponential model both intervals are exact.
+        for the normal and exponential models both intervals are exact.
         """
-        alpha, mean = _inputs.significance(alpha), self.predicted_mean
+        alpha = _inputs.significance(alpha)
+        mean, error = self.predicted_mean, self.se_mean
         if obs:
-            return self._family.value_intervals(mean, self.se_mean, self._laws, alpha)
-        critical = self.dist.isf(alpha / 2, *self.dist_args)
-        return self._family.mean_intervals(mean, self.se_mean, critical, alpha)
+            return self._family.value_intervals(mean, error, self._laws, self._reference, alpha)
+        return self._family.mean_intervals(mean, error, self._reference, alpha)
 
     def summary_frame(self, alpha: float = 0.05) -> pd.DataFrame:
         """Return the means, their errors and both kinds of interval."""
         intervals = self.conf_int(False, alpha), self.conf_int(True, alpha)
         values = np.column_stack([self.predicted_mean, self.se_mean, *intervals])
         return pd.DataFrame(values, self.row_labels, _COLUMNS)
+
+
+def doubt_of_skew(skews: Floats, seen: tuple[float, float], kappa: float) -> str | None:
+    """Return a warning if new rows' skewness cuts off a tail, and the data do not vouch for that.
+
+    They do not if it lies beyond the range that was `seen`, or if the fit is on the edge.
+    """
+    doubtful = skews[~np.isnan(skews)]
+    if kappa > 0:
+        doubtful = doubtful[(doubtful < seen[0]) | (doubtful > seen[1])]
+    if not doubtful.size:
+        return None
+    worst = doubtful[abs(doubtful).argmax()]
+    law = Law(0.0, 1.0, abs(worst) / 3, kappa).inside()
+    if norminvgauss.cdf(-_ORDINARY, *law.scipy()) > _RULED_OUT:
+        return None
+    return (
+        f"A new row has a skewness of {worst:.2f}, where the fitted rows' runs from {seen[0]:.2f} "
+        f"to {seen[1]:.2f}. Its law all but rules out values {_ORDINARY:.0f} stds "
+        f"{'below' if worst > 0 else 'above'} its mean, which the data cannot vouch for. Use fewer "
+        "regressors for the skew, or none."
+    )

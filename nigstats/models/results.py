@@ -1,30 +1,49 @@
 """The results of every univariate model."""
 
-from collections.abc import Sequence
+import warnings
+from collections.abc import Callable, Sequence
 from functools import cached_property
-from typing import TYPE_CHECKING, Any, Literal, Self
+from typing import TYPE_CHECKING, Any, Generic, Literal, Self, cast
 
 import numpy as np
 import pandas as pd
 from numpy.typing import ArrayLike
+from scipy import special
+from statsmodels.tools.sm_exceptions import EstimationWarning, InvalidTestWarning
 
 from nigstats import _inputs, _labels
 from nigstats._batches import Workers
 from nigstats._estimation import ties
 from nigstats._estimation.sample import Data
-from nigstats._types import Floats, Seed
+from nigstats._types import Floats, Labelled, Mask, Seed
 from nigstats.diagnostics import plots
 from nigstats.diagnostics.ordered import Ordered
 from nigstats.diagnostics.tables import FitSummary
 from nigstats.distributions.base import Frozen, SummableDropIn
 from nigstats.distributions.frozen import FrozenLaw
 from nigstats.distributions.normal import norm
-from nigstats.models import goodness, hypotheses, outcome, risk_intervals
-from nigstats.models.bootstrap import bootstrap
-from nigstats.models.covariance import Covariance, is_sandwich
-from nigstats.models.fitted import FittedResults
+from nigstats.models import goodness, hypotheses, outcome, prediction
+from nigstats.models._inference import (
+    choice,
+    descriptions,
+    evidence,
+    few_rows,
+    likelihood_tests,
+    nesting,
+    profile,
+    risk_intervals,
+    wald,
+)
+from nigstats.models._inference.bootstrap import bootstrap
+from nigstats.models._inference.linearization import Linearization
+from nigstats.models._inference.request import STATSMODELS_KINDS, Request
+from nigstats.models._inference.uncertainty import Uncertainty
+from nigstats.models.base_results import BaseResults
+from nigstats.models.estimator import Estimator, Fit
+from nigstats.models.family import MOMENTS, Inference
 from nigstats.models.hypotheses import ChiSquareTest
-from nigstats.models.outcome import Settings
+from nigstats.models.outcome import Outcome, Settings
+from nigstats.models.prediction import Prediction
 from nigstats.models.summary import summarize
 from nigstats.models.wrapper import LawResultsWrapper as LawResultsWrapper  # as format 1 names it
 from nigstats.models.wrapper import wrapped
@@ -33,8 +52,10 @@ if TYPE_CHECKING:
     from matplotlib.axes import Axes
     from matplotlib.figure import Figure
 
+    from nigstats.models.base import UnivariateModel
 
-class LawResults(FittedResults[Frozen]):
+
+class LawResults(BaseResults, Generic[Frozen]):
     """A fitted model, with all that statsmodels' results have.
 
     Wherever a method takes new rows, `exog` may be a frame that holds the columns of every design
@@ -53,16 +74,302 @@ class LawResults(FittedResults[Frozen]):
         `converged`, `iterations`, and the `shortfall` of `llf` from the supremum.
     """
 
-    def remove_data(self) -> None:
-        """Drop the data to save space; the estimates, `dist`, tests and the summary remain.
+    model: "UnivariateModel[Any]"
 
-        As with OLS, a formula keeps its frame, from which statsmodels rebuilds it on loading.
+    def __init__(
+        self, model: "UnivariateModel[Any]", found: Outcome, request: Request, use_t: bool | None
+    ) -> None:
+        estimator, verdict = found.estimator, found.verdict
+        super().__init__(
+            model, found.params, found.llf, request, use_t, estimator.family.is_positive
+        )
+        self._estimator = estimator
+        self._inference: Callable[[], Inference] | None = found.inference
+        self._notes = found.notes
+        self._kept_dist_args: tuple[Any, ...] | None = None  # see `remove_data`
+        self.boundary = verdict.boundary
+        self.tied_share = found.tied_share
+        self.mle_settings = found.settings.as_dict()
+        self.mle_retvals: dict[str, Any] = {
+            "converged": verdict.converged,
+            "iterations": found.steps,
+            "shortfall": verdict.shortfall,
+        }
+        self.fixed_params = [model.exog_names[place] for place in np.flatnonzero(self._fixed)]
+        self.df_resid = model.df_resid + len(estimator.restrictions)
+        self.df_model = max(model.df_model - self._restricted_slopes(), 0.0)
+        if request.kind in STATSMODELS_KINDS:
+            _ = self._uncertainty  # any warning belongs to the call of fit
+
+    def _restricted_slopes(self) -> int:
+        """Count the restrictions on coefficients other than the constants."""
+        if not self._estimator.restrictions:
+            return 0
+        slopes = [~design.constant for design in self.model.designs.values()]
+        places = np.flatnonzero(np.concatenate([[], *slopes]))
+        return int(self._estimator.restrictions.matrix[:, places].any(axis=1).sum())
+
+    def __getstate__(self) -> dict[str, Any]:
+        state = super().__getstate__()
+        del state["_estimator"]
+        return state | {"_inference": None}
+
+    def __setstate__(self, state: dict[str, Any]) -> None:
+        super().__setstate__(state)
+        self._estimator = Settings.from_dict(self.mle_settings).estimator(self.model.family)
+
+    def _compute_before_dropping_data(self) -> None:
+        super()._compute_before_dropping_data()
+        _ = self._spread_test
+        _ = self._skew_range
+        self.model.data.ynames = self.model.endog_names
+        if self._rows_differ_in_shape:
+            args = self.dist.args
+            self._kept_dist_args = tuple(
+                v[0] if (v == v[0]).all() else v for v in map(np.ravel, args)
+            )
+        self._inference = None  # it holds a copy of the data
+
+    @property
+    def estimator(self) -> Estimator:
+        """How refits are made: as the original was, but every way to the maximum is the same."""
+        same = self.mle_retvals["converged"] or self._estimator.method.is_reference
+        return self._estimator.reference() if same else self._estimator
+
+    def as_fit(self) -> Fit:
+        """Return the estimator, the data and the estimates."""
+        return Fit(self.estimator, self.model.observations, self.params, *self.model.chronology())
+
+    @property
+    def df_modelwc(self) -> int:
+        """The number of estimated parameters, which AIC and BIC count."""
+        return self._estimator.restrictions.free.size
+
+    # Errors, intervals and tests
+
+    def _measure(self) -> Uncertainty:
+        fit = self.as_fit()
+        if self._inference is None:
+            linear = Linearization.undefined(self.params.size, fit.data.counts)
+        else:
+            linear = Linearization.of(self._inference(), fit.data.counts)
+        found = evidence.gather(fit, linear, has_regressors=self.model.has_regressors)
+        return choice.measure(self._request, found)
+
+    @property
+    def _fixed(self) -> Mask:
+        return self._estimator.restrictions.fixed
+
+    def _is_settled(self, matrix: Floats) -> Mask:
+        return self._estimator.restrictions.settled(matrix)
+
+    def _terms(self) -> list[wald.Term]:
+        model, each_parameter = self.model, super()._terms()
+        each = np.eye(self.params.size)
+        terms = []
+        for keyword, place in zip(model.designs, model.family.slices, strict=False):
+            host = model.formula_host(keyword)
+            if host is None:
+                terms += each_parameter[place]
+                continue
+            prefix = "" if keyword == "exog" else f"{keyword.removeprefix('exog_')}_"
+            for name, rows in wald.formula_terms(host, place.stop - place.start):
+                terms.append((prefix + name, rows @ each[place]))
+        if model.formula_host("exog") is None:
+            terms += each_parameter[model.family.own]
+        return terms
+
+    def conf_int(
+        self, alpha: float = 0.05, method: Literal["wald", "profile"] = "wald"
+    ) -> Labelled:
+        """Return 1 - alpha intervals for the parameters.
+
+        Parameters
+        ----------
+        alpha : float
+            One minus the confidence.
+        method : {"wald", "profile"}
+            "wald" goes by the standard errors; for a parameter that can only be positive it
+            reaches further up than down. "profile" gives the values that `compare_lr_test` does
+            not reject, at some ten fits a parameter. Such an interval is open-ended, with an end
+            of 0 or infinity, if it reaches the edge of the family.
         """
-        data, _, _ = self.model.data, self._uncertainty, self._spread_test
-        data.ynames = self.model.endog_names  # read from the data while they are there
-        super().remove_data()
-        data.orig_endog = data.orig_exog = None
-        data._cache.pop("row_labels", None)
+        if _inputs.option(method, "method", ("wald", "profile")) == "wald":
+            return self.model.family.intervals(self.params, self.bse, self._reference, alpha)
+        self._check_likelihood_test("A profile interval", self.mle_retvals["converged"])
+        uncertainty = self._uncertainty
+        effects = np.hstack([uncertainty.widening(row[None]) for row in uncertainty.params])
+        with np.errstate(invalid="ignore"):
+            widths = np.sqrt(effects)
+        critical = self._reference._replace(factor=1.0).critical(alpha)
+        return profile.intervals(self.as_fit(), self.llf, self.bse / widths, critical * widths)
+
+    def _check_likelihood_test(self, what: str, converged: bool) -> None:
+        """Raise or warn unless a test from the likelihood keeps its size here."""
+        if not converged:
+            raise ValueError(f"{what} needs fits at their maxima. Use the default method.")
+        if self._uncertainty.design_effects is None and self.cov_type in STATSMODELS_KINDS:
+            message = (
+                f"{what} ignores the robust covariance of these saved results. Take "
+                f"get_robustcov_results({self.cov_type!r}, ...) first."
+            )
+            warnings.warn(message, InvalidTestWarning, stacklevel=3)
+        elif self.model.has_regressors and few_rows.is_very_short(self.nobs, self.model.family):
+            message = (
+                f"{what} is too bold in so short a regression; Wald tests and intervals are not."
+            )
+            warnings.warn(message, InvalidTestWarning, stacklevel=3)
+
+    def _on_free_block(self, sandwich: bool) -> Floats:
+        basis, data = self._estimator.restrictions.basis, self.model.observations
+        scores = self.model.family.scores(self.params, data) @ basis
+        outer = (scores.T * data.counts) @ scores
+        if sandwich:
+            classical = np.linalg.inv(basis.T @ self.hessv @ basis)
+            whole = basis @ classical @ outer @ classical @ basis.T
+        else:
+            whole = basis @ np.linalg.inv(outer) @ basis.T
+        return whole * np.nan if np.isnan(self._uncertainty.params).any() else whole
+
+    @property
+    def covjac(self) -> Floats:
+        """The covariance from the outer product of the scores."""
+        return self._on_free_block(sandwich=False)
+
+    @property
+    def covjhj(self) -> Floats:
+        """The sandwich covariance."""
+        return self._on_free_block(sandwich=True)
+
+    # The rows' laws, residuals and predictions
+
+    def _laws(self, rows: Data, *, with_mean: bool = True, scalar: bool = False) -> Frozen:
+        """Return the frozen law of each of these rows, or that of its error."""
+        family, params = self.model.family, self.params[None]
+        *shapes, loc, scale = family.args(params, rows)
+        loc = np.broadcast_to(loc + with_mean * family.means(params, rows), rows.values.shape)
+        # Arguments that all rows share stay scalars, for which the distributions are faster.
+        *shapes, scale = (arg[0, 0] if arg.size == 1 else arg[0] for arg in (*shapes, scale))
+        return cast(Frozen, family.distribution(*shapes, loc[0, 0] if scalar else loc[0], scale))
+
+    @property
+    def _rows_differ_in_shape(self) -> bool:
+        return any(design.varies for key, design in self.model.designs.items() if key != "exog")
+
+    @property
+    def dist(self) -> Frozen:
+        """The fitted law, frozen; in a regression, that of the errors.
+
+        If the scale or the skew has regressors, it holds a law for each row's error.
+        """
+        if self._kept_dist_args is not None:
+            return cast(Frozen, self.model.family.distribution(*self._kept_dist_args))
+        if self._rows_differ_in_shape:
+            return self._laws(self.model.all_rows, with_mean=False)
+        return self._laws(
+            self.model.average_row, with_mean=not self.model.has_regressors, scalar=True
+        )
+
+    def get_distribution(
+        self,
+        exog: Any = None,
+        transform: bool = True,
+        *,
+        exog_scale: ArrayLike | None = None,
+        exog_skew: ArrayLike | None = None,
+    ) -> Frozen:
+        """Return the response's frozen law for each new row, or for each of the model's own."""
+        given = {"exog": exog, "exog_scale": exog_scale, "exog_skew": exog_skew}
+        return self._laws(self._new_rows(given, transform)[0])
+
+    @cached_property
+    def _skew_range(self) -> tuple[float, float] | None:
+        """The least and the greatest skewness of the model's own rows, if it has regressors."""
+        design = self.model.designs.get("exog_skew")
+        if design is None or not design.varies or self.model.endog is None:
+            return None
+        skews = self.model.observations.skew @ self.params[self.model.family.slices[2]]
+        return skews.min(), skews.max()
+
+    def _new_rows(self, given: dict[str, Any], transform: bool) -> tuple[Data, pd.Index | None]:
+        """Read new rows, and warn if the law of one rules out ordinary values."""
+        rows, labels = self.model.new_rows(given, transform)
+        if self._skew_range is not None and any(new is not None for new in given.values()):
+            skews = rows.skew @ self.params[self.model.family.slices[2]]
+            doubt = prediction.doubt_of_skew(skews, self._skew_range, self.params[-1])
+            if doubt:
+                warnings.warn(doubt, EstimationWarning, stacklevel=3)
+        return rows, labels
+
+    @property
+    def moments(self) -> pd.DataFrame:
+        """The mean, std, skew and excess_kurtosis of `dist`: `estimate` and `std_err`.
+
+        If the scale or the skew has regressors, they are those of an average row's error.
+        """
+        row, regression = self.model.average_row, self.model.has_regressors
+        mean, variance, *shapes = self._laws(row, scalar=True).stats("mvsk")
+        errors = self._uncertainty.errors(self._uncertainty.moments)
+        errors[0] = 0.0 if regression else self._mean_errors(row)[0]
+        estimates = [0.0 if regression else mean, np.sqrt(variance), *shapes]
+        return pd.DataFrame({"estimate": estimates, "std_err": errors}, list(MOMENTS))
+
+    @property
+    def fittedvalues(self) -> Labelled:
+        """The fitted mean of each row."""
+        return self.model.means(self.params, self.model.all_rows)
+
+    @property
+    def resid(self) -> Labelled:
+        """The observations less their fitted means."""
+        return self.model.all_rows.values[0] - self.fittedvalues
+
+    @property
+    def resid_pearson(self) -> Labelled:
+        """The residuals over their fitted standard deviations."""
+        return self.resid / self.dist.std()
+
+    @property
+    def resid_quantile(self) -> Labelled:
+        """The normal quantile of each value's fitted cdf: standard normal if the model holds."""
+        laws, values = self.get_distribution(), self.model.endog
+        below = laws.logcdf(values)
+        if below.max() < -1e-3:
+            return special.ndtri_exp(below)
+        # Each value is measured from the nearer tail, where probabilities keep their digits.
+        return np.where(
+            below < -1e-3, special.ndtri_exp(below), -special.ndtri_exp(laws.logsf(values))
+        )
+
+    def predict(self, exog: Any = None, transform: bool = True) -> Labelled:
+        """Return the mean of each new row, or of each of the model's own."""
+        rows, labels = self.model.new_rows({"exog": exog}, transform, mean_only=True)
+        means = self.model.means(self.params, rows)
+        return means if exog is None or labels is None else pd.Series(means, labels)
+
+    def _mean_errors(self, rows: Data) -> Floats:
+        uncertainty = self._uncertainty
+        if rows.mean is None:
+            return np.full(rows.values.size, uncertainty.errors(uncertainty.moments[0]))
+        return uncertainty.errors(rows.mean @ uncertainty.params[self.model.family.mean])
+
+    def get_prediction(
+        self,
+        exog: Any = None,
+        transform: bool = True,
+        *,
+        exog_scale: ArrayLike | None = None,
+        exog_skew: ArrayLike | None = None,
+    ) -> Prediction:
+        """Return `predict` with standard errors, and intervals for the mean and for a new value."""
+        given = {"exog": exog, "exog_scale": exog_scale, "exog_skew": exog_skew}
+        rows, labels = self._new_rows(given, transform)
+        laws = self._laws(rows, with_mean=False) if self._rows_differ_in_shape else self.dist
+        means = self.model.means(self.params, rows)
+        errors = self._mean_errors(rows)
+        return Prediction(means, errors, labels, laws, self.model.family, self._reference)
+
+    # The fit as a whole
 
     @cached_property
     def llnull(self) -> float:
@@ -80,20 +387,22 @@ class LawResults(FittedResults[Frozen]):
         return float(-np.expm1(2 * (self.llnull - self.llf) / self.nobs))
 
     def get_robustcov_results(
-        self, cov_type: str = "HC1", use_t: bool | None = None, **cov_kwds: Any
+        self, cov_type: str | None = "HC1", use_t: bool | None = None, **cov_kwds: Any
     ) -> Self:
         """Return these results with another covariance; see the model's `fit`."""
-        model, covariance = self.model, Covariance.of(cov_type, cov_kwds, self.model)
-        found = outcome.assess(
-            Settings.from_dict(self.mle_settings), model.family, model.observations
-        )
-        return wrapped(type(self)(model, found, covariance, use_t))
+        model = self.model
+        request = model.request(cov_type, cov_kwds)
+        settings = Settings.from_dict(self.mle_settings)
+        found = outcome.assess(settings, model.family, model.observations)
+        return wrapped(type(self)(model, found, request, use_t))
 
     def compare_lr_test(self, restricted: "LawResults[Any]") -> ChiSquareTest:
         """Test a special case of this model, fitted to the same data, by the likelihood ratio.
 
-        A normal model lies on the NIG family's edge, so against one the p-value is the mean of
-        those with df and df - 1 degrees of freedom.
+        The test allows for whatever this fit's standard errors do, such as clustering: twice the
+        gain in log-likelihood is divided by how much those errors' variance exceeds the Hessian's
+        in the tested directions. A normal model lies on the NIG family's edge, so against one the
+        p-value is the mean of those with df and df - 1 degrees of freedom.
 
         Returns
         -------
@@ -107,23 +416,32 @@ class LawResults(FittedResults[Frozen]):
             raise ValueError(
                 "The two fits are to different data or weights. Fit both to the same rows."
             )
+        mine, theirs = self.estimator, restricted.estimator
         if self.endog is not None and restricted.endog is not None:
-            hypotheses.check_nested(self.as_fit(), restricted.as_fit())
-        elif not set(restricted.model.exog_names[: restricted.model.k_exog]) <= set(
-            self.model.exog_names
-        ):
-            raise ValueError("The models are not nested: the argument has regressors of its own.")
-        kinds = self.cov_type, restricted.cov_type
+            coefficients = nesting.coefficients_by_designs(self.as_fit(), restricted.as_fit())
+        else:
+            coefficients = nesting.coefficients_by_names(
+                mine, self.model.exog_names, theirs, restricted.model.exog_names
+            )
         converged = self.mle_retvals["converged"] and restricted.mle_retvals["converged"]
-        self._check_likelihood_ratio("The likelihood-ratio test", kinds, converged)
-        return hypotheses.likelihood_ratio(
-            self.estimator, restricted.estimator, self.llf - restricted.llf
+        self._check_likelihood_test("The likelihood-ratio test", converged)
+
+        gain, uncertainty = self.llf - restricted.llf, self._uncertainty
+        df = nesting.degrees_of_freedom(mine, theirs, gain)
+        tested = nesting.tested_jacobian(mine, theirs, coefficients, uncertainty)
+        return likelihood_tests.likelihood_ratio(
+            gain,
+            df,
+            uncertainty.widening(tested),
+            likelihood_tests.df_of_variance(uncertainty, tested, self.use_t),
+            at_edge=nesting.is_at_edge(mine, theirs),
         )
 
     def score_test(self) -> ChiSquareTest:
         """Test the restrictions of a constrained fit by the score, without fitting the full model.
 
-        The test is robust in the way that the fit's `cov_type` is.
+        The test uses Fisher's expected information. It is robust in the way that the fit's
+        `cov_type` asked for and, if none was named, in the way that the data call for.
 
         Returns
         -------
@@ -131,14 +449,18 @@ class LawResults(FittedResults[Frozen]):
         """
         if not self.estimator.restrictions:
             raise ValueError("This fit has no restrictions to test. Use fit_constrained first.")
-        robust = is_sandwich(self.cov_type)
-        kinds = () if robust else (self.cov_type,)
-        self._check_likelihood_ratio("The score test", kinds, self.mle_retvals["converged"])
-        if self.cov_type == "cluster" and self._groups is None:
+        if not self.mle_retvals["converged"]:
+            raise ValueError("The score test needs a fit at its maximum.")
+        fit = self.as_fit()
+        if self._named_kind == "cluster" and self._groups is None:
             raise ValueError("These results have not kept their clusters. Fit the model anew.")
-        options = {key: value for key, value in self.cov_kwds.items() if key != "description"}
-        sandwich = Covariance(self.cov_type, options | {"groups": self._groups}) if robust else None
-        return hypotheses.score(self.as_fit(), sandwich, on_edge=bool(self.boundary))
+        return likelihood_tests.score(
+            fit,
+            self._request,
+            self._use_t,
+            on_edge=bool(self.boundary),
+            has_regressors=self.model.has_regressors,
+        )
 
     @cached_property
     def _spread_test(self) -> ChiSquareTest | None:
@@ -171,13 +493,14 @@ class LawResults(FittedResults[Frozen]):
         store: bool = True,
         rng: Seed = None,
         *,
-        block_size: int = 1,
+        block_size: int | None = None,
         workers: Workers = 1,
     ) -> tuple[Floats, Floats, Floats]:
         """Refit resamples of the rows, the way the original was fitted.
 
-        With a `block_size`, a resample is made of runs of that many consecutive rows, which
-        allows for dependence. `method` and `disp` are statsmodels' arguments, and change nothing:
+        A resample is made of runs of `block_size` consecutive rows. By default they are as long as
+        the runs of `cov_type="blocks"` if the fit has those errors, and otherwise single rows.
+        `method` and `disp` are statsmodels' arguments, and change nothing:
         the replicates always use the original's estimator, and a slow job shows a progress bar.
 
         Returns
@@ -189,6 +512,8 @@ class LawResults(FittedResults[Frozen]):
             A row for each resample, NaN if it has no estimate; kept as `bootstrap_results` if
             `store`.
         """
+        if block_size is None:
+            block_size = self.nobs // self._request.n_blocks if self.cov_type == "blocks" else 1
         size = _inputs.count(block_size, "block_size", most=max(self.nobs // 2, 1))
         found = bootstrap(self.as_fit(), _inputs.count(nrep, "nrep"), size, rng, workers)
         if store:
@@ -222,9 +547,22 @@ class LawResults(FittedResults[Frozen]):
         DataFrame
             `statistic` and `pvalue` for anderson_darling, cramer_von_mises, kolmogorov_smirnov,
             chi_square and, for the normal model, jarque_bera.
+
+        Warns
+        -----
+        statsmodels.tools.sm_exceptions.InvalidTestWarning
+            If the rows depend on those before them, which makes the p-values too small.
         """
-        count = _inputs.count(n_mc_samples, "n_mc_samples")
-        return goodness.goodness_of_fit(self.as_fit(), count, bins, rng, workers)
+        fit, count = self.as_fit(), _inputs.count(n_mc_samples, "n_mc_samples")
+        table = goodness.goodness_of_fit(fit, count, bins, rng, workers)
+        if (dependence := evidence.dependence(fit)).found:
+            message = (
+                f"{descriptions.symptom(dependence)}, and these tests cannot allow for that, so "
+                "their p-values are too small. To test the law's shape alone, divide the values "
+                "by their volatility first, as in an arch fit's std_resid."
+            )
+            warnings.warn(message, InvalidTestWarning, stacklevel=2)
+        return table
 
     def risk(
         self,
@@ -236,7 +574,7 @@ class LawResults(FittedResults[Frozen]):
         exog_skew: ArrayLike | None = None,
         transform: bool = True,
         alpha: float = 0.05,
-        n_blocks: int = 8,
+        n_blocks: int | None = None,
     ) -> pd.DataFrame:
         """Tabulate the response's value at risk and expected shortfall, as positive losses.
 
@@ -252,10 +590,11 @@ class LawResults(FittedResults[Frozen]):
             The rows at which a regression's risk is wanted.
         alpha : float
             The intervals have confidence 1 - alpha.
-        n_blocks : int
-            The intervals come from refits that each leave out one of this many runs of
-            consecutive rows. Few, long runs allow for volatility clustering; for independent
-            data, 50 gives somewhat narrower intervals.
+        n_blocks : int, optional
+            The intervals come from refits that each leave out a part of the rows. By default the
+            parts are 8 runs of consecutive rows, which allows for clustering. They are the fit's
+            clusters if it has any, and are dealt at random if 1,000 rows or more show no
+            dependence. With `n_blocks` they are that many runs.
 
         Returns
         -------
@@ -265,34 +604,33 @@ class LawResults(FittedResults[Frozen]):
         Raises
         ------
         ValueError
-            If the data are prices, if ties drive the fit, or if a regression lacks `exog`.
+            If the data show no losses, if ties drive the fit, or if a regression lacks `exog`.
         """
         model, cases = self.model, _labels.risk_cases(levels, horizons)
         if not isinstance(model.family.distribution, SummableDropIn):
             raise ValueError("risk() is for the NIG and normal models. Use the methods of .dist.")
         fit, given = self.as_fit(), {"exog": exog, "exog_scale": exog_scale, "exog_skew": exog_skew}
-        if not model.has_regressors:
-            _inputs.refuse_prices(
-                fit.data.values[0], "The data", ordered=fit.data.counts.max() <= 1
-            )
-        if (
-            share := fit.estimator(fit.data).tied_share()
-            if np.isnan(self.tied_share)
-            else self.tied_share
-        ):
-            raise ValueError(ties.note(share))
-        options = _inputs.significance(alpha), _inputs.count(n_blocks, "n_blocks", least=2)
+        if _inputs.lack_losses(fit.data.values[0], is_series=fit.time_order is not None):
+            raise ValueError(f"The data {_inputs.LACK_LOSSES}")
+        # Results of the first format were saved before ties were looked for.
+        tied = (
+            fit.estimator(fit.data).tied_share() if np.isnan(self.tied_share) else self.tied_share
+        )
+        if tied:
+            raise ValueError(ties.note(tied))
+        alpha = _inputs.significance(alpha)
+        plan = risk_intervals.plan_for(fit, self._request, n_blocks)
         if all(rows is None for rows in given.values()):
             if model.has_regressors:
                 raise ValueError(
                     "A regression's risk depends on its regressors. Pass the rows as in "
                     "risk(exog=frame.tail(1)); the errors' own risk is dist.value_at_risk(level)."
                 )
-            table = risk_intervals.risk(fit, model.average_row, cases, *options)
+            table = risk_intervals.risk(fit, model.average_row, cases, alpha, plan)
             return pd.DataFrame(table, cases, risk_intervals.COLUMNS)
-        rows, labels = model.new_rows(given, transform)
+        rows, labels = self._new_rows(given, transform)
         labels = pd.RangeIndex(rows.values.size) if labels is None else labels
-        table = risk_intervals.risk(fit, rows, cases, *options)
+        table = risk_intervals.risk(fit, rows, cases, alpha, plan)
         return pd.DataFrame(table, _labels.crossed(labels, cases, "row"), risk_intervals.COLUMNS)
 
     def _plotted(self, label: str | None, color: str | None) -> plots.Subject:

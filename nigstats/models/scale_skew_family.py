@@ -13,7 +13,8 @@ from nigstats._estimation.sample import Data
 from nigstats._types import Floats
 from nigstats.distributions.nig import norminvgauss
 from nigstats.distributions.normal import norm
-from nigstats.models.family import Args, Estimate, Family
+from nigstats.models import fisher
+from nigstats.models.family import Args, Estimate, Family, Inference
 from nigstats.models.nig_family import estimate_of
 
 
@@ -44,6 +45,11 @@ class ScaleSkewFamily(Family):
         """See `Family`."""
         kappa = given.get("kappa", 0.0)
         _inputs.require(kappa >= 0, "kappa must not be negative", kappa=kappa)
+
+    def row_scales(self, params: Floats, rows: Data) -> Floats:
+        """Return each row's std."""
+        assert rows.scale is not None
+        return np.exp(rows.scale @ params[self.slices[1]])
 
     @np.errstate(all="ignore")
     def args(self, params: Floats, rows: Data) -> Args:
@@ -87,3 +93,16 @@ class ScaleSkewFamily(Family):
     def hessian(self, params: Floats, data: Data) -> Floats:
         """See `Family`."""
         return RowLaws.raw(data).derivatives(params[None], np.zeros(1, np.intp))[2][0]
+
+    def expansion(self, params: Floats, data: Data, *, on_edge: bool) -> Inference:
+        """Expand in the coefficients and, unless the edge holds it, in kappa."""
+        assert data.mean is not None and data.scale is not None and data.skew is not None  # noqa: PT018
+        mean, _, skew, (kappa,) = (params[place] for place in self.slices)
+        stds = self.row_scales(params, data)
+        residuals = (data.values[0] - data.mean @ mean) / stds
+        scores, information = fisher.nig_parts(residuals, data.skew @ skew / 3, kappa)
+        designs = [data.mean / stds[:, None], data.scale, data.skew / 3, np.ones((stds.size, 1))]
+        by_parts = np.eye(params.size)
+        if on_edge:
+            designs, scores, by_parts = designs[:-1], scores[:-1], by_parts[:, :-1]
+        return fisher.expansion(designs, scores, information, data.counts, by_parts)

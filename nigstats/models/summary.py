@@ -6,8 +6,8 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 
 from nigstats.diagnostics.tables import FitSummary, Grid, number
-from nigstats.models import small_sample
-from nigstats.models.covariance import is_sandwich
+from nigstats.models._inference import few_rows
+from nigstats.models._inference.request import STATSMODELS_KINDS
 from nigstats.models.hypotheses import ChiSquareTest
 
 if TYPE_CHECKING:
@@ -16,6 +16,8 @@ if TYPE_CHECKING:
 # Significant digits, so that no error prints as 0.000.
 _STYLES = "#.6g", "#.4g", ".3f", ".3f", "#.4g", "#.4g"
 _SIGNIFICANT = 0.05
+# With fewer rows than this for each coefficient of the mean, the errors' kurtosis is overstated.
+_ROWS_FOR_KURTOSIS = 15
 
 
 def _estimates(results: "LawResults[Any]", names: Sequence[object], alpha: float) -> list[Grid]:
@@ -24,7 +26,7 @@ def _estimates(results: "LawResults[Any]", names: Sequence[object], alpha: float
     headers = ["std err", letter, f"P>|{letter}|", f"[{alpha / 2:g}", f"{1 - alpha / 2:g}]"]
     columns = results.params, results.bse, results.tvalues, results.pvalues
     rows = np.column_stack([*columns, results.conf_int(alpha)])
-    rows[family.own, 2:4][[name in family.positive for name in family.names]] = np.nan
+    rows[family.is_positive, 2:4] = np.nan
     cells = [list(map(number, row, _STYLES)) for row in rows]
     if not family.regression:
         return [Grid(cells, ["coef", *headers], names)]
@@ -35,27 +37,39 @@ def _estimates(results: "LawResults[Any]", names: Sequence[object], alpha: float
     ]
 
 
+def _spread_note(results: "LawResults[Any]", spread: ChiSquareTest) -> str:
+    model = results.model
+    test = f"chi2({spread.df}) = {spread.statistic:.1f}, p = {spread.pvalue:.3f}"
+    has_scale = "exog_scale" in model.designs and model.designs["exog_scale"].varies
+    subject = "Beyond what the scale's terms describe, the spread" if has_scale else "The spread"
+    if spread.pvalue >= _SIGNIFICANT:
+        return f"{subject} shows no dependence on the mean's regressors: {test}."
+    if model.family.least_squares:
+        return (
+            f"{subject} depends on the regressors: {test}. To model it, use NIGModel's exog_scale."
+        )
+    return (
+        f"{subject} depends on the regressors, or on their distance from usual: {test}. With "
+        "skewed errors that biases the slopes. Model it with exog_scale, or with scale='~ x' in "
+        "from_formula."
+    )
+
+
 def _regression_notes(results: "LawResults[Any]", spread: ChiSquareTest | None) -> list[str]:
     model, notes = results.model, []
-    if is_sandwich(results.cov_type) and small_sample.is_short(model.nobs, model.family):
+    if results.cov_type in STATSMODELS_KINDS and few_rows.is_short(model.nobs, model.family):
         notes.append("In so short a sample, robust errors are too small; the default's are safer.")
+    coefficients = np.count_nonzero(results.estimator.free_coefficients < model.k_exog)
+    if not model.family.least_squares and model.nobs < _ROWS_FOR_KURTOSIS * coefficients:
+        notes.append(
+            f"The mean has a coefficient for every {model.nobs / coefficients:.1f} rows. Each can "
+            "put one residual on the law's peak, so the errors' kurtosis is overstated, often many "
+            "times, and their tails cannot be trusted. For those, fit fewer coefficients."
+        )
     if (scale := model.designs.get("exog_scale")) and not scale.constant.any():
         notes.append("exog_scale has no constant column; without one the fit depends on the units.")
     if spread is not None:
-        test = f"chi2({spread.df}) = {spread.statistic:.1f}, p = {spread.pvalue:.3f}"
-        if spread.pvalue >= _SIGNIFICANT:
-            notes.append(f"The spread shows no dependence on the mean's regressors: {test}.")
-        elif model.family.least_squares:
-            notes.append(
-                f"The spread depends on the regressors: {test}. Use cov_type='HC1', or model it "
-                "with NIGModel's exog_scale."
-            )
-        else:
-            notes.append(
-                f"The spread depends on the regressors, or on their distance from usual: {test}. "
-                "With skewed errors that biases the slopes. Model it with exog_scale, or with "
-                "scale='~ x' in from_formula."
-            )
+        notes.append(_spread_note(results, spread))
     return notes
 
 
@@ -73,8 +87,9 @@ def summarize(
     names = model.exog_names if xname is None else list(xname)
     if len(names) != results.params.size:
         raise ValueError(f"xname must hold one name for each of {model.exog_names}.")
+    response = model.endog_names if yname is None else yname
     facts = [
-        ("Dep. Variable:", yname or model.endog_names, "No. Observations:", results.nobs),
+        ("Dep. Variable:", response, "No. Observations:", results.nobs),
         ("Model:", type(model).__name__, "Df Residuals:", int(results.df_resid)),
         ("Method:", results.mle_settings["optimizer"], "Log-Likelihood:", f"{results.llf:.3f}"),
         ("At the maximum:", converged, "AIC:", f"{results.aic:.3f}"),

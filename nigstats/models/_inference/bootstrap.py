@@ -37,6 +37,8 @@ def bootstrap(
     """See `LawResults.bootstrap`."""
     if block_size > 1 and fit.nobs > fit.data.values.size:
         raise ValueError("Rows with freq_weights have no order in time. Leave out block_size.")
+    if block_size > 1 and fit.time_order is not None:
+        fit = fit.in_time_order()
     task = partial(_resampled, fit.for_resamples(), block_size)
     chunks = _batches.replicate(task, count, fit.cost, rng=rng, workers=workers, title="bootstrap")
     parts, edges = zip(*chunks, strict=True)

@@ -1,30 +1,54 @@
 """Value at risk and expected shortfall of a fitted model, with jackknife intervals."""
 
 import warnings
+from collections.abc import Callable
+from functools import partial
 
 import numpy as np
 import pandas as pd
 from scipy import special
 from statsmodels.tools.sm_exceptions import EstimationWarning
 
-from nigstats import _batches
+from nigstats import _batches, _inputs
 from nigstats._estimation.sample import Data
 from nigstats._types import Floats, Indices
 from nigstats.distributions.base import SummableDropIn
+from nigstats.models._inference import evidence
+from nigstats.models._inference.request import Request
 from nigstats.models.estimator import Fit
 
 COLUMNS = [measure + end for measure in ("var", "es") for end in ("", "_lower", "_upper")]
-# A table of counts is dealt at random to at least this many blocks.
-_TABLE_BLOCKS = 40
+# Independent rows are dealt at random to this many lots, and clusters to at most as many.
+_LOTS = 40
+# A shorter series can cluster without showing it, so is cut into runs whatever it shows.
+_ROWS_TO_SHOW_CLUSTERING = 1000
 # A sample that misses the stormy spells has both a low risk and a small spread, so nearly all
 # misses of a symmetric interval are too low. Each end moves up by this, times a block's share.
 _LEAN = np.array([1.0, 4.0])
 
 
-def _in_time_order(data: Data) -> bool:
-    """Tell a series from a table of counts, or from values that have been sorted."""
-    steps = np.diff(data.values[0])
-    return bool(data.counts.max() <= 1 and (steps > 0).any() and (steps < 0).any())
+# Refits that each leave out a part of the rows, and the share of the rows that one leaves out.
+Plan = Callable[[Fit], tuple[Floats, float]]
+
+
+def plan_for(fit: Fit, request: Request, n_blocks: int | None) -> Plan:
+    """Choose the parts to leave out, by the same signs of dependence as the fit's errors."""
+    if n_blocks is not None:
+        n_blocks = _inputs.count(n_blocks, "n_blocks", least=2)
+        needs_runs = True
+    elif request.groups is not None:
+        fewest = request.groups[request.groups.max(axis=1).argmin()]
+        return partial(_without_clusters, groups=fewest)
+    else:
+        needs_runs = (
+            request.kind in ("blocks", "HAC", "cluster")
+            or fit.nobs < _ROWS_TO_SHOW_CLUSTERING
+            or bool(evidence.dependence(fit).found)
+        )
+    if needs_runs and fit.time_order is not None:
+        return partial(_without_runs, n_blocks=min(n_blocks or request.n_blocks, fit.nobs))
+    lots = min(max(n_blocks or _LOTS, _LOTS), fit.data.values.size + _LOTS)
+    return partial(_without_lots, n_blocks=lots)
 
 
 def runs(size: int, n_blocks: int) -> tuple[Indices, int]:
@@ -38,6 +62,7 @@ def runs(size: int, n_blocks: int) -> tuple[Indices, int]:
 
 def _without_runs(fit: Fit, n_blocks: int) -> tuple[Floats, float]:
     """Refit without each run of consecutive rows; also return the share that a run leaves out."""
+    fit = fit.in_time_order()
     size = fit.data.values.size
     starts, length = runs(size, n_blocks)
     kept = np.arange(size - length)
@@ -56,6 +81,13 @@ def _without_lots(fit: Fit, n_blocks: int) -> tuple[Floats, float]:
     return fit.refit_without(left_out), 1 / n_blocks
 
 
+def _without_clusters(fit: Fit, groups: Indices) -> tuple[Floats, float]:
+    """Likewise for blocks that whole clusters are dealt to in turn."""
+    count = min(int(groups.max()) + 1, _LOTS)
+    is_left_out = groups % count == np.arange(count)[:, None]
+    return fit.refit_without(np.where(is_left_out, fit.data.counts, 0.0)), 1 / count
+
+
 def _with_intervals(loss: Floats, mean: Floats, std: Floats, reach: Floats) -> list[Floats]:
     """Return the first of some losses, and its bounds from the spread of the others."""
     spread = loss[1:].std(axis=0) if len(loss) > 1 else np.nan
@@ -67,17 +99,11 @@ def _with_intervals(loss: Floats, mean: Floats, std: Floats, reach: Floats) -> l
     ]
 
 
-def risk(fit: Fit, rows: Data, cases: pd.MultiIndex, alpha: float, n_blocks: int) -> Floats:
+def risk(fit: Fit, rows: Data, cases: pd.MultiIndex, alpha: float, plan: Plan) -> Floats:
     """Return `COLUMNS` for each of these rows and each (level, horizon); see `LawResults.risk`."""
     family = fit.estimator.family
     assert isinstance(family.distribution, SummableDropIn)
-    fit = fit.for_resamples()
-    if _in_time_order(fit.data):
-        refits, share = _without_runs(fit, min(n_blocks, fit.nobs))
-    else:
-        refits, share = _without_lots(
-            fit, min(max(n_blocks, _TABLE_BLOCKS), fit.data.values.size + _TABLE_BLOCKS)
-        )
+    refits, share = plan(fit.for_resamples())
     reach = special.stdtrit(len(refits) - 1, 1 - alpha / 2) * np.sqrt(1 / share - 1)
     reach = reach * (np.array([-1, 1]) + share * _LEAN)
     if np.isnan(refits).any():

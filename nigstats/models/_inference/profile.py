@@ -77,9 +77,9 @@ def _interval(fit: Fit, llf: float, place: int, error: float, critical: float) -
 
 
 @np.errstate(all="ignore")
-def intervals(fit: Fit, llf: float, errors: Floats, critical: float) -> Floats:
-    """Return, for each free parameter, the values whose deviance is below `critical` squared."""
+def intervals(fit: Fit, llf: float, errors: Floats, criticals: Floats) -> Floats:
+    """Return, for each free parameter, the values whose deviance is below its critical squared."""
     found = np.full((fit.params.size, 2), np.nan)
-    for place in np.flatnonzero(~fit.estimator.restrictions.fixed):
-        found[place] = _interval(fit, llf, int(place), errors[place], critical)
+    for place in np.flatnonzero(~fit.estimator.restrictions.fixed & (criticals > 0)):
+        found[place] = _interval(fit, llf, int(place), errors[place], criticals[place])
     return found

@@ -1,0 +1,103 @@
+"""Standard errors for coefficients that rest on few rows.
+
+An NIG fit passes its plane through a handful of rows and puts a sharp peak there. The curvature of
+that peak says far too little of how much the plane would move in another sample. That happens to
+all coefficients of a short regression, and in a long one to a dummy that marks a few days.
+"""
+
+from dataclasses import replace
+
+import numpy as np
+
+from nigstats._estimation.methods import Newton
+from nigstats._types import Floats
+from nigstats.models._inference import widening
+from nigstats.models._inference.linearization import Linearization
+from nigstats.models.estimator import Fit
+from nigstats.models.family import Family
+
+# The Hessian's errors nearly keep the size of a test from this many rows for each coefficient of
+# the mean, and for each slope of the scale or the skew. The likelihood ratio needs fewer.
+_ROWS_FOR_MEAN = 40
+_ROWS_FOR_SHAPE = 250
+_ROWS_FOR_RATIO = 20
+# Longer samples are dealt to this many groups, which are left out in turn, to keep the cost linear.
+_MOST_REFITS = 128
+# If fewer of the refits than this have an estimate, the sample is too short to have errors.
+_LEAST_SHARE = 0.75
+# A row is looked at from this leverage, which each of ten days that share a dummy has.
+_HIGH_LEVERAGE = 0.0999
+# Up to this many rows cannot outvote a wild one, so their fit is no better than their mean.
+_ROWS_WITHOUT_VOTE = 3
+# The residuals' spread is that of the normal law that has their 95% range.
+_RANGE, _NORMAL_RANGE = 0.95, 1.96
+
+
+def is_short(nobs: int, family: Family) -> bool:
+    """Tell whether a regression has too few rows for the Hessian's errors."""
+    mean, scale, skew = family.widths
+    shape_slopes = max(scale - 1, 0) + max(skew - 1, 0)
+    return nobs < _ROWS_FOR_MEAN * mean + _ROWS_FOR_SHAPE * shape_slopes
+
+
+def is_very_short(nobs: int, family: Family) -> bool:
+    """Tell whether it has too few even for the likelihood-ratio test."""
+    return nobs < _ROWS_FOR_RATIO * sum(family.widths) and not family.least_squares
+
+
+def small_sample(fit: Fit, linear: Linearization) -> Floats | None:
+    """Return the coefficients' covariance in a short regression; None if it is too short."""
+    free = fit.estimator.free_coefficients
+    if not free.size:
+        return linear.identity
+    jacobian = linear.params[free]
+    if fit.estimator.family.least_squares:
+        unbiased = np.sqrt(fit.nobs / fit.df_least_squares) if fit.df_least_squares else 1.0
+        return widening.covariance_of(unbiased * jacobian.T, jacobian)
+    deviations = _jackknife(fit)
+    return None if deviations is None else widening.covariance_of(deviations, jacobian)
+
+
+def _jackknife(fit: Fit) -> Floats | None:
+    """Return deviations D of the coefficients, scaled so that D.T @ D is their covariance."""
+    free = fit.estimator.free_coefficients
+    groups = min(fit.nobs, _MOST_REFITS)
+    # The observations are dealt to the groups in turn, a weighted row's one by one.
+    ends = np.append(0, fit.data.counts.cumsum())
+    left_out = np.diff((ends + np.arange(groups)[:, None]) // groups, axis=1)
+    # One climb from least squares lands on whichever maximum is near, as chance would in a new
+    # sample; searching each refit for its best maximum costs ten times as much for no gain.
+    one_climb = replace(fit.estimator.reference(), method=Newton(thorough=False))
+    refits = replace(fit, estimator=one_climb).refit_without(left_out)[:, free]
+    refits = refits[~np.isnan(refits).any(axis=1)]
+    if len(refits) < _LEAST_SHARE * groups:
+        return None
+    centre = refits.mean(axis=0)
+    spread = (refits - centre) * np.sqrt((groups - 1) / len(refits))
+    # If the estimate stands on a sharp peak that the refits pass by, its distance counts too.
+    return np.vstack([spread, fit.params[free] - centre])
+
+
+def leverage(fit: Fit, linear: Linearization) -> Floats | None:
+    """Return what rows of high leverage add to least squares' covariance; None if there are none.
+
+    A coefficient that rests on such rows is at least as uncertain as their errors make it.
+    """
+    family, restrictions = fit.estimator.family, fit.estimator.restrictions
+    free = restrictions.free[restrictions.free < family.mean.stop]
+    if family.least_squares or not free.size:
+        return None
+    counts = fit.data.counts
+    design = restrictions.reduce(fit.data, family).mean
+    assert design is not None
+    row_weights = np.sqrt(counts) / family.row_scales(fit.params, fit.data)
+    columns, triangle = np.linalg.qr(design * row_weights[:, None])
+    leverages = np.vecdot(columns, columns) / counts
+    high = leverages > _HIGH_LEVERAGE
+    if not high.any():
+        return None
+    sizes = abs(fit.residuals)
+    spread = np.quantile(sizes, _RANGE, weights=counts, method="inverted_cdf") / _NORMAL_RANGE
+    shares = np.minimum(_ROWS_WITHOUT_VOTE * leverages[high], 1.0)
+    deviations = np.linalg.solve(triangle, columns[high].T * np.sqrt(shares)).T * spread
+    return widening.covariance_of(deviations, linear.params[free])

@@ -1,0 +1,84 @@
+"""The likelihood-ratio and score tests, which allow for whatever the standard errors do."""
+
+from dataclasses import replace
+
+import numpy as np
+
+from nigstats._types import Floats
+from nigstats.models._inference import choice, evidence, wald
+from nigstats.models._inference.linearization import Linearization
+from nigstats.models._inference.reference import chi_square_tail
+from nigstats.models._inference.request import Request
+from nigstats.models._inference.uncertainty import Uncertainty
+from nigstats.models.estimator import Fit
+from nigstats.models.hypotheses import ChiSquareTest
+
+
+def likelihood_ratio(
+    gain: float, df: int, design_effects: Floats, df_denom: float, *, at_edge: bool = False
+) -> ChiSquareTest:
+    """Test by a gain in log-likelihood, with Rao and Scott's correction.
+
+    Under the null, twice the gain is a sum of chi-squares, each times the design effect of one
+    tested direction. It is divided by their mean, and unequal effects cost degrees of freedom.
+    """
+    mean_effect = design_effects.mean()
+    if not mean_effect > 0:  # as a sandwich without a positive variance has
+        return ChiSquareTest(np.nan, np.nan, df)
+    statistic = float(max(2 * gain, 0.0) / mean_effect)
+    if statistic == 0:
+        return ChiSquareTest(0.0, 1.0, df)
+    evenness = mean_effect**2 / np.mean(design_effects**2)
+
+    def tail(freedom: int) -> float:
+        if freedom == 0:
+            return 0.0
+        return chi_square_tail(evenness * statistic, evenness * freedom, df_denom)
+
+    # On the edge, half of the samples would put kappa below 0 and so gain nothing from it.
+    pvalue = (tail(df) + tail(df - 1)) / 2 if at_edge else tail(df)
+    return ChiSquareTest(statistic, pvalue, df)
+
+
+def df_of_variance(uncertainty: Uncertainty, jacobian: Floats, use_t: bool) -> float:
+    """Return the degrees of freedom of the design effects: infinite unless they are estimated."""
+    return uncertainty.df_of(jacobian) if use_t and uncertainty.exact_nobs is None else np.inf
+
+
+@np.errstate(all="ignore")
+def score(
+    fit: Fit, request: Request, use_t: bool | None, *, on_edge: bool, has_regressors: bool
+) -> ChiSquareTest:
+    """Test a fit's restrictions by the slope of the unrestricted likelihood at its estimate.
+
+    This is Wald's test of the step that Fisher's scoring would take from there.
+    """
+    family, matrix = fit.estimator.family, fit.estimator.restrictions.matrix
+    if on_edge and matrix[:, family.own].any():
+        raise ValueError(
+            "On the edge, a score test of the law's parameters fails. Use compare_lr_test."
+        )
+    expansion = family.expansion(fit.params, fit.data, on_edge=on_edge)
+    linear = Linearization.of(expansion, fit.data.counts)
+    # The law's parameters may have no derivatives on the edge, but there they are not tested.
+    tested = matrix @ np.nan_to_num(linear.params)
+
+    # No fitted peak enters this test, so it needs no allowance for few rows.
+    found = replace(
+        evidence.gather(fit, linear, has_regressors=has_regressors),
+        linear=replace(linear, params=tested),
+        df_resid=fit.nobs - fit.params.size,
+        closed_form=family.closed_form and bool(matrix[-1, -1]),
+        df_least_squares=0,
+        is_short=False,
+        leverage=lambda: None,
+    )
+    if request.kind in ("small-sample", "leverage"):
+        request = Request("nonrobust")
+    uncertainty = choice.measure(request, found)
+
+    step = linear.influence @ fit.data.counts
+    statistic, df = wald.statistic(uncertainty, uncertainty.params, tested @ step)
+    use_t = uncertainty.use_t if use_t is None else use_t
+    df_denom = df_of_variance(uncertainty, uncertainty.params, use_t)
+    return ChiSquareTest(statistic, chi_square_tail(statistic, df, df_denom), df)

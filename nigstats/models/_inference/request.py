@@ -1,0 +1,120 @@
+"""The covariance that a call of `fit` asks for, checked."""
+
+from collections.abc import Callable, Collection, Mapping
+from dataclasses import dataclass, field
+from typing import Any, Self
+
+import numpy as np
+import pandas as pd
+from numpy.typing import NDArray
+from statsmodels.stats import sandwich_covariance
+
+from nigstats import _inputs
+from nigstats._types import Indices
+from nigstats.models._inference.widening import DEFAULT_BLOCKS
+
+# Each cov_type, with its cov_kwds. HC2 and HC3 need leverages, which only least squares has.
+_KEYWORDS = {
+    "nonrobust": (),
+    "leverage": (),
+    "small-sample": (),
+    "sandwich": (),
+    "blocks": ("n_blocks",),
+    "HC0": (),
+    "HC1": (),
+    "HAC": ("maxlags", "kernel", "use_correction"),
+    "cluster": ("groups", "use_correction"),
+}
+# statsmodels' own kinds, which unlike the others can come out below the Hessian's.
+STATSMODELS_KINDS = ("HC0", "HC1", "HAC", "cluster")
+_MOST_LAGS = 10_000
+NO_TIME_ORDER = (
+    "Sorted values, and rows with freq_weights above 1, have no order in time to cut into blocks. "
+    "Pass the rows as they were observed."
+)
+
+
+@dataclass(frozen=True)
+class Request:
+    """A `cov_type`, or None to let the data choose, with its options."""
+
+    kind: str | None = None
+    options: Mapping[str, Any] = field(default_factory=dict)
+    groups: Indices | None = None  # (1 or 2, n): the numbers of the rows' clusters
+
+    @classmethod
+    def of(
+        cls,
+        cov_type: str | None,
+        cov_kwds: Mapping[str, Any] | None,
+        nobs: int,
+        align: Callable[[Any], NDArray[Any]],
+    ) -> Self:
+        """Check `fit`'s arguments; `align` returns a column's values for the rows in use."""
+        options = dict(cov_kwds or {})
+        kind = checked_kind(cov_type, _KEYWORDS)
+        known = () if kind is None else _KEYWORDS[kind]
+        if unknown := options.keys() - set(known):
+            raise ValueError(
+                f"cov_type={kind!r} has no cov_kwds {sorted(unknown)}; it has "
+                f"{', '.join(known) or 'none'}."
+            )
+        if kind == "cluster":
+            groups = _group_numbers(options.pop("groups", None), align)
+            return cls(kind, options, groups)
+        if kind == "HAC":
+            options |= _hac_options(options, nobs)
+        if "n_blocks" in options:
+            options["n_blocks"] = _inputs.count(options["n_blocks"], "n_blocks", 2, nobs)
+        return cls(kind, options)
+
+    @property
+    def n_blocks(self) -> int:
+        """The number of runs that "blocks" cuts the rows into."""
+        return self.options.get("n_blocks", DEFAULT_BLOCKS)
+
+
+def checked_kind(cov_type: str | None, kinds: Collection[str]) -> str | None:
+    """Return None or one of the kinds, which may be given in any case, as in statsmodels."""
+    if cov_type is None:
+        return None
+    spellings = {kind.lower(): kind for kind in kinds}
+    return _inputs.option(spellings.get(str(cov_type).lower(), cov_type), "cov_type", kinds)
+
+
+def _hac_options(options: Mapping[str, Any], nobs: int) -> dict[str, Any]:
+    most = min(nobs - 1, _MOST_LAGS)
+    lags = options.get("maxlags")
+    if lags is None:
+        lags = min(int(4 * (nobs / 100) ** (2 / 9)), most)  # Newey and West's rule
+    kernel = options.get("kernel", "bartlett")
+    if not callable(kernel):
+        _inputs.option(kernel, "kernel", sandwich_covariance.kernel_dict)
+    return {"maxlags": _inputs.count(lags, "maxlags", least=0, most=most), "kernel": kernel}
+
+
+def _group_columns(groups: Any) -> list[Any]:
+    """Split `groups` into its one or two columns."""
+    groups = _inputs.from_polars(groups)
+    if isinstance(groups, pd.DataFrame):
+        return [column for _, column in groups.items()]
+    if np.ndim(groups) == 1:
+        return [groups]
+    if np.ndim(groups) != 2:
+        return []
+    if isinstance(groups, tuple | list) and len(groups) == 2:
+        return list(groups)
+    return list(np.asarray(groups).T)
+
+
+def _group_numbers(groups: Any, align: Callable[[Any], NDArray[Any]]) -> Indices:
+    columns = _group_columns(groups)
+    if len(columns) not in (1, 2):
+        raise ValueError(
+            "cov_type='cluster' needs cov_kwds={'groups': one label for each row}, or two columns "
+            "of labels to cluster in two ways."
+        )
+    numbers = np.array([pd.factorize(align(column))[0] for column in columns])
+    if numbers.min() < 0 or numbers.max(axis=1).min() < 1:
+        raise ValueError("groups must label every row, and hold at least two clusters.")
+    return numbers
