@@ -8,7 +8,7 @@ import pandas as pd
 from numpy.lib.stride_tricks import sliding_window_view
 
 from nigstats._core import parameters
-from nigstats._estimation import information, mle, ties
+from nigstats._estimation import mle, ties
 from nigstats._estimation.existence import Status
 from nigstats._estimation.sample import Data
 from nigstats._types import Floats, Indices
@@ -24,28 +24,32 @@ class FitTable(NamedTuple):
     """A row for each sample."""
 
     params: Floats
-    bse: Floats
     moments: Floats
     llf: Floats
     nobs: Indices
     boundary: np.ndarray  # None, or the name of the limit
     reason: np.ndarray  # None, or why there is no estimate
     tied_share: Floats  # of the values, if ties drive the fit; else 0
+    piled_share: Floats  # of the values, if they pile up at a limit; else 0
 
     @classmethod
     def blank(cls, count: int, reason: str) -> "FitTable":
         """Return rows that have no estimate."""
-        params, bse, moments = np.full((3, count, 4), np.nan)
-        texts = np.full(count, None), np.full(count, reason, object)
         return cls(
-            params,
-            bse,
-            moments,
-            np.full(count, np.nan),
-            np.zeros(count, np.intp),
-            *texts,
-            np.zeros(count),
+            params=np.full((count, len(PARAMETERS)), np.nan),
+            moments=np.full((count, len(MOMENTS)), np.nan),
+            llf=np.full(count, np.nan),
+            nobs=np.zeros(count, np.intp),
+            boundary=np.full(count, None),
+            reason=np.full(count, reason, object),
+            tied_share=np.zeros(count),
+            piled_share=np.zeros(count),
         )
+
+    @property
+    def params_inside(self) -> Floats:
+        """The parameters, with NaN for fits on the edge, which have no standard errors."""
+        return np.where(pd.isna(self.boundary)[:, None], self.params, np.nan)
 
     def put(self, rows: Indices, part: "FitTable") -> None:
         """Overwrite some rows."""
@@ -54,11 +58,7 @@ class FitTable(NamedTuple):
 
     def labelled(self, index: pd.Index) -> dict[str, pd.DataFrame | pd.Series]:
         """Return each field as a pandas object."""
-        columns: dict[str, Sequence[str]] = {
-            "params": PARAMETERS,
-            "bse": PARAMETERS,
-            "moments": MOMENTS,
-        }
+        columns: dict[str, Sequence[str]] = {"params": PARAMETERS, "moments": MOMENTS}
         return {
             name: pd.DataFrame(values, index, list(columns[name]))
             if name in columns
@@ -88,20 +88,19 @@ def estimate(samples: Floats, min_nobs: int) -> FitTable:
         return table
     data = Data(samples[rows])
     found = mle.maximize(data)
-    law, (covariance, _) = found.law, information.covariance(found)
-    jacobian = information.Sensitivity.of(found, regression=False).classical
+    law = found.law
     fitted = FitTable(
         params=np.column_stack(law.rounded_classical()),
-        bse=information.standard_errors(jacobian, covariance),
         moments=np.column_stack(law.moments()),
         llf=found.loglike,
         nobs=table.nobs[rows],
         boundary=np.array(found.boundary, object),
         reason=np.array([status.reason or None for status in Status], object)[found.status],
         tied_share=ties.driving(data, found),
+        piled_share=ties.piled(data.values),
     )
     failed = found.status != Status.OK
-    for numbers in (fitted.params, fitted.bse, fitted.moments, fitted.llf):
+    for numbers in (fitted.params, fitted.moments, fitted.llf):
         numbers[failed] = np.nan
     table.put(rows, fitted)
     return table

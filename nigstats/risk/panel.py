@@ -1,6 +1,7 @@
 """NIG fits to every column of a panel."""
 
 from functools import partial
+from typing import Literal
 
 import numpy as np
 import pandas as pd
@@ -9,19 +10,21 @@ from numpy.typing import ArrayLike
 from nigstats import _batches, _dates, _inputs, _labels
 from nigstats._batches import Workers
 from nigstats._types import Floats
+from nigstats.models._inference import batches
+from nigstats.models._inference.batches import Errors
+from nigstats.models._inference.request import checked_kind
 from nigstats.risk import estimates
 from nigstats.risk.estimates import FitTable
 
 
-def _fit_chunk(min_nobs: int, series: Floats) -> FitTable:
-    """Fit the rows, after sorting has gathered their gaps at the end, to be cut off."""
-    ordered = np.sort(series, axis=1)
-    infinite = np.isinf(ordered).any(axis=1)
-    ordered[infinite] = np.nan
-    longest = np.count_nonzero(~np.isnan(ordered).all(axis=0))
-    table = estimates.estimate(ordered[:, :longest], min_nobs)
+def _fit_chunk(min_nobs: int, cov_type: str | None, series: Floats) -> tuple[FitTable, Errors]:
+    infinite = np.logical_or.reduce(np.isinf(series), axis=1)
+    series = batches.without_gaps(np.where(infinite[:, None], np.nan, series))
+    longest = np.count_nonzero(~np.isnan(series).all(axis=0))
+    series = series[:, :longest]
+    table = estimates.estimate(series, min_nobs)
     table.reason[infinite] = "infinite values"
-    return table
+    return table, batches.measure(series, table.params_inside, cov_type)
 
 
 def fit_columns(
@@ -29,6 +32,7 @@ def fit_columns(
     *,
     level: float = 0.99,
     min_nobs: int = estimates.DEFAULT_MIN_NOBS,
+    cov_type: Literal["nonrobust", "blocks"] | None = None,
     workers: Workers = 1,
 ) -> pd.DataFrame:
     """Fit the NIG law to each column, leaving out that column's own gaps.
@@ -36,11 +40,14 @@ def fit_columns(
     Parameters
     ----------
     frame : DataFrame or 2-D array
-        A column for each series, with NaN where it has no value.
+        A column for each series, with NaN where it has no value. Rows without dates must be in
+        order of time.
     level : float
         The confidence level of the risk.
     min_nobs : int
         The fewest values to fit.
+    cov_type : {"nonrobust", "blocks"}, optional
+        The kind of standard errors. By default each column's data choose, as in `NIGModel.fit`.
     workers : int or map-like callable
         Processes (-1 for all cores), or a `map` such as an executor's.
 
@@ -49,8 +56,10 @@ def fit_columns(
     DataFrame
         A row for each column: alpha, beta, mu and delta; alpha_se and so on; mean, std, skew
         and excess_kurtosis; llf, nobs, boundary, and the `reason` if there is no estimate; the
-        `tied_share`, if ties drive the fit; and the long-run `var` and `es`, which are NaN for
-        such a fit and for a column of prices.
+        `tied_share`, if ties drive the fit; the long-run `var` and `es`, which are NaN for such a
+        fit and for a column without losses; the `piled_share`, if values pile up at a limit; and
+        the `cov_type` of the errors. Those of "blocks" go with Student's t with 7 degrees of
+        freedom.
 
     Examples
     --------
@@ -60,23 +69,37 @@ def fit_columns(
     [500, 500, 500]
     """
     numbers, cases = _dates.numbers(frame, "frame"), _labels.risk_cases(float(level), 1)
-    series, labels = numbers.to_numpy().T, numbers.columns
+    series = numbers.to_numpy()[_dates.order_of(_dates.dates_of(numbers.index))].T
 
     # Series of like length share a chunk, so that little of it is padding.
     absent = np.isnan(series)
     chunks = _batches.chunked(np.argsort(absent.sum(axis=1), kind="stable"), series.shape[1])
     # The days before a chunk's first value are not worth copying to a worker.
     jobs = (series[rows, absent[rows].all(axis=0).argmin() :] for rows in chunks)
-    task = partial(_fit_chunk, _inputs.count(min_nobs, "min_nobs"))
+    task = partial(
+        _fit_chunk, _inputs.count(min_nobs, "min_nobs"), checked_kind(cov_type, batches.KINDS)
+    )
     parts = _batches.run(task, jobs, len(chunks), workers, "columns")
     table = FitTable.blank(len(series), "")
-    for rows, part in zip(chunks, parts, strict=True):
-        table.put(rows, part)
-    fields = table.labelled(pd.RangeIndex(len(series)))
+    errors = Errors.blank(len(series))
+    for rows, (fits, their_errors) in zip(chunks, parts, strict=True):
+        table.put(rows, fits)
+        errors.put(rows, their_errors)
+
     risk = estimates.risk(table.params, table.tied_share, cases)[:, 0]
-    for row in np.flatnonzero(table.moments[:, 0] > table.moments[:, 1] / 10):  # worth a look
-        if _inputs.are_prices(series[row, ~absent[row]]):
+    # The mean of returns is near zero, so only other columns are worth a look.
+    for row in np.flatnonzero(table.moments[:, 0] > table.moments[:, 1] / 10):
+        if _inputs.lack_losses(series[row, ~absent[row]]):
             risk[row] = np.nan
-    fields["risk"] = pd.DataFrame(risk, columns=["var", "es"])
-    fields["bse"] = fields["bse"].add_suffix("_se")
-    return pd.concat(fields.values(), axis=1).set_axis(labels)
+
+    fields = table.labelled(pd.RangeIndex(len(series)))
+    piled_share = fields.pop("piled_share")
+    parts_of_table = [
+        fields.pop("params"),
+        pd.DataFrame(errors.bse, columns=[f"{name}_se" for name in estimates.PARAMETERS]),
+        *fields.values(),
+        pd.DataFrame(risk, columns=["var", "es"]),
+        piled_share,
+        pd.Series(errors.cov_type, dtype=object, name="cov_type"),
+    ]
+    return pd.concat(parts_of_table, axis=1).set_axis(numbers.columns)

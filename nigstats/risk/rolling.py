@@ -1,16 +1,21 @@
 """NIG fits over rolling or expanding windows."""
 
 from dataclasses import dataclass
-from functools import partial
+from functools import cached_property, partial
 from typing import TYPE_CHECKING, Literal
 
 import numpy as np
 import pandas as pd
 from numpy.typing import ArrayLike
-from scipy import special
 
 from nigstats import _batches, _dates, _inputs, _labels
 from nigstats._batches import Workers
+from nigstats._types import Floats
+from nigstats.models._inference import batches
+from nigstats.models._inference.batches import Errors
+from nigstats.models._inference.reference import Reference, intervals
+from nigstats.models._inference.request import checked_kind
+from nigstats.models._inference.widening import DEFAULT_BLOCKS
 from nigstats.risk import estimates, pictures
 from nigstats.risk.estimates import FitTable, Windows
 
@@ -24,8 +29,8 @@ class RollingNIGResults:
 
     Attributes
     ----------
-    params, bse : DataFrame
-        alpha, beta, mu and delta, and their standard errors, which are NaN on the edge.
+    params : DataFrame
+        alpha, beta, mu and delta.
     moments : DataFrame
         The fitted law's mean, std, skew and excess_kurtosis.
     llf, nobs : Series
@@ -36,28 +41,62 @@ class RollingNIGResults:
         None, or why the row has no estimate.
     tied_share : Series
         The share of the window's values that are tied, if they drive its fit; otherwise 0.
+    piled_share : Series
+        The share that is piled up at a limit, such as a daily price limit; otherwise 0.
     """
 
     params: pd.DataFrame
-    bse: pd.DataFrame
     moments: pd.DataFrame
     llf: pd.Series
     nobs: pd.Series
     boundary: pd.Series
     reason: pd.Series
     tied_share: pd.Series
-    _of_prices: bool = False
+    piled_share: pd.Series
+    _values: Floats
+    _window: int
+    _named_kind: str | None
 
     def __repr__(self) -> str:
         fitted, edge = self.llf.count(), self.boundary.count()
         return f"<RollingNIGResults: {len(self.llf)} rows, {fitted} fitted, {edge} on the edge>"
 
+    @property
+    def _lacks_losses(self) -> bool:
+        return _inputs.lack_losses(self._values[~np.isnan(self._values)])
+
+    @cached_property
+    def _errors(self) -> Errors:
+        params = self.params.to_numpy()
+        has_errors = self.llf.notna() & self.boundary.isna()
+        chunks = _batches.chunked(np.flatnonzero(has_errors) + 1, self._window)
+        windows = estimates.windows(self._values, chunks, self._window)
+        errors = Errors.blank(len(params))
+        for ends, chunk in zip(chunks, windows, strict=True):
+            errors.put(
+                ends - 1, batches.measure(chunk.matrix(), params[ends - 1], self._named_kind)
+            )
+        return errors
+
+    @property
+    def bse(self) -> pd.DataFrame:
+        """The standard errors, which are computed when first used; NaN on the edge."""
+        return pd.DataFrame(self._errors.bse, self.params.index, self.params.columns, copy=True)
+
+    @property
+    def cov_type(self) -> pd.Series:
+        """The kind of each window's standard errors, or None if it has none."""
+        return pd.Series(self._errors.cov_type, self.params.index, object, "cov_type", copy=True)
+
     def conf_int(self, alpha: float = 0.05) -> pd.DataFrame:
         """Return 1 - alpha intervals, with columns (parameter, "lower" or "upper")."""
-        reach = -special.ndtri(_inputs.significance(alpha) / 2) * self.bse
-        lower = (self.params - reach).clip(lower=[0, -np.inf, -np.inf, 0], axis=1)
-        both = pd.concat({"lower": lower, "upper": self.params + reach}, axis=1)
-        return both.swaplevel(axis=1)[list(self.params)]
+        bse, cov_type = self._errors
+        by_blocks = Reference(DEFAULT_BLOCKS - 1).critical(alpha)
+        critical = np.where(cov_type == "blocks", by_blocks, Reference().critical(alpha))
+        positive = self.params.columns.isin(["alpha", "delta"])
+        bounds = intervals(self.params.to_numpy(), critical[:, None] * bse, positive)
+        columns = pd.MultiIndex.from_product([self.params.columns, ["lower", "upper"]])
+        return pd.DataFrame(bounds.reshape(len(bounds), -1), self.params.index, columns)
 
     def risk(self, levels: ArrayLike = (0.975, 0.99), horizons: ArrayLike = (1,)) -> pd.DataFrame:
         """Return each window's `var` and `es` by (day, level, horizon), as a fit's `risk` does.
@@ -65,8 +104,8 @@ class RollingNIGResults:
         A row includes its own day, so it is a forecast for the next one at best. It is NaN if
         the window has no estimate, or if ties drive its fit.
         """
-        if self._of_prices:
-            raise ValueError(f"The data {_inputs.LIKE_PRICES}")
+        if self._lacks_losses:
+            raise ValueError(f"The data {_inputs.LACK_LOSSES}")
         cases = _labels.risk_cases(levels, horizons)
         table = estimates.risk(self.params.to_numpy(), self.tied_share.to_numpy(), cases)
         return pd.DataFrame(
@@ -84,16 +123,15 @@ class RollingNIGResults:
         fitted = self.llf.notna().to_numpy()
         if not fitted.any():
             raise ValueError("No window has an estimate to plot. See .reason for why.")
-        edge, intervals = self.boundary[fitted].notna(), self.conf_int(alpha)[fitted]
+        edge = self.boundary[fitted].notna()
         if params:
-            return pictures.rolling(
-                self.params[fitted].mask(edge, axis=0), edge, intervals, alpha, fig
-            )
+            inside = self.params[fitted].mask(edge, axis=0)
+            return pictures.rolling(inside, edge, self.conf_int(alpha)[fitted], alpha, fig)
         moments = self.moments[fitted]
         curves = moments.set_axis(["mean", "volatility", "skew", "excess kurtosis"], axis=1).iloc[
             :, 1:
         ]
-        if not self._of_prices:
+        if not self._lacks_losses:
             curves.insert(1, "99% value at risk", self.risk(0.99)["var"].to_numpy()[fitted])
         return pictures.rolling(curves, edge, None, alpha, fig)
 
@@ -156,8 +194,20 @@ class RollingNIG:
         if missing == "raise":
             _inputs.refuse_missing(self.endog.to_numpy(), "endog", "Use missing='drop' or 'skip'")
 
-    def fit(self, *, workers: Workers = 1) -> RollingNIGResults:
-        """Fit every window; `workers` is a number of processes or a map-like callable."""
+    def fit(
+        self, *, cov_type: Literal["nonrobust", "blocks"] | None = None, workers: Workers = 1
+    ) -> RollingNIGResults:
+        """Fit every window.
+
+        Parameters
+        ----------
+        cov_type : {"nonrobust", "blocks"}, optional
+            The kind of standard errors. By default each window's data choose, as in
+            `NIGModel.fit`.
+        workers : int or map-like callable
+            Processes (-1 for all cores), or a `map` such as an executor's.
+        """
+        kind = checked_kind(cov_type, batches.KINDS)
         values = self.endog.to_numpy()
         table = FitTable.blank(values.size, "between refits")
         table.reason[: self._first - 1] = "window not yet full"
@@ -173,5 +223,7 @@ class RollingNIG:
         parts = _batches.run(task, windows, len(chunks), workers, "windows")
         for chunk, part in zip(chunks, parts, strict=True):
             table.put(chunk - 1, part)
-        prices = _inputs.are_prices(values[~np.isnan(values)])
-        return RollingNIGResults(**table.labelled(self.endog.index), _of_prices=prices)
+        fields = table.labelled(self.endog.index)
+        return RollingNIGResults(
+            **fields, _values=values.copy(), _window=self.window, _named_kind=kind
+        )
