@@ -112,7 +112,8 @@ class Law(NamedTuple):
         mean. The free parameters are adjusted to keep the law in place.
         """
         shape, loc, scale = self.standard()
-        a, b = np.float64(fixed.get("a", shape.a)), np.float64(fixed.get("b", shape.b))
+        a = np.float64(fixed["a"]) if "a" in fixed else shape.a
+        b = np.float64(fixed["b"]) if "b" in fixed else shape.b
         light = shape.a > _CAUCHY_BELOW
         if not fixed.keys() & {"a", "b", "scale"}:
             # Keep gamma by moving a + |b| instead, which the law hardly feels.

@@ -18,7 +18,7 @@ from nigstats.distributions.frozen import FrozenLaw
 from nigstats.models import fisher
 from nigstats.models._inference.reference import Reference
 from nigstats.models.base import UnivariateModel
-from nigstats.models.family import Args, Estimate, Family, Inference
+from nigstats.models.family import Args, Estimate, Expansion, Family, Inference, Part
 
 _DENSITIES = {
     "scale": "exp(-x / scale) / scale: the scale is the mean, and the rate is 1 / scale",
@@ -86,11 +86,13 @@ class _Family(Family):
         terms = self._power - (self._power + 1) * data.values[0] / params**self._power
         return data.counts @ terms / params[None] ** 2
 
-    def expansion(self, params: Floats, data: Data, *, on_edge: bool) -> Inference:
-        designs = [np.ones((data.values.size, 1))]
-        by_log_scale = data.values / params**self._power - 1
-        jacobian = self._power * params[None]
-        return fisher.expansion(designs, by_log_scale, np.ones((1, 1, 1)), data.counts, jacobian)
+    def parts(self, params: Floats, data: Data) -> list[Part]:
+        by_log_scale = data.values[0] / params**self._power - 1
+        return [Part(np.full((by_log_scale.size, 1), self._power / params), by_log_scale)]
+
+    def expansion(self, params: Floats, data: Data, *, on_edge: bool) -> Expansion:
+        parts = self.parts(params, data)
+        return fisher.expansion(parts, np.ones((1, 1, 1)), data.counts, np.eye(1))
 
     def intervals(
         self, params: Floats, errors: Floats, reference: Reference, alpha: float

@@ -31,6 +31,20 @@ class Inference(NamedTuple):
     scores: Callable[[], Floats]  # (n, c), unweighted
 
 
+class Part(NamedTuple):
+    """One part of each row's law, such as its mean or its log std, which is linear in a design."""
+
+    design: Floats  # (n, p)
+    scores: Floats  # (n,): a coefficient's score is its column times these
+
+
+class Expansion(NamedTuple):
+    """The likelihood near any parameters, to second order, by the expected information."""
+
+    step: Floats  # (q,): from those parameters to the maximum of this approximation
+    inference: Inference  # at that maximum
+
+
 class Estimate(NamedTuple):
     """Parameters for k samples, and more about the first."""
 
@@ -160,8 +174,12 @@ class Family(ABC):
         """Return the Hessian of the log-likelihood."""
 
     @abstractmethod
-    def expansion(self, params: Floats, data: Data, *, on_edge: bool) -> Inference:
-        """Return the scores at any parameters, with the inverse of the expected information."""
+    def parts(self, params: Floats, data: Data) -> list[Part]:
+        """Return the parts of the rows' laws; those that have coefficients come first."""
+
+    @abstractmethod
+    def expansion(self, params: Floats, data: Data, *, on_edge: bool) -> Expansion:
+        """Expand the likelihood around parameters that need not be its maximum."""
 
     def intervals(
         self, params: Floats, errors: Floats, reference: Reference, alpha: float

@@ -20,7 +20,7 @@ from nigstats._types import Floats, Real
 from nigstats.distributions.nig import norminvgauss
 from nigstats.distributions.normal import norm
 from nigstats.models import fisher
-from nigstats.models.family import Args, Estimate, Family, Inference, mean_design
+from nigstats.models.family import Args, Estimate, Expansion, Family, Inference, Part, mean_design
 
 # Below this |beta| / alpha, rounding the parameters costs no likelihood.
 _CLEAR_OF_EDGE = 0.999
@@ -147,22 +147,24 @@ class NIGFamily(Family):
         _, *found = OneLaw.of(Sample.raw(data)).derivatives(jet.values(point), np.zeros(1, np.intp))
         return jet.pull_back(point, *found)[1][0]
 
-    def expansion(self, params: Floats, data: Data, *, on_edge: bool) -> Inference:
-        """Expand in the mean, log std, s and, unless the edge holds it, kappa."""
+    def parts(self, params: Floats, data: Data) -> list[Part]:
+        """Return the mean, log std, s and kappa."""
         law = self._law(params)
         residuals = data.values[0] - self.means(params[None], data)[0] - law.mean
-        scores, information = fisher.nig_parts(residuals / law.std, np.full(1, law.s), law.kappa)
+        constant = np.ones((residuals.size, 1))
+        designs = [mean_design(data) / law.std, constant, constant]
+        return fisher.nig_parts(designs, residuals / law.std, law.s, law.kappa)
 
-        # Differentiate at a std of 1, where nothing overflows, and then rescale.
+    def expansion(self, params: Floats, data: Data, *, on_edge: bool) -> Expansion:
+        """Expand in those parts, and differentiate the classical parameters by them."""
+        law = self._law(params)
+        # At a std of 1 nothing overflows; the units are put back afterwards.
         standard = np.array([[0.0, 0.0, law.s, law.kappa]])
         mean, log_std, s, kappa = jet.variables(standard, curvature=False)
-        by_parts = jet.jacobian(Law(mean, np.exp(log_std), s, kappa).classical())[0]
-        by_parts *= law.std ** np.array([[-1], [-1], [1], [1]])
+        jacobian = jet.jacobian(Law(mean, np.exp(log_std), s, kappa).classical())[0]
+        jacobian[:, 1:] *= law.std ** np.array([[-1], [-1], [1], [1]])
         if self.regression:
-            own = by_parts[[_CLASSICAL.index(name) for name in self.names], 1:]
-            by_parts = linalg.block_diag(law.std * np.eye(self.widths[0]), own)
-
-        designs = [mean_design(data), *np.ones((3, residuals.size, 1))]
-        if on_edge:
-            designs, scores, by_parts = designs[:-1], scores[:-1], by_parts[:, :-1]
-        return fisher.expansion(designs, scores, information, data.counts, by_parts)
+            own = jacobian[[_CLASSICAL.index(name) for name in self.names], 1:]
+            jacobian = linalg.block_diag(np.eye(self.widths[0]), own)
+        parts, skews = self.parts(params, data), np.full(1, law.s)
+        return fisher.nig_expansion(parts, skews, law.kappa, data.counts, jacobian, on_edge=on_edge)

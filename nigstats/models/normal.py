@@ -17,7 +17,7 @@ from nigstats.distributions.normal import norm
 from nigstats.models import fisher
 from nigstats.models._inference.reference import Reference, intervals
 from nigstats.models.base import UnivariateModel
-from nigstats.models.family import Args, Estimate, Family, Inference, mean_design
+from nigstats.models.family import Args, Estimate, Expansion, Family, Inference, Part, mean_design
 
 
 @dataclass(frozen=True)
@@ -90,13 +90,14 @@ class _Family(Family):
         hessian[-1, -1] = weights @ (1 - 3 * z * z)
         return hessian / sigma / sigma
 
-    def expansion(self, params: Floats, data: Data, *, on_edge: bool) -> Inference:
+    def parts(self, params: Floats, data: Data) -> list[Part]:
         design, z, sigma = self._standardised(params, data)
-        designs = [design, np.ones((z.size, 1))]
-        scores = np.array([z, z * z - 1])
+        return [Part(design / sigma, z), Part(np.full((z.size, 1), 1 / sigma), z * z - 1)]
+
+    def expansion(self, params: Floats, data: Data, *, on_edge: bool) -> Expansion:
         information = np.diag([1.0, 2.0])[None]
-        by_parts = sigma * np.eye(params.size)
-        return fisher.expansion(designs, scores, information, data.counts, by_parts)
+        parts = self.parts(params, data)
+        return fisher.expansion(parts, information, data.counts, np.eye(params.size))
 
     def intervals(
         self, params: Floats, errors: Floats, reference: Reference, alpha: float

@@ -188,7 +188,7 @@ class ObservedModel(SelfFittingModel):
             labels = labels[self.in_use]
         dates = _dates.dates_of(labels)
         order = _dates.order_of(dates)
-        if not symptoms.is_series(data.values[0, order]):
+        if dates is None and not symptoms.is_series(data.values[0]):
             return Chronology(None)
         return Chronology(order, dates is not None and dates.has_duplicates)
 

@@ -197,7 +197,7 @@ class LawResults(BaseResults, Generic[Frozen]):
         if _inputs.option(method, "method", ("wald", "profile")) == "wald":
             return self.model.family.intervals(self.params, self.bse, self._reference, alpha)
         self._check_likelihood_test("A profile interval", self.mle_retvals["converged"])
-        uncertainty = self._uncertainty
+        uncertainty = self._for_likelihood_ratio()
         effects = np.hstack([uncertainty.widening(row[None]) for row in uncertainty.params])
         with np.errstate(invalid="ignore"):
             widths = np.sqrt(effects)
@@ -208,17 +208,21 @@ class LawResults(BaseResults, Generic[Frozen]):
         """Raise or warn unless a test from the likelihood keeps its size here."""
         if not converged:
             raise ValueError(f"{what} needs fits at their maxima. Use the default method.")
-        if self._uncertainty.design_effects is None and self.cov_type in STATSMODELS_KINDS:
-            message = (
-                f"{what} ignores the robust covariance of these saved results. Take "
-                f"get_robustcov_results({self.cov_type!r}, ...) first."
-            )
-            warnings.warn(message, InvalidTestWarning, stacklevel=3)
-        elif self.model.has_regressors and few_rows.is_very_short(self.nobs, self.model.family):
+        if self.model.has_regressors and few_rows.is_very_short(self.nobs, self.model.family):
             message = (
                 f"{what} is too bold in so short a regression; Wald tests and intervals are not."
             )
             warnings.warn(message, InvalidTestWarning, stacklevel=3)
+
+    def _for_likelihood_ratio(self) -> Uncertainty:
+        """Return the uncertainty, with a warning if it was saved without its design effects."""
+        if self._uncertainty.design_effects is None and self.cov_type in STATSMODELS_KINDS:
+            message = (
+                "The likelihood ratio ignores the robust covariance of results that an earlier "
+                f"release saved. Take get_robustcov_results({self.cov_type!r}, ...) first."
+            )
+            warnings.warn(message, InvalidTestWarning, stacklevel=3)
+        return self._uncertainty
 
     def _on_free_block(self, sandwich: bool) -> Floats:
         basis, data = self._estimator.restrictions.basis, self.model.observations
@@ -426,7 +430,8 @@ class LawResults(BaseResults, Generic[Frozen]):
         converged = self.mle_retvals["converged"] and restricted.mle_retvals["converged"]
         self._check_likelihood_test("The likelihood-ratio test", converged)
 
-        gain, uncertainty = self.llf - restricted.llf, self._uncertainty
+        gain = self.llf - restricted.llf
+        uncertainty = self._for_likelihood_ratio()
         df = nesting.degrees_of_freedom(mine, theirs, gain)
         tested = nesting.tested_jacobian(mine, theirs, coefficients, uncertainty)
         return likelihood_tests.likelihood_ratio(
@@ -449,8 +454,7 @@ class LawResults(BaseResults, Generic[Frozen]):
         """
         if not self.estimator.restrictions:
             raise ValueError("This fit has no restrictions to test. Use fit_constrained first.")
-        if not self.mle_retvals["converged"]:
-            raise ValueError("The score test needs a fit at its maximum.")
+        self._check_likelihood_test("The score test", self.mle_retvals["converged"])
         fit = self.as_fit()
         if self._named_kind == "cluster" and self._groups is None:
             raise ValueError("These results have not kept their clusters. Fit the model anew.")

@@ -14,7 +14,7 @@ from nigstats._types import Floats
 from nigstats.distributions.nig import norminvgauss
 from nigstats.distributions.normal import norm
 from nigstats.models import fisher
-from nigstats.models.family import Args, Estimate, Family, Inference
+from nigstats.models.family import Args, Estimate, Expansion, Family, Part
 from nigstats.models.nig_family import estimate_of
 
 
@@ -94,15 +94,18 @@ class ScaleSkewFamily(Family):
         """See `Family`."""
         return RowLaws.raw(data).derivatives(params[None], np.zeros(1, np.intp))[2][0]
 
-    def expansion(self, params: Floats, data: Data, *, on_edge: bool) -> Inference:
-        """Expand in the coefficients and, unless the edge holds it, in kappa."""
+    def parts(self, params: Floats, data: Data) -> list[Part]:
+        """Return the mean, log std, skewness and kappa."""
         assert data.mean is not None and data.scale is not None and data.skew is not None  # noqa: PT018
         mean, _, skew, (kappa,) = (params[place] for place in self.slices)
         stds = self.row_scales(params, data)
         residuals = (data.values[0] - data.mean @ mean) / stds
-        scores, information = fisher.nig_parts(residuals, data.skew @ skew / 3, kappa)
-        designs = [data.mean / stds[:, None], data.scale, data.skew / 3, np.ones((stds.size, 1))]
-        by_parts = np.eye(params.size)
-        if on_edge:
-            designs, scores, by_parts = designs[:-1], scores[:-1], by_parts[:, :-1]
-        return fisher.expansion(designs, scores, information, data.counts, by_parts)
+        designs = [data.mean / stds[:, None], data.scale, data.skew / 3]
+        return fisher.nig_parts(designs, residuals, data.skew @ skew / 3, kappa)
+
+    def expansion(self, params: Floats, data: Data, *, on_edge: bool) -> Expansion:
+        """Expand in those parts, whose coefficients are the parameters."""
+        parts = self.parts(params, data)
+        s = parts[2].design @ params[self.slices[2]]
+        same = np.eye(params.size)
+        return fisher.nig_expansion(parts, s, params[-1], data.counts, same, on_edge=on_edge)

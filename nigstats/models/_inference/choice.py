@@ -154,7 +154,7 @@ def _choose(evidence: Evidence, dependence: Dependence, few_rows: _FewRows) -> s
     if symptoms.wrong_spread(
         linear.influence,
         linear.counts,
-        linear.params,
+        linear.reported,
         few_rows.covariance,
         closed_form=evidence.closed_form,
     ):

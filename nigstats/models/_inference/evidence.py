@@ -2,8 +2,6 @@
 
 from functools import partial
 
-import numpy as np
-
 from nigstats._types import Floats
 from nigstats.models._inference import few_rows, symptoms, widening
 from nigstats.models._inference.choice import Evidence
@@ -37,20 +35,12 @@ def gather(fit: Fit, linear: Linearization, *, has_regressors: bool) -> Evidence
 
 
 def _shifts(fit: Fit, linear: Linearization) -> Floats:
-    """Split each design's scores into its columns and one score a row, and shift them apart."""
-    family, data, order = fit.estimator.family, fit.data, fit.time_order
-    assert data.mean is not None
-    scores = family.scores(fit.params, data)
-    # A row's known scale stays with its regressors, not with its residual.
-    mean = data.mean / np.reshape(family.row_scales(fit.params, data), (-1, 1))
-    parts = []
-    for design, place in zip((mean, data.scale, data.skew), family.slices, strict=False):
-        if design is None or (design == design[0]).all():
-            continue
-        units = abs(design).max(axis=0)
-        columns = design / units
-        squares = np.einsum("np,np->n", columns, columns)
-        products = np.einsum("np,np->n", scores[:, place] / units, columns)
-        row_scores = products / np.maximum(squares, np.finfo(float).tiny)
-        parts.append((design[order], linear.params[place], row_scores[order]))
-    return widening.between_shifts(parts)
+    """Shift the rows' scores against each design that is more than a constant."""
+    family, order = fit.estimator.family, fit.time_order
+    parts = family.parts(fit.params, fit.data)
+    shifted = [
+        (design[order], linear.params[place], scores[order])
+        for (design, scores), place, width in zip(parts, family.slices, family.widths, strict=False)
+        if width and (design != design[0]).any()
+    ]
+    return widening.between_shifts(shifted) if shifted else linear.identity

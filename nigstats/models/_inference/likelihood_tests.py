@@ -58,8 +58,8 @@ def score(
         raise ValueError(
             "On the edge, a score test of the law's parameters fails. Use compare_lr_test."
         )
-    expansion = family.expansion(fit.params, fit.data, on_edge=on_edge)
-    linear = Linearization.of(expansion, fit.data.counts)
+    step, inference = family.expansion(fit.params, fit.data, on_edge=on_edge)
+    linear = Linearization.of(inference, fit.data.counts)
     # The law's parameters may have no derivatives on the edge, but there they are not tested.
     tested = matrix @ np.nan_to_num(linear.params)
 
@@ -77,8 +77,8 @@ def score(
         request = Request("nonrobust")
     uncertainty = choice.measure(request, found)
 
-    step = linear.influence @ fit.data.counts
-    statistic, df = wald.statistic(uncertainty, uncertainty.params, tested @ step)
+    gaps = matrix @ np.nan_to_num(step)
+    statistic, df = wald.statistic(uncertainty, uncertainty.params, gaps)
     use_t = uncertainty.use_t if use_t is None else use_t
     df_denom = df_of_variance(uncertainty, uncertainty.params, use_t)
     return ChiSquareTest(statistic, chi_square_tail(statistic, df, df_denom), df)

@@ -56,8 +56,15 @@ class Linearization:
 
     @property
     def has_errors(self) -> bool:
-        """Whether any parameter is estimated, and the likelihood has a curvature there."""
-        return bool(self.params.size and np.isfinite(self.params).all(axis=1).any())
+        """Whether anything is estimated, and the likelihood has a curvature there."""
+        return bool(self.params.size and np.isfinite(self.reported).all(axis=1).any())
+
+    @property
+    def reported(self) -> Floats:
+        """The parameters' Jacobian; on the edge, where some have none, the moments' comes first."""
+        if np.isnan(self.params).any():
+            return np.vstack([self.moments, self.params])
+        return self.params
 
     @cached_property
     def influence(self) -> Floats:

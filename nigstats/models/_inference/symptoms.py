@@ -62,7 +62,8 @@ def _median(values: Floats, lengths: Indices) -> Floats:
 
 
 def _capped(sizes: Floats, lengths: Indices) -> Floats:
-    return np.minimum(sizes / _median(sizes, lengths), _CAP)
+    median = np.maximum(_median(sizes, lengths), np.finfo(float).tiny)
+    return np.minimum(sizes / median, _CAP)
 
 
 def _persistence(values: Floats, lengths: Indices, lags: int) -> Floats:

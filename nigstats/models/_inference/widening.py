@@ -93,7 +93,9 @@ def between_shifts(parts: Sequence[tuple[Floats, Floats, Floats]]) -> Floats:
         waves = fft.rfft(basis.T, length)
         # A design that follows a wave has taken that wave out of the residuals, as a row of high
         # leverage takes out its own error.
-        left_over = np.maximum(1 - np.vecdot(waves, waves, axis=0).real / size, _LEAST_LEFT_OVER)
+        left_over = np.maximum(
+            1 - (waves.real**2 + waves.imag**2).sum(axis=0) / size, _LEAST_LEFT_OVER
+        )
         restored = fft.rfft(residuals, length) / left_over**_RESTORING_POWER
         spectrum = spectrum + (triangle @ jacobian).T @ waves * restored.conj()
     steps = fft.irfft(spectrum, length)
