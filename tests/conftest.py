@@ -31,7 +31,8 @@ def returns():
 
 @pytest.fixture(scope="session")
 def fitted(returns):
-    return ns.NIGModel(returns).fit()
+    """With the Hessian's errors, which other software reports."""
+    return ns.NIGModel(returns).fit(cov_type="nonrobust")
 
 
 @pytest.fixture(scope="session")

@@ -45,17 +45,29 @@ def build_all():
         "scale and skew": ns.NIGModel.from_formula(
             "y ~ x", everything[-600:], scale="~ abs(x)", skew="~ x"
         ).fit(),
+        "removed scale": ns.NIGModel(days.y, exog_scale=design).fit(),
+        "two ways": ns.NIGModel(days.y, design).fit(
+            cov_type="cluster",
+            cov_kwds={"groups": np.c_[np.arange(200) // 10, np.arange(200) % 25]},
+        ),
         "joint": ns.MultivariateNIGModel(days).fit(),
+        "removed joint": ns.MultivariateNIGModel(days).fit(cov_type="jackknife"),
     }
     found["series"].bootstrap(3, rng=0)
     return found
+
+
+def _joint_points(results):
+    return np.zeros(2) if results.model.endog is None else results.model.endog
 
 
 def said_of(results):
     said = {name: np.array(getattr(results, name), float) for name in NUMBERS}
     said["cov"] = np.array(results.cov_params())
     if isinstance(results.model, ns.MultivariateNIGModel):
-        return said | {"density": results.dist.logpdf(results.model.endog)}
+        return said | {"density": results.dist.logpdf(_joint_points(results))}
+    if "exog_scale" in results.model.designs and results.model.endog is None:
+        return said | {"quantile": results.dist.ppf(0.01)}
     if results.model.exog_scale is not None:
         return said | {"quantile": results.get_distribution().ppf(0.01)}
     said |= {"quantile": results.dist.ppf(0.01), "moments": results.moments.to_numpy()}

@@ -33,6 +33,7 @@ def test_pvalues_allow_for_estimation(rng):
     assert_allclose(ours["anderson_darling"], theirs, atol=0.03)
 
 
+@pytest.mark.filterwarnings("ignore:Large residuals follow")
 def test_pvalues_are_uniform_under_the_law_and_small_under_another(rng):
     def pvalues(data):
         return ns.NIGModel(data).fit().goodness_of_fit(39, rng)["pvalue"]
@@ -50,6 +51,7 @@ def test_replicates_are_fitted_as_the_original_was(rng):
     assert_allclose(given.loc["kolmogorov_smirnov", "pvalue"], classical, atol=0.03)
 
 
+@pytest.mark.filterwarnings("ignore:Large residuals follow")
 def test_every_kind_of_fit_can_be_tested(capm):
     regression = ns.NIGModel.from_formula("asset ~ market", capm)
     for results in (
@@ -69,6 +71,7 @@ def test_a_wild_outlier_keeps_the_statistics_finite(rng):
     assert np.isfinite(table["statistic"]).all()
 
 
+@pytest.mark.filterwarnings("ignore:Large residuals follow")
 def test_memory_does_not_grow_with_the_replicates(returns):
     results, peaks = ns.NormalModel(returns).fit(), []
     for count in (60, 600):

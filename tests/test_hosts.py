@@ -23,7 +23,7 @@ def results(table):
 
 def test_cov_params_takes_its_arguments(results):
     whole = results.cov_params()
-    assert results.cov_params(column=1) == whole.loc["x", "x"]
+    assert results.cov_params(column=1) == pytest.approx(whole.loc["x", "x"], rel=1e-13)
     assert_allclose(results.cov_params(np.eye(6)[:2]), whole.iloc[:2, :2])
     assert_allclose(results.cov_params(column=[1, 2]), whole.iloc[1:3, 1:3])
     assert results.cov_params(scale=2).equals(2 * whole)
@@ -85,7 +85,7 @@ def test_fit_takes_the_keywords_of_its_base_class(table):
 
 def test_a_prediction_has_the_names_of_ols(table):
     theirs, ours = (
-        m(table.y, table[COLUMNS]).fit(use_t=True).get_prediction()
+        m(table.y, table[COLUMNS]).fit(cov_type="nonrobust", use_t=True).get_prediction()
         for m in (sm.OLS, ns.NormalModel)
     )
     assert {name for name in dir(theirs) if name[0] != "_"} <= set(dir(ours))

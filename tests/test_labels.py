@@ -60,7 +60,7 @@ def test_weights_with_a_subset_and_gaps(table, labels, as_array):
     kept = table[table.g > 0].dropna()
     repeated = ns.NIGModel.from_formula(
         "y ~ x", kept.loc[kept.index.repeat(kept.w)], scale="~ z"
-    ).fit()
+    ).fit(cov_type="sandwich")
     if labels != "numbers":
         table = table.set_index(
             table.index // 5 if labels == "repeated" else [table.g.to_numpy(), table.index]
@@ -68,7 +68,7 @@ def test_weights_with_a_subset_and_gaps(table, labels, as_array):
     weights = table.w.to_numpy() if as_array else table.w
     model = ns.NIGModel.from_formula("y ~ x", table, table.g > 0, scale="~ z", freq_weights=weights)
     assert_allclose(model.fit().llf, repeated.llf)
-    assert_allclose(model.fit().bse, repeated.bse, rtol=1e-4)
+    assert_allclose(model.fit(cov_type="sandwich").bse, repeated.bse, rtol=1e-4)
 
 
 def test_cluster_groups(table):

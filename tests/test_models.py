@@ -10,7 +10,7 @@ from numpy.testing import assert_allclose
 from scipy import stats
 from statsmodels.iolib.summary2 import summary_col
 from statsmodels.tools import numdiff
-from statsmodels.tools.sm_exceptions import ConvergenceWarning, InvalidTestWarning
+from statsmodels.tools.sm_exceptions import ConvergenceWarning
 
 import nigstats as ns
 
@@ -46,8 +46,10 @@ def test_symmetry_test_as_in_r(returns, fitted):
 
 
 @pytest.mark.parametrize("unit", [1e-100, 1e-5, 1e40])
-def test_errors_and_tests_in_any_units(returns, fitted, unit):
-    scaled = ns.NIGModel(returns * unit).fit()
+@pytest.mark.parametrize("cov_type", [None, "nonrobust"])
+def test_errors_and_tests_in_any_units(returns, unit, cov_type):
+    fitted = ns.NIGModel(returns).fit(cov_type=cov_type)
+    scaled = ns.NIGModel(returns * unit).fit(cov_type=cov_type)
     assert_allclose(scaled.bse * [unit, unit, 1 / unit, 1 / unit], fitted.bse, rtol=1e-8)
     joint = [results.wald_test("beta = 0, mu = 0").statistic for results in (scaled, fitted)]
     assert_allclose(*joint, rtol=1e-8)
@@ -67,7 +69,7 @@ def test_errors_and_tests_in_any_units(returns, fitted, unit):
 )
 def test_covariances_come_from_the_free_block(capm, fixed):
     model = ns.NIGModel.from_formula("asset ~ market", capm)
-    results = model.fit_constrained(fixed)
+    results = model.fit_constrained(fixed, cov_type="nonrobust")
     free = ~results.params.index.isin(fixed)
     bread = np.linalg.inv(-model.hessian(results.params)[np.ix_(free, free)])
     scores = model.score_obs(results.params)[:, free]
@@ -77,7 +79,8 @@ def test_covariances_come_from_the_free_block(capm, fixed):
     assert_allclose(robust**2, (bread @ scores.T @ scores @ bread).diagonal(), rtol=1e-5)
 
 
-def test_errors_whose_squares_overflow(returns, fitted):
+def test_errors_whose_squares_overflow(returns):
+    fitted = ns.NIGModel(returns).fit()
     assert_allclose(ns.NIGModel(returns * 1e200).fit().bse / fitted.bse, [1e-200] * 2 + [1e200] * 2)
 
 
@@ -152,11 +155,13 @@ def test_normal_regression_is_ols(capm, options):
 def test_closed_forms(rng):
     waits = rng.exponential(5, 400)
     mean, std = waits.mean(), waits.std()
-    normal = ns.NormalModel(waits).fit()
+    normal = ns.NormalModel(waits).fit(cov_type="nonrobust")
     assert_allclose([*normal.params, *normal.bse], [mean, std, std / 20, std / np.sqrt(800)])
     known_mean = ns.NormalModel(waits).fit_constrained({"mu": 0})
     assert_allclose(known_mean.params, [0, np.sqrt(np.mean(waits**2))])
-    assert_allclose(ns.NormalModel(waits).fit_constrained({"sigma": 2}).bse, [0.1, np.nan])
+    assert_allclose(
+        ns.NormalModel(waits).fit_constrained({"sigma": 2}, cov_type="nonrobust").bse, [0.1, np.nan]
+    )
     for convention, value in (("scale", mean), ("rate", 1 / mean)):
         results = ns.ExponentialModel(waits, convention=convention).fit()
         assert_allclose([*results.params, *results.bse], [value, value / 20])
@@ -274,8 +279,6 @@ def test_likelihood_ratio_guards(returns, fitted):
         fitted.compare_lr_test(ns.NormalModel(100 * returns).fit())
     with pytest.raises(ValueError, match="special case"):
         ns.NormalModel(returns).fit().compare_lr_test(fitted)
-    with pytest.warns(InvalidTestWarning):
-        fitted.compare_lr_test(ns.NormalModel(returns).fit(cov_type="HC0"))
 
 
 def test_bootstrap(returns, fitted):

@@ -291,8 +291,8 @@ def test_light_tails_end_at_the_normal_law(rng):
 
 def test_errors_are_a_block_jackknife_made_on_demand(pair):
     rows = pair[:800]
-    results = ns.MultivariateNIGModel(rows).fit()
-    assert "_deviations" not in vars(results._results)
+    results = ns.MultivariateNIGModel(rows).fit(cov_type="jackknife")
+    assert "_uncertainty" not in vars(results._results)
     refits = pd.DataFrame(
         ns.MultivariateNIGModel(rows.drop(rows.index[k : k + 100])).fit().params
         for k in range(0, 800, 100)
@@ -325,7 +325,8 @@ def test_symmetry(joint):
     assert symmetric.params.filter(like="rho").eq(0).all()
     assert symmetric.bse.isna().sum() == 2
     gain = 2 * (joint.llf - symmetric.llf)
-    assert_allclose(joint.compare_lr_test(symmetric), [gain, np.exp(-gain / 2), 2])
+    plain = joint.model.fit(cov_type="nonrobust")
+    assert_allclose(plain.compare_lr_test(symmetric), [gain, np.exp(-gain / 2), 2])
     with pytest.raises(ValueError, match="special case"):
         symmetric.compare_lr_test(joint)
 
@@ -399,3 +400,38 @@ def test_real_panels(pair):
 def test_errors_name_the_cause(pair, joint, call, message):
     with pytest.raises(ValueError, match=message):
         call(pair, joint.dist)
+
+
+def test_the_law_takes_and_returns_what_scipy_s_do():
+    cov = stats.Covariance.from_diagonal([1, 2])
+    ours, theirs = ns.multivariate_nig(None, cov, zeta=1), stats.multivariate_normal([0, 0], [1, 2])
+    assert_allclose(ours.cov, theirs.cov)
+    for size in (None, 1, 3, (1, 3), [2, 3], 0):
+        assert np.shape(ours.rvs(size)) == np.shape(theirs.rvs(size))
+    for shape in ((2,), (1, 2), (3, 2), (1, 3, 2), (4, 3, 2)):
+        assert np.shape(ours.pdf(np.zeros(shape))) == np.shape(theirs.pdf(np.zeros(shape)))
+    ours.random_state = 3
+    assert_allclose(ours.rvs(2), ours.rvs(2, random_state=3))
+    unfrozen = type(ns.multivariate_nig)()
+    unfrozen.random_state = 3
+    assert_allclose(unfrozen.rvs(None, cov, zeta=1, size=2), ours.rvs(2, random_state=3))
+
+
+def test_a_mask_is_not_read_as_positions():
+    law = ns.multivariate_nig({"a": 10, "b": 20, "c": 30}, zeta=1)
+    masks = [True, False, True], np.array([1, 0, 1], bool), (law.mean != 20)[["b", "a", "c"]]
+    for mask in masks:
+        assert law.marginal(mask).mean.to_dict() == {"a": 10, "c": 30}
+    for call in (lambda: law.marginal([True, False]), lambda: law.marginal(True)):
+        with pytest.raises(ValueError, match="'a', 'b', 'c'"):
+            call()
+
+
+def test_a_pair_of_bounds_for_each_variable_is_not_transposed(joint):
+    law = joint.dist
+    for pairs in ([(0, 0.2), (0.3, 1)], [(0, 1), (0, 1)], [(0, None), (0, None)]):
+        with pytest.raises(ValueError, match="Name the variables"):
+            law.min_es(bounds=pairs)
+    named = {"sp500": 0, "nasdaq": 0.3}, {"sp500": 0.2, "nasdaq": 1}
+    assert_allclose(law.min_es(bounds=named), [0.2, 0.8])
+    assert_allclose(law.min_es(bounds=([0, 0], [1, 1])), [1, 0])

@@ -100,6 +100,7 @@ def test_fit_columns(returns):
     assert table.llf.isna().equals(table.reason.notna())
 
 
+@pytest.mark.filterwarnings("ignore:Large residuals follow")
 def test_results_do_not_depend_on_the_workers(returns, fitted):
     panel = ns.norminvgauss.rvs(1, 0, size=(2000, 150), random_state=0)
 

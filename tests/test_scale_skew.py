@@ -106,7 +106,8 @@ def test_constants_alone_give_the_plain_model(seed, size):
         assert same.boundary == plain.boundary
 
 
-def test_moments_and_their_errors_are_the_plain_models(returns, fitted):
+def test_moments_and_their_errors_are_the_plain_models(returns):
+    fitted = ns.NIGModel(returns).fit()
     assert_allclose(
         ns.NIGModel(returns, exog_skew=np.ones(5030)).fit().moments, fitted.moments, rtol=1e-5
     )

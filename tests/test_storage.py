@@ -14,6 +14,8 @@ from numpy.testing import assert_allclose
 import nigstats as ns
 
 SAVED = Path(__file__).parent / "data" / "saved"
+# The samples are clustered, which the tests of fit warn of.
+pytestmark = pytest.mark.filterwarnings("ignore:Large residuals follow")
 
 
 def build_all(capm):
@@ -23,10 +25,10 @@ def build_all(capm):
     return {
         "nig": ns.NIGModel(y).fit(cov_type="HAC", cov_kwds={"maxlags": 3}),
         "regression": ns.NIGModel(y, sm.add_constant(days.market.to_numpy())).fit_constrained(
-            {"beta": 0}
+            {"beta": 0}, cov_type="nonrobust"
         ),
-        "normal": ns.NormalModel(y, freq_weights=np.arange(200) % 3).fit(),
-        "exponential": ns.ExponentialModel(abs(y), convention="rate").fit(),
+        "normal": ns.NormalModel(y, freq_weights=np.arange(200) % 3).fit(cov_type="nonrobust"),
+        "exponential": ns.ExponentialModel(abs(y), convention="rate").fit(cov_type="nonrobust"),
     }
 
 
@@ -70,7 +72,8 @@ def test_every_kind_opens_whole(request, stored, said):
 def test_results_of_format_1_do_what_fresh_ones_do(name):
     loaded = pickle.loads(pickle.loads((SAVED / "kinds-1.pickle").read_bytes())[name][0])
     fresh, row = build_kinds()[name], {"exog": {"x": 0.01, "const": 1}}
-    options = row if fresh.model.has_regressors else {}
+    options = dict(row) if fresh.model.has_regressors else {}
+    options |= {"n_blocks": 8}
     assert_allclose(loaded.risk(**options), fresh.risk(**options), rtol=1e-4)
     assert_allclose(loaded.resid_quantile, fresh.resid_quantile, atol=1e-4)
     assert_allclose(*(v.get_robustcov_results().bse for v in (loaded, fresh)), rtol=1e-4)
