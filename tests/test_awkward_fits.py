@@ -155,3 +155,10 @@ def test_the_terms_of_every_design_are_tested():
     assert_allclose(table.loc["scale_g", "statistic"], direct.statistic)
     assert list(results.wald_test_terms(skip_single=True).table.index) == ["g", "scale_g"]
     assert "Beyond what the scale's terms describe" in notes(results)
+
+
+@pytest.mark.parametrize("shape", [(1,), (1, 1)])
+def test_a_law_of_one_row_keeps_its_shape(shape):
+    one = np.ones(shape)
+    law = ns.norminvgauss.from_moments(mean=one, std=2 * one, skew=one, excess_kurtosis=5 * one)
+    assert_allclose(law.stats("mvsk"), np.multiply.outer([1.0, 4, 1, 5], one), strict=True)

@@ -139,7 +139,8 @@ class DropIn(rv_continuous, Generic[Frozen]):
         mean, variance, *higher = self._stats(*shapes)
         four = zip("mvsk", (loc + scale * mean, variance * scale * scale, *higher), strict=True)
         valid = self._valid(loc, scale, *shapes)
-        found = [select(valid, np.float64(value), NAN) for c, value in four if c in letters]
+        wanted = [np.asarray(value, float)[()] for letter, value in four if letter in letters]
+        found = [select(valid, value, NAN) for value in wanted]
         return found[0] if len(found) == 1 else tuple(found)
 
     def moment(self, order: int, *args: Any, **kwds: Any) -> Values:

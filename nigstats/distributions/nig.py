@@ -196,7 +196,7 @@ class NormalInverseGaussian(SummableDropIn[FrozenNIG]):
 
     @np.errstate(all="ignore")
     def _stats(self, a: Real, b: Real) -> tuple[Real, ...]:
-        return moments.summary(Shape.of(np.float64(a), np.float64(b)))
+        return moments.summary(Shape.of(np.asarray(a, float)[()], np.asarray(b, float)[()]))
 
     def _entropy(self, a: Real, b: Real) -> Real:
         return blockwise(lambda a, b: moments.entropy(Shape.of(a, b)), a, b)
