@@ -6,6 +6,7 @@ nav:
   - Getting started: index.md
   - Conventions: conventions.md
   - Fitting: fitting.md
+  - Standard errors: errors.md
   - Regression: regression.md
   - Checking a fit: checking.md
   - Two worked studies: studies.md

@@ -57,22 +57,38 @@ def percent(values):
 
 def covers(law, size, rng):
     results = ns.NIGModel(draw(law, size, rng)).fit()
-    truth = [*vars(law.classical).values(), law.mean(), law.std()]
-    estimates, errors = np.vstack(
-        [np.column_stack([results.params, results.bse]), results.moments[:2]]
-    ).T
-    hits = np.where(np.isnan(errors), np.nan, abs(estimates - truth) < 1.959964 * errors)
-    return [*hits, bool(results.boundary)]
+    truth = np.array([*vars(law.classical).values(), law.mean(), law.std()])
+    lower, upper = np.vstack([results.conf_int(), moment_intervals(results)]).T
+    hits = np.where(np.isnan(lower), np.nan, (lower < truth) & (truth < upper))
+    return [*hits, bool(results.boundary), results.cov_type == "nonrobust"]
+
+
+def moment_intervals(results):
+    """Return 95% intervals for the mean and the std."""
+    estimates, errors = results.moments[:2].to_numpy().T
+    law = stats.t(results.df_resid_inference) if results.use_t else stats.norm
+    return estimates[:, None] + np.outer(errors, law.interval(0.95))
 
 
 def coverage():
     rows = [
-        [name, size, *percent(np.nanmean(repeat(4000, covers, law, size), axis=0))]
+        [name, size, *percent(np.nanmean(repeat(2000, covers, law, size), axis=0))]
         for name, law in LAWS.items()
-        for size in (250, 2500)
+        for size in (60, 250, 2500)
     ]
-    header = ["Law", "n", "α", "β", "μ", "δ", "mean", "std", "fits on the edge"]
-    publish("fitting.md", "coverage", markdown(header, rows))
+    header = [
+        "Law",
+        "n",
+        "α",
+        "β",
+        "μ",
+        "δ",
+        "mean",
+        "std",
+        "fits on the edge",
+        "the Hessian's errors",
+    ]
+    publish("errors.md", "coverage", markdown(header, rows))
 
 
 def slopes_covered(law, size, slopes, rng):
@@ -217,17 +233,20 @@ INTERVALS = [
     "bootstrap of 60-day blocks",
     "jackknife of 50 blocks",
     "jackknife of 16 blocks",
-    "jackknife of 8 blocks (default)",
+    "jackknife of 8 blocks",
+    "the default",
 ]
 
 
 def intervals(law, size, rng):
     data = draw(law, size, rng)
     model = ns.NIGModel(data)
-    results, robust = model.fit(), model.fit(cov_type="HAC", cov_kwds={"maxlags": 60})
-    jackknives = [results.risk(0.99, n_blocks=count).iloc[0, 1:3] for count in (50, 16, 8)]
+    results = model.fit()
+    plain = model.fit(cov_type="nonrobust")
+    robust = model.fit(cov_type="HAC", cov_kwds={"maxlags": 60})
+    jackknives = [results.risk(0.99, n_blocks=count).iloc[0, 1:3] for count in (50, 16, 8, None)]
     return [
-        delta_interval(results),
+        delta_interval(plain),
         delta_interval(robust),
         block_bootstrap(data, rng),
         *jackknives,
