@@ -2,7 +2,6 @@
 
 import pandas as pd
 from arch.data import nasdaq, sp500
-from statsmodels.formula.api import ols
 from statsmodels.iolib.summary2 import summary_col
 
 import nigstats as ns
@@ -10,16 +9,15 @@ import nigstats as ns
 prices = pd.DataFrame({"nasdaq": nasdaq.load()["Adj Close"], "market": sp500.load()["Adj Close"]})
 returns = 100 * ns.returns(prices)
 
-robust = {"cov_type": "HAC", "cov_kwds": {"maxlags": 20}}
-nig = ns.NIGModel.from_formula("nasdaq ~ market", returns).fit(**robust)
-least_squares = ols("nasdaq ~ market", returns).fit(**robust)
+nig = ns.NIGModel.from_formula("nasdaq ~ market", returns).fit()
+least_squares = ns.NormalModel.from_formula("nasdaq ~ market", returns).fit()
 
 # "alpha" and "beta" are the errors' shapes; the CAPM's own are "Intercept" and "market".
 table = summary_col(
     [nig, least_squares],
-    model_names=["NIG", "OLS"],
+    model_names=["NIG", "normal"],
     info_dict={"log-likelihood": lambda fit: f"{fit.llf:.1f}"},
     include_r2=False,
 )
 print(table)
-print(f"\nmarket = 1: z = {nig.t_test('market = 1').tvalue.item():.1f}")
+print(f"\nmarket = 1: t = {nig.t_test('market = 1').tvalue.item():.1f}")

@@ -1,11 +1,14 @@
 """A classroom tour of maximum likelihood; saves its pictures in the working directory."""
 
+import warnings
+
 import numpy as np
 import pandas as pd
 from arch.data import sp500
 from matplotlib import pyplot as plt
 from scipy import stats
 from statsmodels.stats.stattools import jarque_bera
+from statsmodels.tools.sm_exceptions import InvalidTestWarning
 
 import nigstats as ns
 
@@ -50,14 +53,16 @@ print("\nJarque-Bera")
 print(pd.DataFrame(tests, ["statistic", "p-value", "skewness", "kurtosis"]).T.round(4))
 
 # The NIG law has the sharper peak and the longer tails that the normal lacks.
-mended = {
-    name: {
-        "AIC": fit.aic,
-        "Anderson-Darling p": fit.goodness_of_fit(rng=0).loc["anderson_darling", "pvalue"],
-        "1% quantile": fit.dist.ppf(0.01),
+# The returns cluster, so the test warns that its p-values may be too small.
+with warnings.catch_warnings(action="ignore", category=InvalidTestWarning):
+    mended = {
+        name: {
+            "AIC": fit.aic,
+            "Anderson-Darling p": fit.goodness_of_fit(rng=0).loc["anderson_darling", "pvalue"],
+            "1% quantile": fit.dist.ppf(0.01),
+        }
+        for name, fit in fits.items()
     }
-    for name, fit in fits.items()
-}
 print(f"\nThe sample's 1% quantile is {returns.quantile(0.01):.4f}")
 print(pd.DataFrame(mended).T.round(4))
 

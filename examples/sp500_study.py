@@ -1,9 +1,12 @@
 """Five ways to fit the NIG law to the S&P 500; saves its pictures in the working directory."""
 
+import warnings
+
 import pandas as pd
 from arch.data import sp500
 from matplotlib import pyplot as plt
 from scipy import stats
+from statsmodels.tools.sm_exceptions import InvalidTestWarning
 
 import nigstats as ns
 
@@ -38,7 +41,9 @@ fig, axes = plt.subplots(1, 2, figsize=(9, 4.2), layout="constrained")
 for ax, name, fit in zip(axes, ("normal", "NIG"), (normal, refined), strict=True):
     fit.plot_pp(ax)
     ax.set_title(name)
-    tests = fit.goodness_of_fit(n_mc_samples=199, rng=0)
+    # The returns cluster, so the test warns that its p-values are too small.
+    with warnings.catch_warnings(action="ignore", category=InvalidTestWarning):
+        tests = fit.goodness_of_fit(n_mc_samples=199, rng=0)
     statistic, pvalue = tests.loc["chi_square"]
     print(f"{name}: chi-square {statistic:.1f} on {tests.attrs['bins']} bins, p = {pvalue:.3f}")
 fig.savefig("sp500_pp.png")
