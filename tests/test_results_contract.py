@@ -177,3 +177,21 @@ def test_fits_in_threads_leave_the_warning_filters_alone(table, restless_threads
             for future in [pool.submit(job) for _ in range(8)]:
                 future.result()
         assert warnings.filters == before
+
+
+@pytest.mark.parametrize("joint", [False, True])
+def test_another_fit_of_the_model_may_remove_the_data_first(table, joint):
+    def both():
+        if joint:
+            model = ns.MultivariateNIGModel(table[["y", "x"]])
+            return model.fit(), model.fit(symmetric=True)
+        model = ns.NIGModel.from_formula("y ~ x + z", table)
+        return model.fit(), model.fit_constrained("z = 0")
+
+    (full, held), (kept, kept_held) = both(), both()
+    held.remove_data()
+    assert_array_equal(full.bse, kept.bse)
+    assert_allclose(full.compare_lr_test(held), kept.compare_lr_test(kept_held))
+    full.remove_data()
+    full.remove_data()
+    assert_array_equal(pickle.loads(pickle.dumps(full)).bse, kept.bse)

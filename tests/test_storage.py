@@ -10,6 +10,7 @@ import statsmodels.api as sm
 from make_saved import build_all as build_kinds
 from make_saved import said_of
 from numpy.testing import assert_allclose
+from statsmodels.tools.sm_exceptions import InvalidTestWarning
 
 import nigstats as ns
 
@@ -103,6 +104,16 @@ def test_remove_data(capm, regression):
     assert loaded.dist.ppf(0.01) < 0
     with pytest.raises(ValueError, match="remove_data"):
         loaded.plot_qq()
+
+
+def test_saved_robust_errors_say_that_the_likelihood_ratio_lacks_them():
+    loaded = sm.load(SAVED / "nig-1.pickle")
+    fresh = loaded.model.fit(cov_type="HAC", cov_kwds={"maxlags": 3})
+    symmetric = fresh.model.fit_constrained("beta = 0")
+    with pytest.warns(InvalidTestWarning, match="get_robustcov_results"):
+        assert_allclose(loaded.compare_lr_test(symmetric)[0], 2 * (fresh.llf - symmetric.llf), 1e-5)
+    renewed = loaded.get_robustcov_results("HAC", maxlags=3)
+    assert_allclose(renewed.compare_lr_test(symmetric), fresh.compare_lr_test(symmetric), 1e-5)
 
 
 def test_a_later_format_is_refused(fitted, monkeypatch):

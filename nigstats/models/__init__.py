@@ -2,6 +2,8 @@
 
 A model has `Data` and a `Family`. An `Estimator` turns data into an `Estimate`, `outcome.assess`
 judges that against the supremum, and `LawResults` presents it. Whatever needs refits, such as the
-bootstrap, takes a `Fit`: the estimator, the data and the parameters that they gave. `BaseResults` holds
-what the univariate and the joint results share, and `_inference` computes their errors and tests.
+bootstrap, takes a `Fit`: the estimator, the data and the parameters that they gave.
+
+`BaseResults` holds what the univariate and the joint results share, and `_inference` computes their
+errors and tests.
 """

@@ -12,7 +12,7 @@ from nigstats._estimation.sample import Data
 from nigstats._types import Floats, Seed
 from nigstats.distributions.base import Frozen
 from nigstats.models import outcome, restrictions
-from nigstats.models._inference.request import NO_TIME_ORDER, Request
+from nigstats.models._inference.request import Request
 from nigstats.models.methods import METHODS
 from nigstats.models.observed import ObservedModel
 from nigstats.models.outcome import Settings
@@ -185,10 +185,7 @@ class UnivariateModel(ObservedModel, Generic[Frozen]):
 
     def request(self, cov_type: str | None, cov_kwds: Mapping[str, Any] | None) -> Request:
         """Check the choice of a covariance."""
-        request = Request.of(cov_type, cov_kwds, self.nobs, self.for_rows_in_use)
-        if request.kind == "blocks" and self.chronology().order is None:
-            raise ValueError(NO_TIME_ORDER)
-        return request
+        return Request.of(cov_type, cov_kwds, self.nobs, self.for_rows_in_use)
 
     def _fit(
         self, settings: Settings, request: Request, use_t: bool | None, disp: bool

@@ -100,8 +100,7 @@ class BaseResults(GenericLikelihoodModelResults):
 
         As with OLS, a formula keeps its frame, from which statsmodels rebuilds it on loading.
         """
-        if self.model.endog is not None:
-            self._compute_before_dropping_data()
+        self._compute_before_dropping_data()
         data = self.model.data
         super().remove_data()
         data.orig_endog = data.orig_exog = None

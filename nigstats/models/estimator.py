@@ -5,12 +5,14 @@ from functools import cached_property
 from typing import NamedTuple, Self
 
 import numpy as np
+import pandas as pd
 
-from nigstats import _batches
+from nigstats import _batches, _dates
 from nigstats._estimation.existence import Status
 from nigstats._estimation.methods import Method, Newton
 from nigstats._estimation.sample import Data
 from nigstats._types import Floats, Indices, Rows
+from nigstats.models._inference import symptoms
 from nigstats.models.family import Estimate, Family, Inference
 from nigstats.models.restrictions import Restrictions
 
@@ -80,10 +82,21 @@ class Fit:
     estimator: Estimator
     data: Data
     params: Floats
-    time_order: (
-        Rows | None
-    )  # puts the rows in order of time, one way or the other, if they have one
-    repeats_dates: bool  # as a stacked panel does
+    labels: pd.Index | None = None  # those of the rows, which may be dates
+
+    @cached_property
+    def dates(self) -> pd.Index | None:
+        """The rows' dates, if they have any."""
+        return _dates.dates_of(self.labels)
+
+    @cached_property
+    def time_order(self) -> Rows | None:
+        """What puts the rows in order of time, one way or the other; None if they have no order."""
+        if self.data.weights is not None and self.data.weights.max() > 1:
+            return None
+        if self.dates is None and not symptoms.is_series(self.data.values[0]):
+            return None
+        return _dates.order_of(self.dates)
 
     @cached_property
     def nobs(self) -> int:
@@ -108,7 +121,7 @@ class Fit:
     def in_time_order(self) -> Self:
         """Return the fit with its rows so ordered."""
         assert self.time_order is not None
-        return replace(self, data=self.data.take(self.time_order), time_order=slice(None))
+        return replace(self, data=self.data.take(self.time_order), labels=None)
 
     @property
     def cost(self) -> int:

@@ -64,7 +64,7 @@ class MultivariateResults(BaseResults):
     @property
     def _fit(self) -> joint.JointFit:
         return joint.JointFit(
-            self.model.values,
+            self.model.values if self.endog is None else self.endog,
             _dates.order_of(_dates.dates_of(self.days)),
             self._joint_law,
             self.symmetric,
@@ -81,7 +81,7 @@ class MultivariateResults(BaseResults):
 
     @cached_property
     def _design_effect_of_skew(self) -> float:
-        if self.model.endog is None:  # removed by an earlier release, which did not keep it
+        if self.endog is None:  # removed by an earlier release, which did not keep it
             return 1.0
         return joint.design_effect_of_skew(self._fit, self._request.n_blocks)
 

@@ -1,28 +1,20 @@
 """A univariate model's data: its own rows, and new ones."""
 
 from collections.abc import Mapping
-from typing import Any, NamedTuple, Self
+from typing import Any, Self
 
 import numpy as np
 import pandas as pd
 from numpy.typing import ArrayLike, NDArray
 
-from nigstats import _dates, _inputs
+from nigstats import _inputs
 from nigstats._estimation.sample import Data
-from nigstats._types import Floats, Mask, Rows
+from nigstats._types import Floats, Mask
 from nigstats.models import data as model_data
 from nigstats.models import designs, formulas, storage
-from nigstats.models._inference import symptoms
 from nigstats.models.designs import Regressors
 from nigstats.models.family import Family
 from nigstats.models.inherited import SelfFittingModel
-
-
-class Chronology(NamedTuple):
-    """How the rows in use lie in time."""
-
-    order: Rows | None  # puts them in order, one way or the other; None if they have no order
-    repeats_dates: bool = False  # as a stacked panel does
 
 
 class ObservedModel(SelfFittingModel):
@@ -179,18 +171,11 @@ class ObservedModel(SelfFittingModel):
         """The data, without the rows of weight zero."""
         return self.all_rows if self.row_counts is None else self.all_rows.take(self.in_use)
 
-    def chronology(self) -> Chronology:
-        """Order the rows by their dates or, if they have none, as they stand."""
-        data, labels = self.observations, self.data.row_labels
-        if data.weights is not None and data.weights.max() > 1:
-            return Chronology(None)
-        if labels is not None and data.weights is not None:
-            labels = labels[self.in_use]
-        dates = _dates.dates_of(labels)
-        order = _dates.order_of(dates)
-        if dates is None and not symptoms.is_series(data.values[0]):
-            return Chronology(None)
-        return Chronology(order, dates is not None and dates.has_duplicates)
+    @property
+    def labels_in_use(self) -> pd.Index | None:
+        """The labels of those rows, if they have any."""
+        labels = self.data.row_labels
+        return labels if labels is None or self.row_counts is None else labels[self.in_use]
 
     def for_rows_in_use(self, groups: ArrayLike) -> NDArray[Any]:
         """Line up a column of groups with the rows in use."""

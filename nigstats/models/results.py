@@ -36,7 +36,7 @@ from nigstats.models._inference import (
 )
 from nigstats.models._inference.bootstrap import bootstrap
 from nigstats.models._inference.linearization import Linearization
-from nigstats.models._inference.request import STATSMODELS_KINDS, Request
+from nigstats.models._inference.request import NO_TIME_ORDER, STATSMODELS_KINDS, Request
 from nigstats.models._inference.uncertainty import Uncertainty
 from nigstats.models.base_results import BaseResults
 from nigstats.models.estimator import Estimator, Fit
@@ -53,6 +53,10 @@ if TYPE_CHECKING:
     from matplotlib.figure import Figure
 
     from nigstats.models.base import UnivariateModel
+
+
+def _scalar_if_constant(values: Any) -> Any:
+    return np.ravel(values)[0] if np.ptp(values) == 0 else values
 
 
 class LawResults(BaseResults, Generic[Frozen]):
@@ -85,6 +89,7 @@ class LawResults(BaseResults, Generic[Frozen]):
         )
         self._estimator = estimator
         self._inference: Callable[[], Inference] | None = found.inference
+        self._fit: Fit | None = None
         self._notes = found.notes
         self._kept_dist_args: tuple[Any, ...] | None = None  # see `remove_data`
         self.boundary = verdict.boundary
@@ -98,6 +103,10 @@ class LawResults(BaseResults, Generic[Frozen]):
         self.fixed_params = [model.exog_names[place] for place in np.flatnonzero(self._fixed)]
         self.df_resid = model.df_resid + len(estimator.restrictions)
         self.df_model = max(model.df_model - self._restricted_slopes(), 0.0)
+        # Another fit of this model may remove its data before this one's errors are first used.
+        self._fit = self.as_fit()
+        if request.kind == "blocks" and self._fit.time_order is None:
+            raise ValueError(NO_TIME_ORDER)
         if request.kind in STATSMODELS_KINDS:
             _ = self._uncertainty  # any warning belongs to the call of fit
 
@@ -112,7 +121,7 @@ class LawResults(BaseResults, Generic[Frozen]):
     def __getstate__(self) -> dict[str, Any]:
         state = super().__getstate__()
         del state["_estimator"]
-        return state | {"_inference": None}
+        return state | {"_inference": None, "_fit": None}
 
     def __setstate__(self, state: dict[str, Any]) -> None:
         super().__setstate__(state)
@@ -123,12 +132,9 @@ class LawResults(BaseResults, Generic[Frozen]):
         _ = self._spread_test
         _ = self._skew_range
         self.model.data.ynames = self.model.endog_names
-        if self._rows_differ_in_shape:
-            args = self.dist.args
-            self._kept_dist_args = tuple(
-                v[0] if (v == v[0]).all() else v for v in map(np.ravel, args)
-            )
-        self._inference = None  # it holds a copy of the data
+        if self._rows_differ_in_shape and self.model.endog is not None:
+            self._kept_dist_args = tuple(map(_scalar_if_constant, self.dist.args))
+        self._inference = self._fit = None  # they hold the data too
 
     @property
     def estimator(self) -> Estimator:
@@ -138,7 +144,9 @@ class LawResults(BaseResults, Generic[Frozen]):
 
     def as_fit(self) -> Fit:
         """Return the estimator, the data and the estimates."""
-        return Fit(self.estimator, self.model.observations, self.params, *self.model.chronology())
+        if self._fit is not None:
+            return self._fit
+        return Fit(self.estimator, self.model.observations, self.params, self.model.labels_in_use)
 
     @property
     def df_modelwc(self) -> int:

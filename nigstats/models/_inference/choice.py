@@ -48,7 +48,7 @@ class Evidence:
     df_resid: int  # the observations less the free parameters
     time_order: Rows | None  # None if the rows have no order
     dependence: Callable[[], Dependence]
-    repeats_dates: bool = False  # as a stacked panel does
+    repeats_dates: Callable[[], bool] = lambda: False  # as a stacked panel does
     closed_form: bool = False  # whether the last parameter is a normal or exponential spread
     df_least_squares: int = 0  # those of Student's t, in a model in which that is exact
     # What only regressions have: see `few_rows` and `widening.between_shifts`.
@@ -95,7 +95,7 @@ def _as_in_statsmodels(request: Request, evidence: Evidence) -> Uncertainty:
     covariance = linear.identity
     if linear.has_errors:
         # A stacked panel's lags run within each member's rows, as in statsmodels.
-        order = None if evidence.repeats_dates else evidence.time_order
+        order = None if evidence.repeats_dates() else evidence.time_order
         order = slice(None) if order is None else order
         covariance = sandwiches.covariance(request, linear, order, evidence.df_resid)
     groups = request.groups

@@ -24,7 +24,7 @@ def gather(fit: Fit, linear: Linearization, *, has_regressors: bool) -> Evidence
         df_resid=fit.nobs - fit.estimator.restrictions.free.size,
         time_order=fit.time_order,
         dependence=partial(dependence, fit),
-        repeats_dates=fit.repeats_dates,
+        repeats_dates=lambda: fit.dates is not None and fit.dates.has_duplicates,
         closed_form=fit.estimator.family.closed_form,
         df_least_squares=fit.df_least_squares,
         is_short=has_regressors and few_rows.is_short(fit.nobs, fit.estimator.family),
