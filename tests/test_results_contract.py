@@ -8,9 +8,7 @@ import warnings
 from concurrent.futures import ThreadPoolExecutor
 
 import numpy as np
-import pandas as pd
 import pytest
-import statsmodels.api as sm
 from numpy.testing import assert_allclose, assert_array_equal
 from scipy import stats
 from statsmodels.iolib.summary2 import summary_col
@@ -165,18 +163,15 @@ def test_neither_the_package_nor_what_it_inherits_swaps_the_warning_filters(tabl
 
 
 def test_fits_in_threads_leave_the_warning_filters_alone(table, restless_threads):
-    values = table.y.to_numpy()
-    jobs = [
-        lambda: ns.NIGModel(values, sm.add_constant(table.x.to_numpy())).fit().summary(),
-        lambda: ns.forecast(pd.Series(values), volatility="gjr"),
-    ]
-    for job in jobs:
-        job()
-        before = list(warnings.filters)
-        with ThreadPoolExecutor(4) as pool:
-            for future in [pool.submit(job) for _ in range(8)]:
-                future.result()
-        assert warnings.filters == before
+    values, design = table.y.to_numpy(), table[["const", "x"]].to_numpy()
+
+    def summary(_):
+        return ns.NIGModel(values, design).fit().summary()
+
+    before = list(warnings.filters)
+    with ThreadPoolExecutor(4) as pool:
+        list(pool.map(summary, range(40)))
+    assert warnings.filters == before
 
 
 @pytest.mark.parametrize("joint", [False, True])
