@@ -181,6 +181,18 @@ def test_a_joint_test_has_more_freedom_where_blocks_add_little(returns):
     assert_allclose(test.statistic, gaps @ np.linalg.solve(covariances[1], gaps) / 4)
 
 
+def test_a_joint_test_is_hotellings_where_blocks_add_much(returns):
+    results = ns.NIGModel(returns).fit()
+    rows, values = np.eye(4)[[0, 3]], np.array([70, 0.01])
+    gaps = rows @ results.params - values
+    t_squared = gaps @ np.linalg.solve(results.cov_params(rows), gaps)
+    test = results.wald_test((rows, values))
+    freedom = test.df_denom + 1
+    assert 7 <= freedom <= 9
+    expected = stats.f.sf(t_squared * (freedom - 1) / (2 * freedom), 2, freedom - 1)
+    assert_allclose(test.pvalue, expected)
+
+
 def test_the_symmetry_of_many_columns_allows_for_dependence(rng):
     lean = signal.lfilter([0.02], [1, -0.99], rng.normal(size=(1600, 8)), axis=0)
     mixing = rng.wald(1, 1, (1600, 1))

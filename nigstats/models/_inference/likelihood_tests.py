@@ -80,5 +80,6 @@ def score(
     gaps = matrix @ np.nan_to_num(step)
     statistic, df = wald.statistic(uncertainty, uncertainty.params, gaps)
     use_t = uncertainty.use_t if use_t is None else use_t
-    df_denom = df_of_variance(uncertainty, uncertainty.params, use_t)
-    return ChiSquareTest(statistic, chi_square_tail(statistic, df, df_denom), df)
+    use_f = use_t and uncertainty.exact_nobs is None
+    test = wald.joint(statistic, df, uncertainty, uncertainty.params, use_f)
+    return ChiSquareTest(statistic, float(test.pvalue), df)

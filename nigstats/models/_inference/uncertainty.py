@@ -85,6 +85,14 @@ class Uncertainty:
         rough_share = 1 - np.mean(1 / effects)
         return int(self.df / max(rough_share**2, 1 / effects.size) + 0.5)
 
+    def rough_directions(self, jacobian: Floats) -> int:
+        """Count the directions of a joint test whose variance comes from a few runs of rows."""
+        if self.kind == "jackknife":
+            return len(jacobian)
+        if self.kind != "blocks" or not len(jacobian):
+            return 0
+        return round(np.sum(1 - 1 / self.widening(jacobian)))
+
     def without_errors_for(self, params: Any, moments: Any) -> Self:
         """Return it with NaN for the parameters and the moments that two masks mark."""
         return replace(

@@ -64,13 +64,12 @@ def joint(
     """Refer Wald's statistic for the quantities with this Jacobian to chi-square, or to F."""
     if not use_f:
         return ContrastResults(statistic=chi_square, df_denom=df, distribution="chi2")
-    ratio = chi_square / df / uncertainty.t_factor**2
-    df_denom = uncertainty.df_of(jacobian)
-    if uncertainty.kind == "jackknife":
-        # Hotelling's T². The other covariances need no such allowance for their few blocks,
-        # since they are never below the Hessian's.
-        df_denom = uncertainty.df - df + 1
-        ratio = ratio * df_denom / uncertainty.df
+    # Hotelling's T²: inverting a covariance from few runs costs a degree of freedom for each
+    # direction beyond the first.
+    freedom = uncertainty.df_of(jacobian)
+    rough = min(uncertainty.rough_directions(jacobian), freedom)
+    df_denom = freedom - max(rough - 1, 0)
+    ratio = chi_square / df / uncertainty.t_factor**2 * df_denom / freedom
     return ContrastResults(F=ratio, df_denom=df_denom, df_num=df)
 
 
