@@ -37,6 +37,20 @@ def blend_by_hand(moves):
     return np.array(levels), np.array(directions)
 
 
+def autocorrelation_by_hand(values):
+    moves = values[values != 0]
+    level = blend_by_hand(moves)[0][:-1]
+    cap = np.where(np.arange(moves.size) < 20, 8 * np.median(abs(moves[:20])), 8 * level)
+    capped = moves.clip(-cap, cap)
+    products = squares = 0.0
+    for day in range(moves.size - 1):
+        a, b = capped[day : day + 2] / level[day]
+        products = 0.999 * products + 2 * a * b
+        squares = 0.999 * squares + a * a + b * b
+    r = products / squares
+    return np.clip(r**3 / (r**2 + 1 / min(moves.size - 1, 1000)), -0.45, 0.5)
+
+
 def test_the_level_is_that_of_a_daily_loop(returns):
     moves = returns.to_numpy()[:900].copy()
     moves[[3, 400, 401, 402]], moves[600:] = [0.7, 2.3, -2.3, 1.0], 1000 * moves[600:]
@@ -231,7 +245,31 @@ def test_risk_follows_the_market_and_the_horizon(returns):
         ns.forecast(returns[:day]).risk(0.99, [1, 9]) for day in ("2017-10-02", "2008-10-15")
     )
     assert calm["var"].iloc[0] < 0.013 < 0.12 < panic["var"].iloc[0]
-    assert_allclose(panic.iloc[1], 3 * panic.iloc[0])
+    rho = autocorrelation_by_hand(returns[:"2008-10-15"].to_numpy())
+    assert rho < -0.03
+    assert_allclose(panic.iloc[1], np.sqrt(9 + 16 * rho) * panic.iloc[0])
+
+
+@pytest.mark.parametrize("size", [20, 200, 1500])
+def test_the_autocorrelation_by_hand(returns, size):
+    smoothed = returns.rolling(2).mean().to_numpy()[1 : size + 1].copy()
+    smoothed[-3] = 0.5
+    found = ns.forecast(np.insert(smoothed, 10, 0.0)).autocorrelation
+    assert_allclose(found, autocorrelation_by_hand(smoothed))
+
+
+@pytest.mark.parametrize("echo", [-0.5, 0, 0.5])
+def test_a_horizon_allows_for_returns_that_follow_each_other(rng, echo):
+    news = rng.standard_t(6, (3001, 8))
+    panel = news[1:] + echo * news[:-1]
+    true_growth = np.sqrt((10 * (1 + echo**2) + 18 * echo) / (1 + echo**2))
+    es = ns.forecast(panel).risk(0.99, [1, 10])["es"].unstack()
+    assert_allclose((es[10] / es[1]).mean(), true_growth, rtol=0.05)
+
+
+def test_a_series_that_only_bounces_still_gains_risk_with_time(rng):
+    bouncing = np.resize([1, -1], 500) * rng.uniform(0.5, 1.5, 500)
+    assert ns.forecast(bouncing).autocorrelation == -0.45
 
 
 @pytest.mark.parametrize("volatility", VOLATILITIES)

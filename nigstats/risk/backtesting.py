@@ -20,8 +20,8 @@ from nigstats.risk.forecaster import (
     TailsName,
     VolatilityName,
     Window,
-    check_horizons,
 )
+from nigstats.risk.horizons import autocorrelations, check_horizons, growth
 from nigstats.risk.report import Backtest, Record
 from nigstats.risk.series import Returns
 from nigstats.risk.shocks import MODELS
@@ -35,6 +35,7 @@ class _Schedule:
         self, forecaster: Forecaster, returns: Floats, first: int, step: int | None, horizon: int
     ) -> None:
         self._forecaster, self._returns, self._first = forecaster, returns, first
+        self._horizon = horizon
         self.starts = np.arange(first, returns.size - horizon + 1, horizon)
         moves_before = np.append(0, np.cumsum(returns != 0))
         refits = self.starts - (self.starts - first) % (step or forecaster.volatility.step)
@@ -47,6 +48,13 @@ class _Schedule:
         self._ends, self._bounds = moves_before[refits], np.append(bounds, self._days.size)
         length = min(forecaster.window or returns.size, returns.size)
         self.chunks = _batches.chunked(np.arange(refits.size), forecaster.volatility.cost * length)
+
+    def growth(self) -> Floats:
+        """Return each covered period's risk over that of its first day."""
+        if self._horizon == 1:
+            return np.ones(self._days.size)
+        moves = self._returns[self._returns != 0]
+        return growth(self._horizon, autocorrelations(moves)[self._days])
 
     def jobs(self) -> Iterator[list[Window]]:
         """Yield the windows of each chunk."""
@@ -147,7 +155,7 @@ def backtest(
         reason = np.full(plan.starts.size, TOO_FEW, object)
         if plan.chunks:
             found, reasons = zip(*islice(parts, len(plan.chunks)), strict=True)
-            risk[..., plan.covered] = np.sqrt(horizon) * np.concatenate(found, axis=-1)
+            risk[..., plan.covered] = plan.growth() * np.concatenate(found, axis=-1)
             reason[plan.covered] = np.concatenate(reasons)
         sums = values[first:][: plan.starts.size * horizon].reshape(-1, horizon).sum(axis=1)
         days = column.index[column.notna().to_numpy()][plan.starts]

@@ -26,8 +26,6 @@ VOLATILITIES: dict[str | None, type[Volatility]] = {
 _TAILS = {"pareto": "nig-pareto", "nig": "nig"}
 # The rows before a backtest's first forecast, by default.
 WARM_UP = 250
-# The square root of time was tried up to a quarter, and ignores that volatility reverts.
-LONGEST_HORIZON = 63
 TOO_FEW = f"fewer than {FEWEST_MOVES} returns are not zero"
 
 
@@ -46,16 +44,6 @@ class Outlook(NamedTuple):
     reason: np.ndarray
     mean: Floats
     scale: Floats
-
-
-def check_horizons(horizons: Floats) -> None:
-    """Raise unless the square root of time can be trusted with these."""
-    rule = f"A horizon must be a whole number of periods from 1 to {LONGEST_HORIZON}"
-    _inputs.require(
-        (horizons >= 1) & (horizons <= LONGEST_HORIZON) & (horizons % 1 == 0),
-        rule,
-        horizon=horizons,
-    )
 
 
 def check_returns(values: Floats, name: str) -> None:

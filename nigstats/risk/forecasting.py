@@ -1,7 +1,7 @@
 """Tomorrow's risk."""
 
 from collections.abc import Hashable, Sequence
-from functools import partial
+from functools import cached_property, partial
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
@@ -15,7 +15,8 @@ from nigstats.diagnostics.tables import FitSummary, Grid, number
 from nigstats.distributions.nig import FrozenNIG, norminvgauss
 from nigstats.distributions.pareto_tailed import ParetoTail, ParetoTailed
 from nigstats.risk import pictures
-from nigstats.risk.forecaster import TOO_FEW, Forecaster, TailsName, VolatilityName, check_horizons
+from nigstats.risk.forecaster import TOO_FEW, Forecaster, TailsName, VolatilityName
+from nigstats.risk.horizons import autocorrelations, check_horizons, growth
 from nigstats.risk.series import Returns
 from nigstats.risk.volatility import FEWEST_MOVES
 
@@ -84,6 +85,23 @@ class Forecast:
         """For each series of a panel: None, or why it has no forecast."""
         return self._column("reason")
 
+    @cached_property
+    def _autocorrelations(self) -> Floats:
+        found = np.full(len(self._laws), np.nan)
+        for place, values in enumerate(self._returns.columns()):
+            if np.count_nonzero(values) >= FEWEST_MOVES:
+                found[place] = autocorrelations(values[values != 0])[-1]
+        return found
+
+    @property
+    def autocorrelation(self) -> Labelled:
+        """The correlation of successive returns that horizons allow for; a Series for a panel."""
+        if self._returns.is_panel:
+            return pd.Series(
+                self._autocorrelations, self._laws.index, name="autocorrelation", copy=True
+            )
+        return self._autocorrelations[0]
+
     @property
     def dist(self) -> ParetoTailed | FrozenNIG:
         """The law of the next return; for a panel its parameters are arrays, in column order."""
@@ -96,9 +114,9 @@ class Forecast:
     def risk(self, levels: ArrayLike = (0.975, 0.99), horizons: ArrayLike = (1,)) -> pd.DataFrame:
         """Return `var` and `es`, as positive losses, by ([series,] level, horizon).
 
-        A horizon is the sum of that many returns, from 1 to 63. Its risk is the next return's
-        times the horizon's square root: that keeps the heavy tail, which stands for the chance
-        that volatility rises meanwhile.
+        A horizon h is the sum of that many returns, from 1 to 63. Its risk is the next return's
+        times sqrt(h + 2 (h - 1) `autocorrelation`). That keeps the heavy tail, which stands for
+        the chance that volatility rises meanwhile.
         """
         cases, law = _labels.risk_cases(levels, horizons), self.dist
         level, horizon = (cases.get_level_values(i).to_numpy(float)[:, None] for i in range(2))
@@ -110,7 +128,9 @@ class Forecast:
         index = (
             _labels.crossed(self._laws.index, cases, "series") if self._returns.is_panel else cases
         )
-        table = np.stack([var, es], axis=-1) * np.sqrt(horizon)[..., None]
+        table = np.stack([var, es], axis=-1)
+        if horizon.max() > 1:
+            table *= growth(horizon, self._autocorrelations)[..., None]
         return pd.DataFrame(table.swapaxes(0, 1).reshape(-1, 2), index, ["var", "es"])
 
     def summary(self) -> FitSummary:
