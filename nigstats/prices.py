@@ -41,14 +41,7 @@ def returns(prices: ArrayLike, kind: Literal["log", "simple"] = "log") -> Labell
         frame = _dates.time_series(prices, name).to_frame()
         return _from_frame(frame, kind).iloc[:, 0].rename(prices.name)
     if isinstance(prices, pd.DataFrame):
-        if len(prices) and prices.columns.empty:
-            raise ValueError(
-                f"prices has no columns, only row labels such as {prices.index[0]!r}. Check the "
-                "separator; the manual has the calls for common exports, under 'Reading price "
-                "files'."
-            )
-        if prices.empty:
-            raise ValueError("prices is empty. Check the filter or the date range that made it.")
+        refuse_empty(prices, "prices")
         return _from_frame(_dates.in_time_order(_dates.numbers(prices, "prices")), kind)
     array = _inputs.floats(prices, "prices")
     if array.ndim not in (1, 2):
@@ -57,19 +50,37 @@ def returns(prices: ArrayLike, kind: Literal["log", "simple"] = "log") -> Labell
     return result if array.ndim == 2 else result[:, 0]
 
 
-def _from_frame(prices: pd.DataFrame, kind: str) -> pd.DataFrame:
+def refuse_empty(table: pd.DataFrame, name: str) -> None:
+    """Raise if a table has no columns or no rows."""
+    if len(table) and table.columns.empty:
+        raise ValueError(
+            f"{name} has no columns, only row labels such as {table.index[0]!r}. Check the "
+            "separator; the manual has the calls for common exports, under 'Reading price "
+            "files'."
+        )
+    if table.empty:
+        raise ValueError(f"{name} is empty. Check the filter or the date range that made it.")
+
+
+def refuse_impossible(prices: pd.DataFrame, *, name_column: bool) -> None:
+    """Raise if a price is infinite, zero or negative."""
     values = prices.to_numpy()
     _inputs.refuse_infinite(values, "prices")
     if (bad := values <= 0).any():
         row, column = np.argwhere(bad)[0]
-        where = f" in column {prices.columns[column]!r}" if values.shape[1] > 1 else ""
+        where = f" in column {prices.columns[column]!r}" if name_column else ""
         raise ValueError(
             f"Prices must be positive, but the one at {prices.index[row]}{where} is "
             f"{values[row, column]:g}. If it marks a gap, use prices.where(prices > 0); if these "
             "are returns already, use them as they are. A price that truly fell below zero has "
             "no return; model prices.diff() instead."
         )
-    old, new = prices.ffill().to_numpy()[:-1], values[1:]
+
+
+def _from_frame(prices: pd.DataFrame, kind: str) -> pd.DataFrame:
+    refuse_impossible(prices, name_column=prices.shape[1] > 1)
+    old = prices.ffill().to_numpy()[:-1]
+    new = prices.to_numpy()[1:]
     change = (new - old) / old
     if kind == "log":
         # log1p keeps the digits of a small move, and the plain log those of a collapse.

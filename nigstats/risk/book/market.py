@@ -1,0 +1,177 @@
+"""The table behind a book: prices, or the changes that were given in their place.
+
+Either kind is turned into *paths*, whose differences add up over days: log prices, or running sums
+of the changes. A path is NaN on a row without a quote.
+"""
+
+import difflib
+from abc import ABC, abstractmethod
+from typing import ClassVar
+
+import numpy as np
+import pandas as pd
+from numpy.typing import ArrayLike
+
+from nigstats import _dates, _inputs, prices
+from nigstats._types import Floats, Indices
+from nigstats.risk.book.amounts import listed
+
+# Steady gains larger than this in each period are no interest: they are a run of limit moves, or
+# prices that were passed as changes.
+LARGEST_ACCRUAL = 0.04
+
+
+class Market(ABC):
+    """A private copy of the user's table, oldest first. A column is checked when it is used."""
+
+    # What the user calls the table.
+    name: ClassVar[str]
+    # Whether a holding is money in an asset whose price cannot fall below zero.
+    has_prices: ClassVar[bool]
+
+    def __init__(self, table: ArrayLike, assets: pd.Index) -> None:
+        given = _inputs.from_polars(table)
+        if isinstance(given, pd.Series):
+            given = given.to_frame(assets[0] if given.name is None else given.name)
+        if not isinstance(given, pd.DataFrame):
+            if np.ndim(given) != 2:
+                raise ValueError(
+                    f"{self.name} must be a table with a column for each asset, such as a "
+                    f"DataFrame; got a {type(given).__name__} of shape {np.shape(given)}."
+                )
+            given = _dates.numbers(given, self.name)
+        prices.refuse_empty(given, self.name)
+        _dates.refuse_date_columns(given, self.name)
+        self.table = _dates.in_time_order(given).copy()
+
+    def paths(self, assets: pd.Index) -> Floats:
+        """Return a column for each asset, or raise if one is absent or unsound."""
+        self._refuse_absent(assets)
+        columns = _dates.panel(self.table[list(assets)], self.name)
+        infinite = np.isinf(columns.to_numpy()).any(axis=0)
+        if infinite.any():
+            raise ValueError(
+                f"The {self.name} of {listed(assets[infinite])} hold infinite values. Correct "
+                "them, or replace them by NaN."
+            )
+        self._check(columns)
+        return self._paths(columns)
+
+    def usable(self) -> pd.DataFrame:
+        """Return the columns that hold numbers, once each."""
+        numbers = self.table.select_dtypes("number", exclude=["complex", "timedelta"])
+        return numbers.loc[:, ~numbers.columns.duplicated(keep=False)]
+
+    def paths_if_any(self, assets: pd.Index) -> Floats:
+        """Return paths of assets that the book can do without, with NaN for all that is unsound."""
+        usable = self.usable()
+        places = usable.columns.to_flat_index().get_indexer(assets.to_flat_index())
+        values = np.full((len(usable), len(assets)), np.nan)
+        values[:, places >= 0] = usable.iloc[:, places[places >= 0]].astype(float)
+        values[np.isinf(values)] = np.nan
+        return self._paths(pd.DataFrame(values))
+
+    def _refuse_absent(self, assets: pd.Index) -> None:
+        columns = self.table.columns
+        known = set(columns)
+        absent = [asset for asset in assets if asset not in known]
+        if not absent:
+            return
+        if isinstance(columns, pd.MultiIndex):
+            raise ValueError(
+                f"There are no {self.name} for {listed(absent)}, since the columns have "
+                f"{columns.nlevels} levels: {listed(columns)}. Select one field, as with "
+                f"{self.name}.xs('Close', axis=1, level={_level_of_fields(columns, absent[0])})."
+            )
+        by_spelling = {_spelling(column): column for column in columns}
+        near = difflib.get_close_matches(_spelling(absent[0]), by_spelling, n=1, cutoff=0.75)
+        hint = f" Is {absent[0]!r} the column {by_spelling[near[0]]!r}?" if near else ""
+        raise ValueError(
+            f"There are no {self.name} for {listed(absent)}; the columns are {listed(columns)}."
+            f"{hint} Correct the names, or add columns: a similar asset's may serve as a proxy, "
+            "and a constant stands for cash."
+        )
+
+    @abstractmethod
+    def dates(self, rows: Indices) -> pd.Index:
+        """Return the labels of some rows of the paths."""
+
+    @abstractmethod
+    def returns(self, steps: Floats) -> Floats:
+        """Turn differences of the paths into what a holding multiplies."""
+
+    @abstractmethod
+    def _check(self, columns: pd.DataFrame) -> None:
+        """Raise unless these finite columns can be of this kind."""
+
+    @abstractmethod
+    def _paths(self, columns: pd.DataFrame) -> Floats:
+        """Return the paths of finite columns."""
+
+
+def _spelling(name: object) -> str:
+    return str(name).strip().casefold()
+
+
+def _level_of_fields(columns: pd.MultiIndex, asset: object) -> int:
+    """Return the first level of the columns that does not name this asset."""
+    return 1 if asset in set(columns.get_level_values(0)) else 0
+
+
+class Prices(Market):
+    """Prices, of which a book takes simple returns."""
+
+    name = "prices"
+    has_prices = True
+
+    def dates(self, rows: Indices) -> pd.Index:
+        """Return the table's own labels."""
+        return self.table.index[rows]
+
+    def returns(self, steps: Floats) -> Floats:
+        """Turn log returns into simple ones."""
+        return np.expm1(steps)
+
+    def _check(self, columns: pd.DataFrame) -> None:
+        prices.refuse_impossible(columns, name_column=True)
+
+    def _paths(self, columns: pd.DataFrame) -> Floats:
+        values = columns.to_numpy()
+        return np.log(np.where(values > 0, values, np.nan))
+
+
+class Changes(Market):
+    """Simple returns, or changes of yields or of anything else, in any units."""
+
+    name = "changes"
+    has_prices = False
+
+    def dates(self, rows: Indices) -> pd.Index:
+        """Return the labels; the paths start a row before the table."""
+        return self.table.index[rows - 1]
+
+    def returns(self, steps: Floats) -> Floats:
+        """Return the changes as they are."""
+        return steps
+
+    def _check(self, columns: pd.DataFrame) -> None:
+        for asset, column in zip(columns, columns.to_numpy().T, strict=True):
+            values = column[~np.isnan(column)]
+            if not _inputs.are_prices(values, ordered=False):
+                continue
+            # A deposit's returns are all positive too, but they are small, and seldom alone.
+            if np.median(values) > LARGEST_ACCRUAL or not np.any(columns.to_numpy() < 0):
+                raise ValueError(
+                    f"The changes of {asset!r} are nearly all positive, as prices and yields are. "
+                    "Pass prices to Portfolio itself, and take yields.diff() first. The changes "
+                    "of cash are zero."
+                )
+
+    def _paths(self, columns: pd.DataFrame) -> Floats:
+        values = columns.to_numpy()
+        paths = np.full((len(values) + 1, values.shape[1]), np.nan)
+        paths[1:] = np.where(np.isnan(values), np.nan, np.nancumsum(values, axis=0))
+        # Each path starts at zero, on the row before its first change.
+        first = np.argmax(~np.isnan(values), axis=0)
+        paths[first, np.arange(first.size)] = 0.0
+        return paths
