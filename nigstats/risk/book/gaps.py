@@ -1,0 +1,175 @@
+"""Estimate the returns that a holding lacks, from those of the others.
+
+A missing return is its regression on the other holdings, plus one of the holding's own residuals;
+without the residual, a gap would look calm. Where a gap has ended, its estimates add up to the
+move that was seen across it.
+"""
+
+from typing import NamedTuple, Self
+
+import numpy as np
+from numpy.typing import NDArray
+
+from nigstats._types import Floats, Indices, Mask
+from nigstats.risk.volatility import FIT_CAP, robust_level
+
+# A holding is regressed on its last two years of quotes.
+_SAMPLE = 500
+# It gets one peer for every so many quotes, up to a limit.
+_QUOTES_PER_PEER = 30
+_MOST_PEERS = 5
+# A peer has at least this share of the holding's weight, so no small holding moves a large one.
+_LIGHTEST_PEER = 0.01
+# A peer whose own gaps are not yet filled must have traded on this share of the missing days.
+_COVERAGE = 0.75
+# Regressors that differ by less than this share of their size count as one.
+_COLLINEAR = 1e-3
+# What the others leave unexplained of a gap's move is spread over its days, up to this many
+# standard deviations. Any more is a jump, and stays on the day on which it was seen.
+_JUMP = 4.0
+
+
+class Spans(NamedTuple):
+    """The stretches of days from one quote of a holding to the next."""
+
+    lengths: Indices
+    stops: Indices  # the day after each
+    totals: Floats
+
+    @classmethod
+    def of(cls, steps: Floats, lengths: NDArray[np.integer]) -> Self:
+        """Collect those of one holding, from the days on which they end."""
+        ends = np.flatnonzero(lengths)
+        return cls(lengths[ends], ends + 1, steps[ends])
+
+    def take(self, which: Mask | slice) -> Self:
+        """Return some of them."""
+        return type(self)(self.lengths[which], self.stops[which], self.totals[which])
+
+    def days(self) -> Indices:
+        """Return all the days that they cover."""
+        skipped = self.stops - self.lengths.cumsum()
+        return np.arange(self.lengths.sum()) + skipped.repeat(self.lengths)
+
+    def sums(self, values: Floats) -> Floats:
+        """Sum daily values over each span, along their last axis."""
+        firsts = self.lengths.cumsum() - self.lengths
+        return np.add.reduceat(values[..., self.days()], firsts, axis=-1)
+
+    def evenly(self, amounts: Floats) -> Floats:
+        """Spread an amount over the days of each span."""
+        return (amounts / self.lengths).repeat(self.lengths)
+
+
+def fill(steps: Floats, lengths: NDArray[np.integer], weights: Floats, votes: Floats) -> Floats:
+    """Return a step for every day and holding.
+
+    `lengths` has the number of days that each given step covers, and 0 where there is none.
+    """
+    missing = lengths != 1
+    if not missing.any():
+        return steps
+    panel = _Panel(steps.T, lengths.T, weights, votes)
+    # The best observed go first, since the others lean on them.
+    order = np.lexsort((-weights, missing.sum(axis=0), weights == 0, votes == 0))
+    for holding in order:
+        panel.finish(holding)
+    return np.where(missing, panel.steps.T * panel.sizes, steps)
+
+
+class _Panel:
+    """A row of steps for each holding, in units of its mean step, while they are being filled."""
+
+    def __init__(
+        self, steps: Floats, lengths: NDArray[np.integer], weights: Floats, votes: Floats
+    ) -> None:
+        self.weights = weights
+        self.votes = votes
+        self.missing = lengths != 1
+        self.finished = ~self.missing.any(axis=1)
+        quoted = lengths > 0
+        daily_sizes = np.where(quoted, abs(steps), 0.0) / np.sqrt(np.maximum(lengths, 1))
+        self.sizes = daily_sizes.sum(axis=1) / quoted.sum(axis=1)
+        self.volatility = _common_volatility(daily_sizes / self.sizes[:, None], quoted, votes)
+
+        self.steps = np.where(self.missing, 0.0, steps / self.sizes[:, None]).copy(order="C")
+        self.spans = {}
+        for holding in np.flatnonzero(~self.finished):
+            spans = Spans.of(steps[holding] / self.sizes[holding], lengths[holding])
+            self.steps[holding, spans.days()] = spans.evenly(spans.totals)
+            self.spans[holding] = spans
+        self.shocks = _scaled(self.steps, self.volatility)
+        # The voters that are finished, as one series.
+        self.market = np.zeros(self.volatility.size)
+
+    def finish(self, holding: int) -> None:
+        """Fill any gaps of a holding, and offer it to the later ones."""
+        if not self.finished[holding]:
+            self._fill(holding)
+            self.shocks[holding] = _scaled(self.steps[holding], self.volatility)
+            self.finished[holding] = True
+        self.market += self.votes[holding] / self.votes.max() * self.steps[holding]
+
+    def _fill(self, holding: int) -> None:
+        spans = self.spans[holding]
+        sample = spans.take(slice(-_SAMPLE, None))
+        market = self.market / (abs(self.market).mean() or 1.0)
+        regressors = np.vstack([market, self.steps[self._peers(holding, sample)]])
+        slopes, residuals = self._regress(sample, regressors)
+
+        days = np.flatnonzero(self.missing[holding])
+        fitted = self.volatility * (slopes @ _scaled(regressors, self.volatility))
+        noise = self.volatility[days] * _replayed(residuals, days.size)
+        self.steps[holding, days] = fitted[days] + noise
+        closed = spans.take(spans.lengths > 1)
+        if closed.lengths.size:
+            self._tie_to_quotes(self.steps[holding], closed, fitted, residuals.std())
+
+    def _peers(self, holding: int, sample: Spans) -> list[int]:
+        """Return the holdings that move most with this one, of those that can speak for it."""
+        stretch = self.shocks[:, sample.stops[0] - sample.lengths[0] : sample.stops[-1]]
+        norms = np.sqrt(np.vecdot(stretch, stretch))
+        closeness = abs(stretch @ stretch[holding]) / np.where(norms > 0, norms, np.inf)
+        allowed = self.weights >= _LIGHTEST_PEER * self.weights[holding]
+        if self.votes[holding]:
+            allowed &= self.votes > 0
+        traded = ~self.missing[:, self.missing[holding]]
+        informed = traded.mean(axis=1) >= _COVERAGE
+        if self.missing[holding, -1]:
+            informed &= traded[:, -1]
+        candidates = np.flatnonzero(allowed & (self.finished | informed))
+        count = min(_MOST_PEERS, max(sample.lengths.size // _QUOTES_PER_PEER, 1))
+        return list(candidates[np.argsort(-closeness[candidates], kind="stable")[:count]])
+
+    def _regress(self, sample: Spans, regressors: Floats) -> tuple[Floats, Floats]:
+        """Return the slopes, and residuals of mean zero, in units of the common volatility."""
+        scale = np.sqrt(sample.sums(self.volatility**2))
+        design = _scaled(sample.sums(regressors), scale).T
+        response = _scaled(sample.totals, scale)
+        slopes, _, rank, _ = np.linalg.lstsq(design, response, rcond=_COLLINEAR)
+        residuals = response - design @ slopes
+        # Residuals are smaller than errors, by what the slopes and the mean have absorbed.
+        correction = np.sqrt(residuals.size / (residuals.size - rank - 1))
+        return slopes, correction * (residuals - residuals.mean())
+
+    def _tie_to_quotes(self, steps: Floats, gaps: Spans, fitted: Floats, spread: float) -> None:
+        """Adjust the steps in place, so that each gap's add up to the move across it."""
+        unexplained = gaps.totals - gaps.sums(fitted)
+        usual = _JUMP * spread * np.sqrt(gaps.sums(self.volatility**2))
+        jumps = unexplained - unexplained.clip(-usual, usual)
+        steps[gaps.days()] += gaps.evenly(gaps.totals - jumps - gaps.sums(steps))
+        steps[gaps.stops - 1] += jumps
+
+
+def _scaled(steps: Floats, scale: Floats) -> Floats:
+    return (steps / scale).clip(-FIT_CAP, FIT_CAP)
+
+
+def _common_volatility(sizes: Floats, quoted: Mask, votes: Floats) -> Floats:
+    """Return the level of the voters' mean step, on each day."""
+    return robust_level((votes @ sizes) / (votes @ quoted))[0][:-1]
+
+
+def _replayed(residuals: Floats, count: int) -> Floats:
+    """Repeat the residuals in turn, so that the latest fall on the latest missing days."""
+    return residuals[np.arange(-count, 0) % residuals.size]

@@ -1,0 +1,176 @@
+"""A return for every holding on every day of the book, and which of them are estimates."""
+
+from dataclasses import dataclass
+from typing import Self
+
+import numpy as np
+import pandas as pd
+
+from nigstats._types import Floats, Indices, Mask
+from nigstats.risk.book import calendar, gaps
+from nigstats.risk.book.amounts import listed
+from nigstats.risk.book.market import LARGEST_ACCRUAL, Market
+from nigstats.risk.volatility import FEWEST_MOVES, trailing_mean
+
+# An asset accrues, as a deposit does, if this share of its recent moves have one sign.
+_ONE_SIGNED = 0.9
+_RECENT_MOVES = 250
+# Its expected accrual is the mean of about its last month.
+_ACCRUAL_DECAY = 0.96
+# The vote of a column that only keeps time for a halted book, over that of the least holding.
+_BYSTANDER_VOTE = 1e-6
+
+
+@dataclass(frozen=True)
+class History:
+    """Arrays with a row for each day, and a column for each holding."""
+
+    dates: pd.Index
+    returns: Floats
+    filled: Mask
+    accruals: Floats  # the interest that is expected on each day and the next; zero for most assets
+    last_rows: Indices  # the row of the paths on which each holding was last seen
+    last_values: Floats  # its path there
+    days_behind: Indices  # the days of the book since then
+    weights: Floats
+
+    @classmethod
+    def of(cls, market: Market, holdings: pd.Series, needed: pd.Index) -> Self:
+        """Complete the returns. A holding that is not `needed` may lack them, and is then cash."""
+        is_needed = holdings.index.isin(needed)
+        paths = _paths(market, holdings.index, is_needed)
+        steps = calendar.steps_of(paths)
+        held = holdings.to_numpy() != 0
+        weights = np.zeros(holdings.size)
+        weights[held] = abs(holdings[held]) * calendar.usual_sizes(steps[:, held])
+        _refuse_unknown(market, holdings.index, is_needed & ~_is_estimable(paths, steps))
+        if not weights.any():
+            raise ValueError(
+                f"The {market.name} of {listed(holdings.index[held])} are constant, so the book "
+                "has no risk. Add a holding that moves."
+            )
+
+        votes = calendar.votes_of(weights)
+        moved = calendar.has_moved(steps)
+        days = calendar.book_days(moved, votes)
+        voters = np.flatnonzero(votes)
+        calendar.refuse_split_days(
+            market.dates(days), moved[days][:, voters], holdings.index[voters]
+        )
+        bystanders = _bystanders(market, holdings.index[voters], last_day=days[-1])
+        if bystanders.size:
+            paths = np.hstack([paths, bystanders])
+            small = np.full(bystanders.shape[1], _BYSTANDER_VOTE * votes[voters].min())
+            weights = np.append(weights, small)
+            votes = np.append(votes, small)
+            days = calendar.book_days(calendar.has_moved(calendar.steps_of(paths)), votes)
+
+        steps, lengths = _on_days(paths, days, spanning=market.has_prices)
+        moved = calendar.has_moved(steps)
+        is_risky = moved.sum(axis=0) >= FEWEST_MOVES
+        own = slice(holdings.size)
+        too_few = moved.any(axis=0) & ~is_risky
+        unseen = _has_moves(paths) & ~moved.any(axis=0)
+        _refuse_unknown(market, holdings.index, is_needed & (too_few | unseen)[own])
+
+        completed = np.zeros(steps.shape)
+        completed[:, is_risky] = gaps.fill(
+            steps[:, is_risky], lengths[:, is_risky], weights[is_risky], votes[is_risky]
+        )
+        returns = market.returns(completed[:, own])
+        filled = ((lengths != 1) & is_risky)[:, own]
+        days_behind = np.argmax(lengths[::-1, own] > 0, axis=0)
+        last_rows = days[-1 - days_behind]
+        carried = pd.DataFrame(paths).ffill().to_numpy()
+        first = calendar.first_day(moved, votes)
+        return cls(
+            dates=market.dates(days[first:]),
+            returns=returns[first:],
+            filled=filled[first:],
+            accruals=_accruals(returns, filled)[first:],
+            last_rows=last_rows,
+            last_values=carried[last_rows, np.arange(holdings.size)],
+            days_behind=days_behind,
+            weights=weights[own],
+        )
+
+    def filled_share(self) -> Floats:
+        """Return the share of the book's weight whose return is an estimate, on each day."""
+        return self.filled @ (self.weights / self.weights.sum())
+
+
+def _paths(market: Market, assets: pd.Index, is_needed: Mask) -> Floats:
+    needed = market.paths(assets[is_needed])
+    if is_needed.all():
+        return needed
+    paths = np.empty((len(needed), assets.size))
+    paths[:, is_needed] = needed
+    paths[:, ~is_needed] = market.paths_if_any(assets[~is_needed])
+    return paths
+
+
+def _has_moves(paths: Floats) -> Mask:
+    return np.fmax.reduce(paths, axis=0) > np.fmin.reduce(paths, axis=0)
+
+
+def _is_estimable(paths: Floats, steps: Floats) -> Mask:
+    """Mark the columns that move often enough, and those that are plainly cash."""
+    moves = calendar.has_moved(steps).sum(axis=0)
+    quotes = np.count_nonzero(~np.isnan(paths), axis=0)
+    return (moves >= FEWEST_MOVES) | ((moves == 0) & (quotes > FEWEST_MOVES))
+
+
+def _refuse_unknown(market: Market, assets: pd.Index, unknown: Mask) -> None:
+    if unknown.any():
+        raise ValueError(
+            f"There are too few {market.name} for {listed(assets[unknown])}: an estimate needs "
+            f"{FEWEST_MOVES} moves on the book's days. Use a similar asset as a proxy, as with "
+            f"{market.name}[{assets[unknown].tolist()[0]!r}] = {market.name}['similar asset'], "
+            "or pass a longer history."
+        )
+
+
+def _bystanders(market: Market, voters: pd.Index, last_day: int) -> Floats:
+    """Return the paths of any other columns that went on trading after all the voters stopped.
+
+    They are the only news of the market since then, whether they are held or not.
+    """
+    if len(market.table) - last_day <= calendar.HALT:
+        return np.empty((0, 0))
+    columns = market.usable().columns
+    paths = market.paths_if_any(columns[~columns.isin(voters)])
+    moved = calendar.has_moved(calendar.steps_of(paths))
+    went_on = moved[last_day + 1 :].sum(axis=0) >= calendar.HALT
+    overlaps = moved[: last_day + 1].sum(axis=0) >= FEWEST_MOVES
+    return paths[:, went_on & overlaps]
+
+
+def _on_days(paths: Floats, days: Indices, *, spanning: bool) -> tuple[Floats, Indices]:
+    """Return each day's step, and the number of days that it covers; 0 if it was not seen.
+
+    With `spanning`, the step that ends a gap covers all of it, as one between two prices does.
+    """
+    rows = np.append(days[0] - 1, days)
+    steps = np.diff(pd.DataFrame(paths).ffill().to_numpy()[rows], axis=0)
+    quotes = np.cumsum(~np.isnan(paths), axis=0)[rows]
+    is_quoted = np.diff(quotes, axis=0) > 0
+    is_listed = ~np.isnan(steps)
+    seen = is_quoted & is_listed & ~calendar.halted(calendar.has_moved(steps))
+    if not spanning:
+        return steps, seen.astype(np.intp)
+    numbers = np.arange(1, days.size + 1)[:, None]
+    last_known = np.maximum.accumulate(np.where(seen | ~is_listed, numbers, 0), axis=0)
+    return steps, np.where(seen, np.diff(last_known, axis=0, prepend=0), 0)
+
+
+def _accruals(returns: Floats, filled: Mask) -> Floats:
+    """Return the interest that each asset is expected to earn on each day, and on the next."""
+    accruals = np.zeros((len(returns) + 1, returns.shape[1]))
+    observed = ~filled & (returns != 0)
+    for place, column in enumerate(returns.T):
+        moves = column[observed[:, place]][-_RECENT_MOVES:]
+        gains = np.count_nonzero(moves > 0)
+        one_signed = max(gains, moves.size - gains) >= max(_ONE_SIGNED * moves.size, FEWEST_MOVES)
+        if one_signed and abs(np.median(moves)) <= LARGEST_ACCRUAL:
+            accruals[:, place] = np.append(column[0], trailing_mean(column, _ACCRUAL_DECAY))
+    return accruals
