@@ -12,11 +12,11 @@ from .models.nig import NIGModel as NIGModel
 from .models.normal import NormalModel as NormalModel
 from .prices import returns as returns
 from .risk.backtesting import backtest as backtest
+from .risk.book.portfolio import Portfolio as Portfolio
 from .risk.evaluation import evaluate as evaluate
 from .risk.forecasting import forecast as forecast
 from .risk.innovations import NIGInnovations as NIGInnovations
 from .risk.panel import fit_columns as fit_columns
-from .risk.portfolio import Portfolio as Portfolio
 from .risk.rolling import RollingNIG as RollingNIG
 
 __version__: str

@@ -4,6 +4,7 @@ import warnings
 from collections.abc import Iterator, Sequence
 from functools import partial
 from itertools import islice
+from typing import NamedTuple, Self
 
 import numpy as np
 import pandas as pd
@@ -12,7 +13,7 @@ from statsmodels.tools.sm_exceptions import EstimationWarning
 
 from nigstats import _batches, _inputs
 from nigstats._batches import Workers
-from nigstats._types import Floats, Indices
+from nigstats._types import Floats, Indices, Labelled
 from nigstats.risk.forecaster import (
     TOO_FEW,
     WARM_UP,
@@ -25,15 +26,43 @@ from nigstats.risk.horizons import autocorrelations, check_horizons, growth
 from nigstats.risk.report import Backtest, Record
 from nigstats.risk.series import Returns
 from nigstats.risk.shocks import MODELS
+from nigstats.risk.units import RETURNS
 from nigstats.risk.volatility import FEWEST_MOVES
+
+
+class Plan(NamedTuple):
+    """What a backtest forecasts, from which day, and how often it refits."""
+
+    level: Labelled  # one, or an array of several
+    horizon: int
+    first: int
+    step: int | None
+
+    @classmethod
+    def of(
+        cls, level: ArrayLike, horizon: int, min_nobs: int | None, step: int | None, warm_up: int
+    ) -> Self:
+        """Check the arguments of `backtest`."""
+        levels = np.ravel(_inputs.confidence(level))
+        if not 0 < np.unique(levels).size == levels.size:
+            raise ValueError("level must be one confidence level, or a list of different ones.")
+        horizon = _inputs.count(horizon, "horizon")
+        check_horizons(np.array(horizon))
+        first = warm_up if min_nobs is None else _inputs.count(min_nobs, "min_nobs", FEWEST_MOVES)
+        step = None if step is None else _inputs.count(step, "step")
+        return cls(levels if np.ndim(level) else levels[0], horizon, first, step)
+
+    def periods(self, values: Floats) -> Floats:
+        """Return a row for each period that is forecast, with the values of its days."""
+        count = max(values.size - self.first, 0) // self.horizon
+        return values[self.first :][: count * self.horizon].reshape(count, self.horizon)
 
 
 class _Schedule:
     """The periods of one series, and the windows that forecast them."""
 
-    def __init__(
-        self, forecaster: Forecaster, returns: Floats, first: int, step: int | None, horizon: int
-    ) -> None:
+    def __init__(self, forecaster: Forecaster, returns: Floats, plan: Plan) -> None:
+        _, horizon, first, step = plan
         self._forecaster, self._returns, self._first = forecaster, returns, first
         self._horizon = horizon
         self.starts = np.arange(first, returns.size - horizon + 1, horizon)
@@ -124,49 +153,44 @@ def backtest(
     >>> print(ns.backtest(ns.returns(sp500.load()["Adj Close"])))
     <Backtest of the 99% value at risk: 56 breaches in 4780 days, 47.8 expected>
     """
-    levels = np.ravel(_inputs.confidence(level))
-    if not 0 < np.unique(levels).size == levels.size:
-        raise ValueError("level must be one confidence level, or a list of different ones.")
     forecaster = Forecaster.of(volatility, tails, window, decay)
-    check_horizons(np.array(horizon := _inputs.count(horizon, "horizon")))
-    first = (
-        forecaster.warm_up
-        if min_nobs is None
-        else _inputs.count(min_nobs, "min_nobs", FEWEST_MOVES)
-    )
-    step = None if step is None else _inputs.count(step, "step")
+    plan = Plan.of(level, horizon, min_nobs, step, forecaster.warm_up)
     data = Returns.of(returns)
+    records = replay(forecaster, data, plan, workers)
+    names = data.frame.columns if data.is_panel else None
+    return Backtest(records, names, plan.level, plan.horizon, forecaster, RETURNS)
+
+
+def replay(forecaster: Forecaster, data: Returns, plan: Plan, workers: Workers) -> list[Record]:
+    """Forecast each period of each series from the days before it."""
+    levels = np.ravel(plan.level)
     series = data.columns()
-    if (longest := max(map(len, series))) < first + 2 * horizon:
+    if (longest := max(map(len, series))) < plan.first + 2 * plan.horizon:
         raise ValueError(
-            f"returns has {longest} values, too few to fit to {first} and forecast two more "
+            f"There are {longest} returns, too few to fit to {plan.first} and forecast two more "
             "periods. Pass a longer series, or lower min_nobs."
         )
 
-    schedules = [_Schedule(forecaster, values, first, step, horizon) for values in series]
+    schedules = [_Schedule(forecaster, values, plan) for values in series]
     jobs = (job for schedule in schedules for job in schedule.jobs())
     total = sum(len(schedule.chunks) for schedule in schedules)
     parts = iter(
         list(_batches.run(partial(_forecasts, forecaster, levels), jobs, total, workers, "refits"))
     )
     records = []
-    for (name, column), values, plan in zip(data.frame.items(), series, schedules, strict=True):
-        risk = np.full((len(forecaster.models), 2, levels.size, plan.starts.size), np.nan)
-        reason = np.full(plan.starts.size, TOO_FEW, object)
-        if plan.chunks:
-            found, reasons = zip(*islice(parts, len(plan.chunks)), strict=True)
-            risk[..., plan.covered] = plan.growth() * np.concatenate(found, axis=-1)
-            reason[plan.covered] = np.concatenate(reasons)
-        sums = values[first:][: plan.starts.size * horizon].reshape(-1, horizon).sum(axis=1)
-        days = column.index[column.notna().to_numpy()][plan.starts]
+    for (name, column), values, schedule in zip(data.frame.items(), series, schedules, strict=True):
+        risk = np.full((len(forecaster.models), 2, levels.size, schedule.starts.size), np.nan)
+        reason = np.full(schedule.starts.size, TOO_FEW, object)
+        if schedule.chunks:
+            found, reasons = zip(*islice(parts, len(schedule.chunks)), strict=True)
+            risk[..., schedule.covered] = schedule.growth() * np.concatenate(found, axis=-1)
+            reason[schedule.covered] = np.concatenate(reasons)
+        sums = plan.periods(values).sum(axis=1)
+        days = column.index[column.notna().to_numpy()][schedule.starts]
         records.append(Record(pd.Series(sums, days, name=name), risk, reason))
 
     _announce_gaps(records)
-    names = data.frame.columns if data.is_panel else None
-    title = f"{forecaster.model}, {volatility or 'constant'} volatility"
-    return Backtest(
-        records, names, levels if np.ndim(level) else levels[0], forecaster.models, horizon, title
-    )
+    return records
 
 
 def _announce_gaps(records: list[Record]) -> None:
@@ -179,7 +203,7 @@ def _announce_gaps(records: list[Record]) -> None:
         )
     if lost.size:
         message = f"{lost.size} days have no forecast ({lost[0]}); see .reason."
-        warnings.warn(message, EstimationWarning, stacklevel=3)
+        warnings.warn(message, EstimationWarning, stacklevel=4)
     if short:
         message = f"{short} series have no forecast, since they end within min_nobs days."
-        warnings.warn(message, EstimationWarning, stacklevel=3)
+        warnings.warn(message, EstimationWarning, stacklevel=4)

@@ -56,9 +56,13 @@ class Blend(Volatility):
 
     step, early_step = 63, 5
 
+    def level_and_capped(self, moves: Floats) -> tuple[Floats, Floats]:
+        """Return the usual size of each move and the next, and the moves within the cap."""
+        return robust_level(moves)
+
     def filter(self, moves: Floats, warm_up: int) -> Floats:
         """See `Volatility`; the rows are the moves in levels, the direction and the level."""
-        level, capped = robust_level(moves)
+        level, capped = self.level_and_capped(moves)
         recent = np.append(0.0, trailing_mean(capped, _DIRECTION_DECAY))
         return np.array([np.append(moves, np.nan) / level, recent / level, level])
 

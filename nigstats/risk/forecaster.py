@@ -61,6 +61,7 @@ class Forecaster:
     volatility: Volatility
     model: str
     window: int | None
+    volatility_name: VolatilityName
 
     @classmethod
     def of(
@@ -81,7 +82,14 @@ class Forecaster:
             kind() if decay is None else EWMA(decay),
             _TAILS[_inputs.option(tails, "tails", _TAILS)],
             window,
+            volatility,
         )
+
+    @property
+    def settings(self) -> str:
+        """Its choices, as a summary notes them."""
+        tails = "nig" if self.model == _TAILS["nig"] else "pareto"
+        return f"volatility={self.volatility_name!r}, tails={tails!r}, window={self.window}."
 
     @property
     def models(self) -> list[str]:

@@ -2,7 +2,7 @@
 
 from collections.abc import Hashable, Sequence
 from functools import cached_property, partial
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING, Any, ClassVar
 
 import numpy as np
 import pandas as pd
@@ -18,6 +18,7 @@ from nigstats.risk import pictures
 from nigstats.risk.forecaster import TOO_FEW, Forecaster, TailsName, VolatilityName
 from nigstats.risk.horizons import autocorrelations, check_horizons, growth
 from nigstats.risk.series import Returns
+from nigstats.risk.units import RETURNS, Units
 from nigstats.risk.volatility import FEWEST_MOVES
 
 if TYPE_CHECKING:
@@ -29,13 +30,16 @@ _LOWER, _UPPER = ([f"{side}_{name}" for name in ParetoTail._fields] for side in 
 _MOST_ROWS = 40
 
 
-def _last_days(forecaster: Forecaster, series: Sequence[Floats]) -> dict[str, np.ndarray]:
+def _last_days(
+    forecaster: Forecaster, shift: float, series: Sequence[Floats]
+) -> dict[str, np.ndarray]:
     """Return the next return's law for each of some series, as named columns."""
     windows = []
     for returns in series:
         states = forecaster.filter(returns, forecaster.warm_up)
         windows.append(forecaster.cut(states, end := states.shape[1] - 1, np.array([end])))
     shocks, reason, mean, scale = forecaster.look_ahead(windows)
+    mean = mean + shift
     scale = np.where(pd.isna(reason), scale, np.nan)
     a, b, loc, spread = shocks.nig
     found = dict(zip(_NIG, (a, b, mean + scale * loc, scale * spread), strict=True))
@@ -50,13 +54,16 @@ def _last_days(forecaster: Forecaster, series: Sequence[Floats]) -> dict[str, np
 class Forecast:
     """The result of `forecast`. For a panel, `f[name]` is that of one series."""
 
+    _units: ClassVar[Units] = RETURNS
+
     def __init__(self, returns: Returns, laws: pd.DataFrame, settings: str) -> None:
         self._returns, self._laws, self._settings = returns, laws, settings
 
     def __repr__(self) -> str:
         if self._returns.is_panel:
             return f"<Forecast of {len(self._laws)} series, {self.reason.count()} without one>"
-        return f"<Forecast after {self._last_days()[0]}: volatility {self.volatility:.4g}>"
+        volatility = format(self.volatility, self._units.style(self.volatility))
+        return f"<Forecast after {self._last_days()[0]}: volatility {volatility}>"
 
     def __getitem__(self, name: Hashable) -> "Forecast":
         place = [self._returns.frame.columns.get_loc(name)]
@@ -137,8 +144,9 @@ class Forecast:
         """Return a table of each series' volatility and risk, with notes."""
         risk, laws = self.risk().to_numpy().reshape(-1, 4), self._laws
         numbers = np.column_stack([laws["volatility"], risk])
+        style = self._units.style(typical=numbers[0, 0])
         cells = [
-            [day, f"{nobs:.0f}", *(number(value, "#.4g") for value in row)]
+            [day, f"{nobs:.0f}", *(number(value, style) for value in row)]
             for day, nobs, row in zip(self._last_days(), laws["nobs"], numbers, strict=True)
         ]
         headers = ["after", "fitted", "volatility", "var 97.5%", "es 97.5%", "var 99%", "es 99%"]
@@ -154,7 +162,7 @@ class Forecast:
             for why, names in lost.groupby(lost).groups.items()
         ]
         grid = Grid(cells[:_MOST_ROWS], headers, stubs[:_MOST_ROWS])
-        return FitSummary("Forecast of the next return", [grid], notes)
+        return FitSummary(f"Forecast of the next {self._units.noun}", [grid], notes)
 
     def plot(self, ax: "Axes | None" = None, level: float = 0.99) -> "Figure":
         """Plot the last year's returns beside the next one's law, or a panel's riskiest."""
@@ -162,7 +170,7 @@ class Forecast:
         if self._returns.is_panel:
             return pictures.riskiest(risk.droplevel(["level", "horizon"]).dropna(), level, ax)
         returns, (var, es) = self._returns.frame.iloc[:, 0].dropna(), risk.iloc[0]
-        return pictures.next_return(returns, self.dist, var, es, level, ax)
+        return pictures.next_return(returns, self.dist, var, es, level, self._units, ax)
 
 
 def forecast(
@@ -207,7 +215,15 @@ def forecast(
     >>> print(f"{tomorrow.dist.value_at_risk(0.99):.3f}")
     0.040
     """
-    forecaster, data = Forecaster.of(volatility, tails, window, decay), Returns.of(returns)
+    forecaster = Forecaster.of(volatility, tails, window, decay)
+    data = Returns.of(returns)
+    return Forecast(data, next_laws(forecaster, data, workers), forecaster.settings)
+
+
+def next_laws(
+    forecaster: Forecaster, data: Returns, workers: Workers = 1, shift: float = 0.0
+) -> pd.DataFrame:
+    """Return a row for each series, with the law of its next return plus `shift`."""
     series = data.columns()
     enough = np.flatnonzero([np.count_nonzero(values) >= FEWEST_MOVES for values in series])
     if not enough.size:
@@ -215,7 +231,7 @@ def forecast(
     chunks = _batches.chunked(enough, forecaster.volatility.cost * max(map(len, series)))
     jobs = ([series[place] for place in chunk] for chunk in chunks)
     parts = list(
-        _batches.run(partial(_last_days, forecaster), jobs, len(chunks), workers, "series")
+        _batches.run(partial(_last_days, forecaster, shift), jobs, len(chunks), workers, "series")
     )
 
     columns: dict[str, Any] = {}
@@ -231,4 +247,4 @@ def forecast(
         raise ValueError(f"There is no forecast: {reasons[0]}. Look for stale or bad prices.")
     laws = pd.DataFrame(np.column_stack([*columns.values()]), data.frame.columns, list(columns))
     laws["reason"] = pd.Series(reasons, laws.index, object)
-    return Forecast(data, laws, f"volatility={volatility!r}, tails={tails!r}, window={window}.")
+    return laws

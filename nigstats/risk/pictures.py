@@ -1,4 +1,4 @@
-"""Pictures of forecasts, backtests, books and rolling fits."""
+"""Pictures of forecasts, backtests and rolling fits."""
 
 from typing import TYPE_CHECKING, Any
 
@@ -7,6 +7,7 @@ import pandas as pd
 
 from nigstats._types import Floats
 from nigstats.diagnostics import canvas
+from nigstats.risk.units import Units
 
 if TYPE_CHECKING:
     from matplotlib.axes import Axes
@@ -28,39 +29,48 @@ _ABOVE: dict[str, Any] = {
 }
 
 
-def _percent(level: float) -> str:
+def percent(level: float) -> str:
+    """Write a confidence level as 97.5%."""
     return f"{100 * level:g}%"
 
 
 def next_return(
-    returns: pd.Series, law: Any, var: float, es: float, level: float, ax: "Axes | None"
+    returns: pd.Series,
+    law: Any,
+    var: float,
+    es: float,
+    level: float,
+    units: Units,
+    ax: "Axes | None",
 ) -> "Figure":
     """Plot the latest returns, and beside them the density of the next."""
     ax, recent = canvas.axes(ax, size=(9, 4.2)), returns.iloc[-_RECENT_DAYS:]
     times = canvas.times(recent.index)
     ax.vlines(times, 0, recent, color="0.55", linewidth=1.2)
     ax.margins(x=0.01)
-    ax.set_ylabel(canvas.name_of(returns, "return"), parse_math=False)
+    ax.set_ylabel(canvas.name_of(returns, units.noun), parse_math=False)
+    units.label_ticks(ax.yaxis)
     low, high = min(-1.15 * es, recent.min()), max(law.isf(1 - level), recent.max())
     ax.set_ylim(low - 0.04 * (high - low), high + 0.04 * (high - low))
 
     side, grid = ax.inset_axes((1.01, 0, 0.2, 1), sharey=ax), np.linspace(*ax.get_ylim(), 400)
     side.fill_betweenx(grid, law.pdf(grid), color="C0", alpha=0.35, linewidth=0)
     side.set(xticks=[], xlim=(0, None))
-    side.set_title("next return's law", fontsize="small")
+    side.set_title(f"next {units.noun}'s law", fontsize="small")
     side.tick_params(left=False, labelleft=False)
     for axes in (side, ax):
         handles = [
             axes.axhline(
-                -var, color="C1", label=f"next {_percent(level)} value at risk: {var:.3g}"
+                -var, color="C1", label=f"next {percent(level)} value at risk: {units.short(var)}"
             ),
-            axes.axhline(-es, color="C3", ls="--", label=f"expected shortfall: {es:.3g}"),
+            axes.axhline(-es, color="C3", ls="--", label=f"expected shortfall: {units.short(es)}"),
         ]
     canvas.legend(ax, handles, ncols=2, **_ABOVE)
     return canvas.figure_of(ax)
 
 
-def _bars(values: pd.Series, ax: "Axes | None") -> "Axes":
+def bar_axes(values: pd.Series, ax: "Axes | None") -> "Axes":
+    """Return axes with a labelled row for each value, the first on top."""
     ax = canvas.axes(ax, size=(7, 1.3 + 0.24 * len(values)))
     ax.set_yticks(range(len(values)), list(map(str, values.index)), parse_math=False)
     ax.set_ylim(len(values) - 0.4, -0.6)
@@ -70,9 +80,9 @@ def _bars(values: pd.Series, ax: "Axes | None") -> "Axes":
 def riskiest(risk: pd.DataFrame, level: float, ax: "Axes | None") -> "Figure":
     """Plot the series of a panel that have the largest shortfall."""
     top = risk.nlargest(_MOST_BARS, "es")
-    ax, places = _bars(top["es"], ax), range(len(top))
+    ax, places = bar_axes(top["es"], ax), range(len(top))
     handles = [
-        ax.barh(places, top["var"], color="C0", zorder=2, label=f"{_percent(level)} value at risk"),
+        ax.barh(places, top["var"], color="C0", zorder=2, label=f"{percent(level)} value at risk"),
         ax.barh(places, top["es"], color="C0", alpha=0.35, label="expected shortfall"),
     ]
     ax.set_xlabel(
@@ -83,25 +93,6 @@ def riskiest(risk: pd.DataFrame, level: float, ax: "Axes | None") -> "Figure":
     return canvas.figure_of(ax)
 
 
-def contributions(parts: pd.Series, what: str, level: float, ax: "Axes | None") -> "Figure":
-    """Plot what each holding adds to a book's risk; hedges point left."""
-    shown = parts.iloc[np.argsort(-parts.abs().to_numpy())[:_MOST_BARS]].sort_values(
-        ascending=False
-    )
-    if rest := len(parts) - len(shown):
-        shown = pd.Series([*shown, parts.sum() - shown.sum()], [*shown.index, f"{rest} others"])
-    ax, total = _bars(shown, ax), parts.sum()
-    bars = ax.barh(range(len(shown)), shown, color=np.where(shown < 0, "C2", "C3"))
-    ax.bar_label(bars, [f"{part / total:.0%}" for part in shown], padding=3, fontsize="small")
-    ax.axvline(0, color="0.2", linewidth=0.8)
-    ax.use_sticky_edges = shown.min() >= 0
-    ax.margins(x=0.1)
-    style = ",.0f" if abs(total) >= 100 else ".3g"
-    ax.xaxis.set_major_formatter(f"{{x:{style}}}")
-    ax.set(xlabel="contribution", title=f"Next {_percent(level)} {what}: {total:{style}}")
-    return canvas.figure_of(ax)
-
-
 def backtest(
     returns: pd.Series,
     var: Floats,
@@ -109,6 +100,7 @@ def backtest(
     level: float,
     baseline: tuple[str, Floats] | None,
     title: str,
+    units: Units,
     ax: "Axes | None",
 ) -> "Figure":
     """Plot returns over their forecasts, and mark the breaches."""
@@ -123,18 +115,20 @@ def backtest(
     firsts = np.arange(0, values.size, -(-values.size // _MOST_DOTS))
     if firsts.size == values.size:
         handles: list[Any] = ax.plot(
-            times, values, ".", color="0.6", markersize=2.5, label="return"
+            times, values, ".", color="0.6", markersize=2.5, label=units.noun
         )
     else:
         low, high = (extreme.reduceat(values, firsts) for extreme in (np.minimum, np.maximum))
         handles = [
-            ax.fill_between(times[firsts], low, high, color="0.75", linewidth=0, label="returns")
+            ax.fill_between(
+                times[firsts], low, high, color="0.75", linewidth=0, label=f"{units.noun}s"
+            )
         ]
 
     def line(losses: Floats, **style: Any) -> list[Any]:
         return ax.plot(times[firsts], -np.fmax.reduceat(losses, firsts), **style)
 
-    handles += line(var, color="C0", linewidth=0.9, label=f"{_percent(level)} value at risk")
+    handles += line(var, color="C0", linewidth=0.9, label=f"{percent(level)} value at risk")
     if baseline is None:
         handles += line(es, color="C9", linewidth=0.5, zorder=1.5, label="expected shortfall")
     else:
@@ -149,7 +143,7 @@ def backtest(
     handles += ax.plot(times[breached], pinned[breached], "vC3", markersize=4, label=counts)
     for day in np.flatnonzero(values < -reach)[:9]:
         ax.annotate(
-            f"{values[day]:.3g}",
+            units.short(values[day]),
             (times[day], -reach),
             (5, -2),
             textcoords="offset points",
@@ -158,7 +152,8 @@ def backtest(
         )
     ax.margins(x=0.01)
     ax.set_ylim(*np.clip(ax.get_ylim(), -1.06 * reach, 1.06 * reach))
-    ax.set_ylabel("return")
+    ax.set_ylabel(units.noun)
+    units.label_ticks(ax.yaxis)
     ax.set_title(title, loc="left", pad=22, parse_math=False)
     canvas.legend(ax, handles, ncols=4, **_ABOVE)
     return canvas.figure_of(ax)

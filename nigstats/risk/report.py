@@ -9,6 +9,8 @@ import pandas as pd
 from nigstats import _batches, _inputs, _labels
 from nigstats._types import Floats, Labelled, Seed
 from nigstats.risk import evaluation, pictures
+from nigstats.risk.forecaster import Forecaster
+from nigstats.risk.units import Units
 
 if TYPE_CHECKING:
     from matplotlib.axes import Axes
@@ -42,12 +44,16 @@ class Backtest:
         records: Sequence[Record],
         names: pd.Index | None,
         level: Labelled,
-        models: Sequence[str],
         horizon: int,
-        title: str,
+        forecaster: Forecaster,
+        units: Units,
     ) -> None:
         self.level, self.horizon = level if np.ndim(level) else float(level), horizon
-        self._records, self._names, self._models, self._title = records, names, list(models), title
+        self._records = records
+        self._names = names
+        self._models = forecaster.models
+        self._title = f"{forecaster.model}, {forecaster.volatility_name or 'constant'} volatility"
+        self._units = units
 
     def __repr__(self) -> str:
         levels, unit = (
@@ -199,4 +205,4 @@ class Backtest:
         span = "" if self.horizon == 1 else f", {self.horizon} days"
         title = f"{'' if returns.name is None else f'{returns.name}: '}{self._title}{span}"
         var, es = risk[0, :, place]
-        return pictures.backtest(returns, var, es, levels[place], other, title, ax)
+        return pictures.backtest(returns, var, es, levels[place], other, title, self._units, ax)

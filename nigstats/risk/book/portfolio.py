@@ -1,0 +1,329 @@
+"""A book of positions in money."""
+
+import warnings
+from functools import cached_property
+from typing import TYPE_CHECKING, Literal, Self, TypedDict, Unpack
+
+import numpy as np
+import pandas as pd
+from numpy.typing import ArrayLike
+from statsmodels.tools.sm_exceptions import EstimationWarning
+
+from nigstats import _inputs
+from nigstats._batches import Workers
+from nigstats.diagnostics.tables import FitSummary
+from nigstats.distributions.allocation import MEASURES
+from nigstats.distributions.multivariate import FrozenMultivariateNIG
+from nigstats.risk.backtesting import Plan, replay
+from nigstats.risk.book import amounts, plots, stress, summary, total
+from nigstats.risk.book.amounts import Amounts
+from nigstats.risk.book.history import History
+from nigstats.risk.book.market import Changes, Market, Prices
+from nigstats.risk.book.model import RiskModel
+from nigstats.risk.forecaster import Forecaster, TailsName, VolatilityName
+from nigstats.risk.forecasting import Forecast
+from nigstats.risk.pictures import percent
+from nigstats.risk.report import Backtest
+from nigstats.risk.units import MONEY
+
+if TYPE_CHECKING:
+    from matplotlib.axes import Axes
+    from matplotlib.figure import Figure
+
+# A holding whose last price is more days than this behind the book's is named in a warning.
+_LONGEST_HOLIDAY = 10
+
+
+class ForecastOptions(TypedDict, total=False):
+    """The options that a book shares with `forecast`."""
+
+    volatility: VolatilityName
+    tails: TailsName
+    window: int | None
+    decay: float | None
+
+
+class Portfolio:
+    """Positions in money, long or short, and the risk of their next profit or loss.
+
+    A book cannot be changed; `trade` gives a new one.
+
+    Parameters
+    ----------
+    prices : DataFrame
+        A column for each asset, adjusted for splits and dividends and in one currency. Leave
+        missing prices as NaN: the returns that they hide are estimated from the other holdings.
+        A constant price is cash. `stress` and `trade` may name columns that are not held.
+    holdings : mapping or Series
+        The money in each asset today; negative for a short position. Lots of one asset are summed.
+    volatility, tails, window, decay
+        As for `forecast`. The covariance follows them too.
+
+    Examples
+    --------
+    >>> import nigstats as ns
+    >>> import pandas as pd
+    >>> from arch.data import nasdaq, sp500
+    >>> prices = pd.DataFrame({"a": sp500.load()["Adj Close"], "b": nasdaq.load()["Adj Close"]})
+    >>> ns.Portfolio(prices, {"a": -100, "b": 200})
+    <Portfolio of 2 holdings, net 100 and gross 300; 5030 returns from 1999-01-05 to 2018-12-31>
+    """
+
+    def __init__(
+        self,
+        prices: ArrayLike,
+        holdings: Amounts,
+        *,
+        volatility: VolatilityName = "blend",
+        tails: TailsName = "pareto",
+        window: int | None = 1000,
+        decay: float | None = None,
+    ) -> None:
+        money = _net(amounts.read(holdings, "holdings", "{'AAPL': 2e6}"))
+        options = ForecastOptions(volatility=volatility, tails=tails, window=window, decay=decay)
+        self._open(Prices(prices, money.index), money, options)
+
+    @classmethod
+    def from_returns(
+        cls,
+        changes: ArrayLike,
+        exposures: Amounts,
+        *,
+        volatility: VolatilityName = "blend",
+        tails: TailsName = "pareto",
+        window: int | None = 1000,
+        decay: float | None = None,
+    ) -> Self:
+        """Return the book whose profit on each day is `changes @ exposures`.
+
+        Parameters
+        ----------
+        changes : DataFrame
+            Simple returns, or changes of yields or of anything else, in any units. Each value is
+            taken as one day's, and NaN is filled. Since they need not be returns, neither a loss
+            nor a scenario is limited to 100%.
+        exposures : mapping or Series
+            The profit for a change of 1: money for returns, and minus the DV01 for a bond whose
+            yield is in basis points.
+        volatility, tails, window, decay
+            As for `forecast`.
+        """
+        money = _net(amounts.read(exposures, "exposures", "{'10y': -850}"))
+        options = ForecastOptions(volatility=volatility, tails=tails, window=window, decay=decay)
+        book = cls.__new__(cls)
+        book._open(Changes(changes, money.index), money, options)
+        return book
+
+    def trade(self, trades: Amounts) -> Self:
+        """Return a new book with these amounts added to the holdings; a sale is negative."""
+        added = amounts.read(trades, "trades", "{'AAPL': -5e5}")
+        lots = self._holdings if added.empty else pd.concat([self._holdings, added])
+        book = type(self).__new__(type(self))
+        book._open(self._market, _net(lots), self._options)
+        return book
+
+    def _open(self, market: Market, holdings: pd.Series, options: ForecastOptions) -> None:
+        self._market = market
+        self._holdings = holdings
+        self._options = options
+        self._forecaster = Forecaster.of(**options)
+        held = holdings.to_numpy() != 0
+        self._history = History.of(market, holdings, needed=holdings.index[held])
+        stopped = held & (self._history.days_behind > _LONGEST_HOLIDAY)
+        if stopped.any():
+            warnings.warn(
+                f"The {market.name} of {amounts.listed(holdings.index[stopped])} stopped more "
+                f"than {_LONGEST_HOLIDAY} days before the book's last day, and their returns since "
+                "are estimates; see coverage. Update them, or drop any holding that is gone.",
+                EstimationWarning,
+                stacklevel=3,
+            )
+
+    def __repr__(self) -> str:
+        dates = self._history.dates
+        first, last = dates[[0, -1]].astype(str)
+        count = "1 holding" if self._holdings.size == 1 else f"{self._holdings.size} holdings"
+        net = MONEY.short(self._holdings.sum())
+        gross = MONEY.short(self._holdings.abs().sum())
+        return (
+            f"<Portfolio of {count}, net {net} and gross {gross}; {len(dates)} returns from "
+            f"{first} to {last}>"
+        )
+
+    @property
+    def holdings(self) -> pd.Series:
+        """The money in each asset, read-only."""
+        money = self._holdings.to_numpy(copy=True)
+        money.flags.writeable = False
+        return pd.Series(money, self._holdings.index.copy(), name="holding", copy=False)
+
+    def _by_day(self, values: np.ndarray) -> pd.DataFrame:
+        return pd.DataFrame(values, self._history.dates, self._holdings.index, copy=True)
+
+    @property
+    def returns(self) -> pd.DataFrame:
+        """Each holding's simple return on each day of the book, observed or `filled`."""
+        return self._by_day(self._history.returns)
+
+    @property
+    def filled(self) -> pd.DataFrame:
+        """Which `returns` are estimates. A missing price hides two: its own and the next."""
+        return self._by_day(self._history.filled)
+
+    @property
+    def coverage(self) -> pd.DataFrame:
+        """What is known of each holding.
+
+        The columns are its `last_date` and `last_price`, the days by which that is `behind` the
+        book, and the numbers of its `returns` that were `observed` and `filled`. A book from
+        returns has no `last_price`.
+        """
+        history = self._history
+        table = pd.DataFrame(index=self._holdings.index)
+        table["last_date"] = self._market.dates(history.last_rows)
+        if self._market.has_prices:
+            table["last_price"] = np.exp(history.last_values)
+        table["behind"] = history.days_behind
+        filled = history.filled.sum(axis=0)
+        table["observed"] = len(history.dates) - filled
+        table["filled"] = filled
+        return table
+
+    @property
+    def pnl(self) -> pd.Series:
+        """The profit that today's holdings would have made on each past day."""
+        profits = self._history.returns @ self._holdings.to_numpy()
+        return pd.Series(profits, self._history.dates, name="profit")
+
+    @cached_property
+    def _model(self) -> RiskModel:
+        return self._model_of(self._history, self._holdings, self._forecaster)
+
+    def _model_of(self, history: History, holdings: pd.Series, forecaster: Forecaster) -> RiskModel:
+        return RiskModel(history, holdings, forecaster, has_prices=self._market.has_prices)
+
+    @property
+    def forecast(self) -> Forecast:
+        """The forecast of the next profit."""
+        return self._model.forecast
+
+    def risk(self, levels: ArrayLike = (0.975, 0.99), horizons: ArrayLike = (1,)) -> pd.DataFrame:
+        """Return `var` and `es` in money, by (level, horizon); see `Forecast.risk`.
+
+        A book of long holdings never loses more than it holds.
+        """
+        return self.forecast.risk(levels, horizons)
+
+    def contributions(
+        self, level: float = 0.975, measure: Literal["es", "var"] = "es", *, horizon: int = 1
+    ) -> pd.Series:
+        """Return what each holding adds to `risk`, in money; a hedge's is negative."""
+        _inputs.option(measure, "measure", MEASURES)
+        if np.ndim(level) or np.ndim(horizon):
+            raise ValueError("contributions takes one level and one horizon. Call it for each.")
+        risk = self.risk(level, horizon)[measure].item()
+        parts = self._model.contributions(risk, horizon)
+        # Adding zero turns the -0.0 of cash into 0.0.
+        return pd.Series(parts + 0.0, self._holdings.index, name=measure)
+
+    @property
+    def dist(self) -> FrozenMultivariateNIG:
+        """The joint NIG law of the holdings' next returns.
+
+        It has the covariance behind `contributions` and `stress`, and the scale and shape that
+        give the book the losses of `risk`. It is symmetric, so its gains mirror those losses.
+        """
+        return FrozenMultivariateNIG(self._model.joint_law, self._holdings.index)
+
+    def stress(self, scenario: Amounts) -> pd.DataFrame:
+        """Return what the book can expect on a day when some assets have these simple returns.
+
+        The assets need not be held. A move far beyond all that its asset ever did is refused,
+        unless the scenario names every holding, since it says nothing of the others.
+
+        Returns
+        -------
+        DataFrame
+            For each holding: its `holding`, its `return`, which is as given or else its mean
+            under `dist` given the scenario, and their product `pnl`.
+        """
+        given = stress.read(scenario, has_prices=self._market.has_prices)
+        holdings = self._holdings
+        others = given.index[~given.index.isin(holdings.index)]
+        if len(others):
+            self._market.paths(others)  # a misspelt name is an error, even if it is not needed
+        moves = given.reindex(holdings.index)
+        if (moves.isna() & (self._history.weights > 0)).any():
+            moves = self._expected_returns(given, others).iloc[: holdings.size]
+        table = pd.DataFrame({"holding": holdings, "return": moves.fillna(0.0).to_numpy()})
+        return table.assign(pnl=table["holding"] * table["return"] + 0.0)
+
+    def _expected_returns(self, given: pd.Series, others: pd.Index) -> pd.Series:
+        """Return the holdings' mean returns in a scenario, followed by the `others`' own."""
+        holdings = self._holdings
+        history = self._history
+        held = holdings.index[holdings != 0]
+        if given.index.isin(held).all():
+            model = self._model
+        else:
+            holdings = holdings.reindex(holdings.index.append(others), fill_value=0.0)
+            history = History.of(self._market, holdings, needed=held.append(given.index))
+            model = self._model_of(history, holdings, self._forecaster)
+        moves = stress.expected_returns(model, history, given.reindex(holdings.index))
+        return moves.clip(lower=-1) if self._market.has_prices else moves
+
+    def backtest(
+        self,
+        level: ArrayLike = 0.99,
+        *,
+        horizon: int = 1,
+        min_nobs: int | None = None,
+        step: int | None = None,
+        workers: Workers = 1,
+        **options: Unpack[ForecastOptions],
+    ) -> Backtest:
+        """Backtest the forecasts of `pnl`; the arguments are those of `nigstats.backtest`.
+
+        `volatility`, `tails`, `window` and `decay` are the book's unless they are given. Filled
+        returns draw on later prices, so a period in which most of the book is filled is not scored.
+        """
+        own = self._options.copy()
+        if "volatility" in options:
+            own["decay"] = None
+        forecaster = Forecaster.of(**own | options)
+        plan = Plan.of(level, horizon, min_nobs, step, forecaster.warm_up)
+        model = self._model_of(self._history, self._holdings, forecaster)
+        forecaster = total.with_covariance(forecaster, model.covariance, first=0)
+        (record,) = replay(forecaster, total.as_returns(model.profit.surprises), plan, workers)
+        record = total.settled(record, model.profit, plan, self._history.filled_share())
+        return Backtest([record], None, plan.level, plan.horizon, forecaster, MONEY)
+
+    def summary(self, level: float = 0.975) -> FitSummary:
+        """Return a page with the total risk, the largest contributions, and what was filled."""
+        parts = self.contributions(level)
+        risk = self.risk(sorted({level, 0.975, 0.99}), horizons=[1, 10])
+        settings = self._forecaster.settings
+        return summary.page(
+            self._holdings, risk, parts, level, self.returns, self.coverage, settings
+        )
+
+    def plot_contributions(
+        self,
+        level: float = 0.975,
+        measure: Literal["es", "var"] = "es",
+        ax: "Axes | None" = None,
+        *,
+        horizon: int = 1,
+    ) -> "Figure":
+        """Plot the largest `contributions`, and give the sums of any others."""
+        parts = self.contributions(level, measure, horizon=horizon)
+        name = "expected shortfall" if measure == "es" else "value at risk"
+        period = "Next day's" if horizon == 1 else f"Next {horizon} days'"
+        return plots.contributions(parts, f"{period} {percent(level)} {name}", ax)
+
+
+def _net(lots: pd.Series) -> pd.Series:
+    holdings = amounts.summed(lots)
+    if not holdings.any():
+        raise ValueError("The holdings are empty or all zero, so the book has no risk.")
+    return holdings

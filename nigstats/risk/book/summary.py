@@ -1,0 +1,94 @@
+"""The morning's page: a book's total risk, its largest contributions, and what was estimated."""
+
+import pandas as pd
+
+from nigstats.diagnostics.tables import FitSummary, Grid
+from nigstats.risk.book.amounts import listed
+from nigstats.risk.book.plots import largest
+from nigstats.risk.pictures import percent
+from nigstats.risk.units import MONEY
+
+_MOST_ROWS = 10
+
+
+def page(
+    holdings: pd.Series,
+    risk: pd.DataFrame,
+    parts: pd.Series,
+    level: float,
+    returns: pd.DataFrame,
+    coverage: pd.DataFrame,
+    settings: str,
+) -> FitSummary:
+    """Lay out the risk by (level, horizon), and the contributions to one day's shortfall."""
+    grids = [_facts(holdings, returns.index), _risk(risk), _contributions(holdings, parts, level)]
+    notes = ["Risk is a positive loss, in the holdings' money.", settings]
+    estimated = coverage[(coverage["filled"] > 0) & (holdings != 0)]
+    if estimated.empty:
+        notes.append("Every return was observed; none was filled.")
+    else:
+        grids.append(_filled(estimated))
+        notes.append(
+            "Filled returns are estimated from the other holdings. For a holding whose price is "
+            "behind, the risk is that of one ordinary day, not of the jump when it catches up."
+        )
+    if len(estimated) > _MOST_ROWS:
+        notes.append(f"{len(estimated)} holdings have filled days; coverage has them all.")
+    cash = holdings.index[~returns.any() & (holdings != 0)]
+    if len(cash):
+        notes.append(f"Taken as cash, for never moving: {listed(cash)}.")
+    return FitSummary("Risk of the book", grids, notes)
+
+
+def _facts(holdings: pd.Series, dates: pd.Index) -> Grid:
+    first, last = dates[[0, -1]].astype(str)
+    gross = holdings.abs().sum()
+    style = MONEY.style(gross)
+    return Grid(
+        [
+            ["After:", last, "Holdings:", holdings.size],
+            ["History from:", first, "Net:", format(holdings.sum(), style)],
+            ["Days:", len(dates), "Gross:", format(gross, style)],
+        ]
+    )
+
+
+def _risk(risk: pd.DataFrame) -> Grid:
+    style = MONEY.style(risk["es"].iloc[0])
+    cells = [[format(loss, style) for loss in row] for row in risk.to_numpy()]
+    stubs = [
+        f"{percent(level)}, 1 day" if horizon == 1 else f"{percent(level)}, {horizon} days"
+        for level, horizon in risk.index
+    ]
+    return Grid(cells, ["value at risk", "expected shortfall"], stubs)
+
+
+def _contributions(holdings: pd.Series, parts: pd.Series, level: float) -> Grid:
+    shown, rest = largest(parts, _MOST_ROWS)
+    rows = [(name, holdings[name], part) for name, part in shown.items()]
+    if not rest.empty:
+        stub = "1 other" if len(rest) == 1 else f"{len(rest)} others"
+        rows.append((stub, holdings.loc[rest.index].sum(), rest.sum()))
+    total = parts.sum()
+    holding_style = MONEY.style(holdings.abs().max())
+    part_style = MONEY.style(parts.abs().max())
+    cells = [
+        [
+            format(holding, holding_style),
+            format(part, part_style),
+            f"{part / total:z.1%}" if total > 0 else "-",
+        ]
+        for _, holding, part in rows
+    ]
+    headers = ["holding", f"adds to {percent(level)} shortfall", "share"]
+    return Grid(cells, headers, [name for name, _, _ in rows])
+
+
+def _filled(coverage: pd.DataFrame) -> Grid:
+    """Show the holdings whose prices are furthest behind, and then the most filled."""
+    shown = coverage.sort_values(["behind", "filled"], ascending=False).head(_MOST_ROWS)
+    table = shown.assign(last_date=shown["last_date"].astype(str))
+    if "last_price" in table:
+        table["last_price"] = table["last_price"].map("{:,.7g}".format)
+    headers = [name.replace("_", " ") for name in table.columns]
+    return Grid(table.to_numpy().tolist(), headers, list(table.index))

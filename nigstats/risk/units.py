@@ -1,0 +1,54 @@
+"""How tables and pictures write what a series measures: returns, or a book's profit in money."""
+
+from typing import TYPE_CHECKING
+
+import numpy as np
+
+if TYPE_CHECKING:
+    from matplotlib.axis import Axis
+
+_SUFFIXES = ((1e12, "tn"), (1e9, "bn"), (1e6, "m"), (1e3, "k"))
+
+
+class Units:
+    """Returns, in whatever units they came."""
+
+    noun = "return"
+
+    def short(self, value: float) -> str:
+        """Write a value for a picture."""
+        return f"{value:.3g}"
+
+    def style(self, typical: float) -> str:
+        """Return the format for a table's values, given the size of a typical one."""
+        return "#.4g"
+
+    def label_ticks(self, axis: "Axis") -> None:
+        """Set the format of an axis; matplotlib's own suits returns."""
+
+
+class Money(Units):
+    """Profits, in any currency."""
+
+    noun = "profit"
+
+    def short(self, value: float, digits: int = 3) -> str:
+        """Write 1,234,567 as 1.23m."""
+        rounded = float(f"{value:.{digits}g}")
+        for size, suffix in _SUFFIXES:
+            if abs(rounded) >= size:
+                return f"{rounded / size:g}{suffix}"
+        return f"{rounded:zg}"
+
+    def style(self, typical: float) -> str:
+        """Separate the thousands, and show decimals only where four digits need them."""
+        whole_digits = int(np.floor(np.log10(abs(typical) or 1))) + 1
+        return f"z,.{max(4 - whole_digits, 0)}f"
+
+    def label_ticks(self, axis: "Axis") -> None:
+        """Write the ticks as 250k or 1.5m, where matplotlib would put 1e6 in a corner."""
+        axis.set_major_formatter(lambda value, _: self.short(value, digits=6))
+
+
+RETURNS = Units()
+MONEY = Money()
