@@ -17,6 +17,9 @@ _OFFSETS, _STENCIL = _STEP * np.arange(-2, 3), np.array([1, -8, 0, 8, -1]) / (12
 _LARGEST_RHO = 1 - 1e-10
 # A search whose weights have this many times the least std has found a gain without risk.
 _RUNAWAY = 1e4
+# The search within bounds gives each variable this share of the mean variance, when it sets its
+# scales: those of cash, or of the gap between two copies of one asset, would be lost in rounding.
+_LEAST_VARIANCE = 1e-6
 _SEARCH = {"ftol": 1e-15, "maxiter": 1000}
 
 
@@ -82,7 +85,12 @@ def least_shortfall(law: JointLaw, level: float, lower: Floats, upper: Floats) -
     except StopIteration:
         weights = np.full(mean.size, np.nan)
     if np.isfinite([lower, upper]).any():
-        weights = _within_bounds(law, level, lower, upper, unit)
+        cov = law.root @ law.root.T
+        scales = np.linalg.cholesky(
+            cov + _LEAST_VARIANCE * cov.diagonal().mean() * np.eye(len(cov))
+        )
+        unit = 1 / linalg.norm(whiten(scales, np.ones(len(cov))))
+        weights = _within_bounds(law, level, lower, upper, scales, unit)
     if not linalg.norm(weights @ law.root, check_finite=False) < _RUNAWAY * unit:
         raise ValueError(
             "The shortfall has no minimum: under this law, some long and short positions gain even "
@@ -92,11 +100,17 @@ def least_shortfall(law: JointLaw, level: float, lower: Floats, upper: Floats) -
 
 
 def _within_bounds(
-    law: JointLaw, level: float, lower: Floats, upper: Floats, unit: float
+    law: JointLaw, level: float, lower: Floats, upper: Floats, scales: Floats, unit: float
 ) -> Floats:
     """Search in whitened weights, where the risk is nearly round and the bounds are planes."""
     (mean, skew), size = _whitened(law), law.mean.size
-    to_weights = unit * whiten(law.root, np.eye(size)).T
+    to_weights = unit * whiten(scales, np.eye(size)).T
+    to_exposure = law.root.T @ to_weights / unit
+
+    def risk(place: Floats) -> tuple[float, Floats]:
+        value, gradient = _risk(to_exposure @ place, mean, skew, law.zeta, level, "es")
+        return value, gradient @ to_exposure
+
     limits: list[Any] = [optimize.LinearConstraint(to_weights.sum(axis=0), 1, 1)]
     pinned = lower == upper
     # With all weights above their lower bounds, most upper ones cannot bind.
@@ -106,8 +120,8 @@ def _within_bounds(
             rows.any()
         )
     found = optimize.minimize(
-        lambda exposure: _risk(exposure, mean, skew, law.zeta, level, "es"),
-        np.full(size, 1 / size) @ law.root / unit,
+        risk,
+        np.full(size, 1 / size) @ scales / unit,
         jac=True,
         method="SLSQP",
         constraints=limits,
