@@ -72,8 +72,8 @@ def refuse_impossible(prices: pd.DataFrame, *, name_column: bool) -> None:
         raise ValueError(
             f"Prices must be positive, but the one at {prices.index[row]}{where} is "
             f"{values[row, column]:g}. If it marks a gap, use prices.where(prices > 0); if these "
-            "are returns already, use them as they are. A price that truly fell below zero has "
-            "no return; model prices.diff() instead."
+            "are returns already, use them as they are, or in Portfolio.from_returns. A price "
+            "that truly fell below zero has no return; model prices.diff() instead."
         )
 
 

@@ -34,6 +34,13 @@ def percent(level: float) -> str:
     return f"{100 * level:g}%"
 
 
+def _shorten_dates(ax: "Axes") -> None:
+    """Name the months, since a full date at each of twelve ticks would overprint."""
+    from matplotlib.dates import ConciseDateFormatter  # noqa: PLC0415
+
+    ax.xaxis.set_major_formatter(ConciseDateFormatter(ax.xaxis.get_major_locator()))
+
+
 def next_return(
     returns: pd.Series,
     law: Any,
@@ -47,6 +54,8 @@ def next_return(
     ax, recent = canvas.axes(ax, size=(9, 4.2)), returns.iloc[-_RECENT_DAYS:]
     times = canvas.times(recent.index)
     ax.vlines(times, 0, recent, color="0.55", linewidth=1.2)
+    if isinstance(times, pd.DatetimeIndex):
+        _shorten_dates(ax)
     ax.margins(x=0.01)
     ax.set_ylabel(canvas.name_of(returns, units.noun), parse_math=False)
     units.label_ticks(ax.yaxis)

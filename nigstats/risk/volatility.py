@@ -6,6 +6,7 @@ so leaves no trace, and a forecast is that of a day on which the price moves.
 
 from abc import ABC, abstractmethod
 from dataclasses import dataclass
+from functools import cache
 from typing import ClassVar, NamedTuple
 
 import numpy as np
@@ -31,9 +32,16 @@ _REASONS = np.array([status.reason or None for status in Status], object)
 def trailing_mean(values: Floats, decay: float) -> Floats:
     """Return the mean up to each value, with weights 1, decay, decay**2 and so on into the past."""
     sums = signal.lfilter([1 - decay], [1, -decay], values)
-    early = min(values.size, int(-40 / np.log(decay)))  # later the weights sum to 1
-    sums[:early] /= -np.expm1(np.arange(1, early + 1) * np.log(decay))
+    masses = _early_masses(decay)[: values.size]
+    sums[: masses.size] /= masses
     return sums
+
+
+@cache
+def _early_masses(decay: float) -> Floats:
+    """Return the sums of a trailing mean's weights, for as long as they differ from 1."""
+    counts = np.arange(1, int(-40 / np.log(decay)) + 1)
+    return -np.expm1(counts * np.log(decay))
 
 
 def robust_level(moves: Floats) -> tuple[Floats, Floats]:

@@ -32,7 +32,7 @@ def read(amounts: Amounts, name: str, example: str) -> pd.Series:
     if not pd.api.types.is_numeric_dtype(given):
         for asset, amount in given.items():
             _inputs.floats(amount, f"{asset!r} in {name}")
-    numbers = pd.Series(_inputs.floats(given, name), given.index, copy=True)
+    numbers = pd.Series(_inputs.floats(given, name), pd.Index(list(given.index)), copy=True)
     if (unknown := ~np.isfinite(numbers)).any():
         raise ValueError(
             f"In {name}, the numbers for {listed(numbers.index[unknown])} are missing or "

@@ -27,9 +27,14 @@ _WITHIN_A_DAY = pd.Timedelta(hours=22, minutes=30)
 _SELDOM = 0.05
 
 
-def steps_of(paths: Floats) -> Floats:
+def carried(paths: Floats) -> Floats:
+    """Return the paths with each quote carried forward over the rows that have none."""
+    return pd.DataFrame(paths).ffill().to_numpy()
+
+
+def steps_of(carried: Floats) -> Floats:
     """Return each path's change from the row before: 0 without a quote, and NaN until listed."""
-    return pd.DataFrame(paths).ffill().diff().to_numpy()
+    return np.diff(carried, axis=0, prepend=np.nan)
 
 
 def has_moved(steps: Floats) -> Mask:

@@ -8,7 +8,6 @@ move that was seen across it.
 from typing import NamedTuple, Self
 
 import numpy as np
-from numpy.typing import NDArray
 
 from nigstats._types import Floats, Indices, Mask
 from nigstats.risk.volatility import FIT_CAP, robust_level
@@ -18,6 +17,8 @@ _SAMPLE = 500
 # It gets one peer for every so many quotes, up to a limit.
 _QUOTES_PER_PEER = 30
 _MOST_PEERS = 5
+# Peers are sought among this many of the heaviest holdings, which keeps the time linear.
+_POOL = 500
 # A peer has at least this share of the holding's weight, so no small holding moves a large one.
 _LIGHTEST_PEER = 0.01
 # A peer whose own gaps are not yet filled must have traded on this share of the missing days.
@@ -37,7 +38,7 @@ class Spans(NamedTuple):
     totals: Floats
 
     @classmethod
-    def of(cls, steps: Floats, lengths: NDArray[np.integer]) -> Self:
+    def of(cls, steps: Floats, lengths: Indices) -> Self:
         """Collect those of one holding, from the days on which they end."""
         ends = np.flatnonzero(lengths)
         return cls(lengths[ends], ends + 1, steps[ends])
@@ -61,7 +62,7 @@ class Spans(NamedTuple):
         return (amounts / self.lengths).repeat(self.lengths)
 
 
-def fill(steps: Floats, lengths: NDArray[np.integer], weights: Floats, votes: Floats) -> Floats:
+def fill(steps: Floats, lengths: Indices, weights: Floats, votes: Floats) -> Floats:
     """Return a step for every day and holding.
 
     `lengths` has the number of days that each given step covers, and 0 where there is none.
@@ -69,32 +70,33 @@ def fill(steps: Floats, lengths: NDArray[np.integer], weights: Floats, votes: Fl
     missing = lengths != 1
     if not missing.any():
         return steps
-    panel = _Panel(steps.T, lengths.T, weights, votes)
-    # The best observed go first, since the others lean on them.
-    order = np.lexsort((-weights, missing.sum(axis=0), weights == 0, votes == 0))
+    heaviest = np.argsort(-weights, kind="stable")
+    panel = _Panel(steps.T[heaviest], lengths.T[heaviest], weights[heaviest], votes[heaviest])
+    # Voters go first, and among them the best observed, since the later lean on the earlier.
+    order = np.lexsort((panel.missing.sum(axis=1), panel.weights == 0, panel.votes == 0))
     for holding in order:
         panel.finish(holding)
-    return np.where(missing, panel.steps.T * panel.sizes, steps)
+    estimates = (panel.steps * panel.sizes[:, None])[np.argsort(heaviest)]
+    return np.where(missing, estimates.T, steps)
 
 
 class _Panel:
-    """A row of steps for each holding, in units of its mean step, while they are being filled."""
+    """The holdings' steps while they are filled: a row each, heaviest first, of mean size 1."""
 
-    def __init__(
-        self, steps: Floats, lengths: NDArray[np.integer], weights: Floats, votes: Floats
-    ) -> None:
+    def __init__(self, steps: Floats, lengths: Indices, weights: Floats, votes: Floats) -> None:
         self.weights = weights
         self.votes = votes
         self.missing = lengths != 1
         self.finished = ~self.missing.any(axis=1)
         quoted = lengths > 0
+        self.is_current = quoted[:, -1]
         daily_sizes = np.where(quoted, abs(steps), 0.0) / np.sqrt(np.maximum(lengths, 1))
         self.sizes = daily_sizes.sum(axis=1) / quoted.sum(axis=1)
         self.volatility = _common_volatility(daily_sizes / self.sizes[:, None], quoted, votes)
 
-        self.steps = np.where(self.missing, 0.0, steps / self.sizes[:, None]).copy(order="C")
-        self.spans = {}
-        for holding in np.flatnonzero(~self.finished):
+        self.steps = np.where(self.missing, 0.0, steps / self.sizes[:, None])
+        self.spans: dict[int, Spans] = {}
+        for holding in np.flatnonzero(~self.finished).tolist():
             spans = Spans.of(steps[holding] / self.sizes[holding], lengths[holding])
             self.steps[holding, spans.days()] = spans.evenly(spans.totals)
             self.spans[holding] = spans
@@ -113,8 +115,13 @@ class _Panel:
     def _fill(self, holding: int) -> None:
         spans = self.spans[holding]
         sample = spans.take(slice(-_SAMPLE, None))
+        peers = self._peers(holding, sample)
+        # Until a peer is finished, its own gaps would pass for residuals of this holding.
+        is_sound = sample.sums(self.missing[peers[~self.finished[peers]]].sum(axis=0)) == 0
+        if np.count_nonzero(is_sound) >= _QUOTES_PER_PEER * peers.size:
+            sample = sample.take(is_sound)
         market = self.market / (abs(self.market).mean() or 1.0)
-        regressors = np.vstack([market, self.steps[self._peers(holding, sample)]])
+        regressors = np.vstack([market, self.steps[peers]])
         slopes, residuals = self._regress(sample, regressors)
 
         days = np.flatnonzero(self.missing[holding])
@@ -125,21 +132,23 @@ class _Panel:
         if closed.lengths.size:
             self._tie_to_quotes(self.steps[holding], closed, fitted, residuals.std())
 
-    def _peers(self, holding: int, sample: Spans) -> list[int]:
+    def _peers(self, holding: int, sample: Spans) -> Indices:
         """Return the holdings that move most with this one, of those that can speak for it."""
-        stretch = self.shocks[:, sample.stops[0] - sample.lengths[0] : sample.stops[-1]]
-        norms = np.sqrt(np.vecdot(stretch, stretch))
-        closeness = abs(stretch @ stretch[holding]) / np.where(norms > 0, norms, np.inf)
-        allowed = self.weights >= _LIGHTEST_PEER * self.weights[holding]
+        pool = slice(_POOL)
+        allowed = self.weights[pool] >= _LIGHTEST_PEER * self.weights[holding]
         if self.votes[holding]:
-            allowed &= self.votes > 0
-        traded = ~self.missing[:, self.missing[holding]]
-        informed = traded.mean(axis=1) >= _COVERAGE
-        if self.missing[holding, -1]:
-            informed &= traded[:, -1]
-        candidates = np.flatnonzero(allowed & (self.finished | informed))
-        count = min(_MOST_PEERS, max(sample.lengths.size // _QUOTES_PER_PEER, 1))
-        return list(candidates[np.argsort(-closeness[candidates], kind="stable")[:count]])
+            allowed &= self.votes[pool] > 0
+        informed = self.missing[pool, self.missing[holding]].mean(axis=1) <= 1 - _COVERAGE
+        if not self.is_current[holding]:
+            informed &= self.is_current[pool]
+        candidates = np.flatnonzero(allowed & (self.finished[pool] | informed))
+
+        days = slice(sample.stops[0] - sample.lengths[0], sample.stops[-1])
+        shocks = self.shocks[pool, days]
+        norms = np.sqrt(np.vecdot(shocks, shocks))
+        closeness = abs(shocks @ self.shocks[holding, days]) / np.where(norms > 0, norms, np.inf)
+        count = np.clip(sample.lengths.size // _QUOTES_PER_PEER, 1, _MOST_PEERS)
+        return candidates[np.argsort(-closeness[candidates], kind="stable")[:count]]
 
     def _regress(self, sample: Spans, regressors: Floats) -> tuple[Floats, Floats]:
         """Return the slopes, and residuals of mean zero, in units of the common volatility."""

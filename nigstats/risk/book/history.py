@@ -23,75 +23,71 @@ _BYSTANDER_VOTE = 1e-6
 
 @dataclass(frozen=True)
 class History:
-    """Arrays with a row for each day, and a column for each holding."""
+    """The book's days. Arrays have a column for each holding, and tables a row for each day."""
 
     dates: pd.Index
     returns: Floats
     filled: Mask
     accruals: Floats  # the interest that is expected on each day and the next; zero for most assets
-    last_rows: Indices  # the row of the paths on which each holding was last seen
-    last_values: Floats  # its path there
-    days_behind: Indices  # the days of the book since then
     weights: Floats
+    is_unknown: Mask  # a holding of zero that has too few prices; its returns are zero
+    days_behind: Indices  # since each holding was last seen
+    last_dates: pd.Index
+    last_values: Floats  # of the paths
 
     @classmethod
     def of(cls, market: Market, holdings: pd.Series, needed: pd.Index) -> Self:
-        """Complete the returns. A holding that is not `needed` may lack them, and is then cash."""
-        is_needed = holdings.index.isin(needed)
-        paths = _paths(market, holdings.index, is_needed)
-        steps = calendar.steps_of(paths)
-        held = holdings.to_numpy() != 0
-        weights = np.zeros(holdings.size)
-        weights[held] = abs(holdings[held]) * calendar.usual_sizes(steps[:, held])
-        _refuse_unknown(market, holdings.index, is_needed & ~_is_estimable(paths, steps))
-        if not weights.any():
-            raise ValueError(
-                f"The {market.name} of {listed(holdings.index[held])} are constant, so the book "
-                "has no risk. Add a holding that moves."
-            )
+        """Complete the returns. Only a holding that is not `needed` may have too few prices."""
+        assets = holdings.index
+        is_needed = assets.isin(needed)
+        paths = _paths(market, assets, is_needed)
+        carried = calendar.carried(paths)
+        row_steps = calendar.steps_of(carried)
+        moved_rows = calendar.has_moved(row_steps)
+        is_cash = ~moved_rows.any(axis=0) & (np.isfinite(paths).sum(axis=0) > FEWEST_MOVES)
+        _refuse_unknown(market, assets[is_needed & ~is_cash & ~_moves_enough(moved_rows)])
 
+        weights = _weights(market, holdings, row_steps)
         votes = calendar.votes_of(weights)
-        moved = calendar.has_moved(steps)
-        days = calendar.book_days(moved, votes)
-        voters = np.flatnonzero(votes)
-        calendar.refuse_split_days(
-            market.dates(days), moved[days][:, voters], holdings.index[voters]
-        )
-        bystanders = _bystanders(market, holdings.index[voters], last_day=days[-1])
+        days = calendar.book_days(moved_rows, votes)
+        voters = assets[votes > 0]
+        calendar.refuse_split_days(market.dates(days), moved_rows[days][:, votes > 0], voters)
+        # From here on, any bystanders are further columns, after the book's own.
+        own = slice(assets.size)
+        bystanders = _bystanders(market, voters, last_day=days[-1])
         if bystanders.size:
             paths = np.hstack([paths, bystanders])
-            small = np.full(bystanders.shape[1], _BYSTANDER_VOTE * votes[voters].min())
-            weights = np.append(weights, small)
-            votes = np.append(votes, small)
-            days = calendar.book_days(calendar.has_moved(calendar.steps_of(paths)), votes)
+            carried = calendar.carried(paths)
+            slight = np.full(bystanders.shape[1], _BYSTANDER_VOTE * votes[votes > 0].min())
+            weights = np.append(weights, slight)
+            votes = np.append(votes, slight)
+            days = calendar.book_days(calendar.has_moved(calendar.steps_of(carried)), votes)
 
-        steps, lengths = _on_days(paths, days, spanning=market.has_prices)
+        steps, lengths = _on_days(paths, carried, days, spanning=market.has_prices)
         moved = calendar.has_moved(steps)
-        is_risky = moved.sum(axis=0) >= FEWEST_MOVES
-        own = slice(holdings.size)
-        too_few = moved.any(axis=0) & ~is_risky
-        unseen = _has_moves(paths) & ~moved.any(axis=0)
-        _refuse_unknown(market, holdings.index, is_needed & (too_few | unseen)[own])
-
-        completed = np.zeros(steps.shape)
+        is_risky = _moves_enough(moved)
+        is_unknown = ~is_risky[own] & ~is_cash
+        _refuse_unknown(market, assets[is_needed & is_unknown])
+        completed = np.zeros(steps.shape, order="F")
         completed[:, is_risky] = gaps.fill(
             steps[:, is_risky], lengths[:, is_risky], weights[is_risky], votes[is_risky]
         )
+
         returns = market.returns(completed[:, own])
-        filled = ((lengths != 1) & is_risky)[:, own]
+        filled = ((lengths != 1) & is_risky)[:, own] | is_unknown
         days_behind = np.argmax(lengths[::-1, own] > 0, axis=0)
         last_rows = days[-1 - days_behind]
-        carried = pd.DataFrame(paths).ffill().to_numpy()
         first = calendar.first_day(moved, votes)
         return cls(
             dates=market.dates(days[first:]),
             returns=returns[first:],
             filled=filled[first:],
             accruals=_accruals(returns, filled)[first:],
-            last_rows=last_rows,
-            last_values=carried[last_rows, np.arange(holdings.size)],
-            days_behind=days_behind,
             weights=weights[own],
+            is_unknown=is_unknown,
+            days_behind=days_behind,
+            last_dates=market.dates(last_rows),
+            last_values=carried[last_rows, np.arange(assets.size)],
         )
 
     def filled_share(self) -> Floats:
@@ -109,25 +105,32 @@ def _paths(market: Market, assets: pd.Index, is_needed: Mask) -> Floats:
     return paths
 
 
-def _has_moves(paths: Floats) -> Mask:
-    return np.fmax.reduce(paths, axis=0) > np.fmin.reduce(paths, axis=0)
+def _moves_enough(moved: Mask) -> Mask:
+    return moved.sum(axis=0) >= FEWEST_MOVES
 
 
-def _is_estimable(paths: Floats, steps: Floats) -> Mask:
-    """Mark the columns that move often enough, and those that are plainly cash."""
-    moves = calendar.has_moved(steps).sum(axis=0)
-    quotes = np.count_nonzero(~np.isnan(paths), axis=0)
-    return (moves >= FEWEST_MOVES) | ((moves == 0) & (quotes > FEWEST_MOVES))
-
-
-def _refuse_unknown(market: Market, assets: pd.Index, unknown: Mask) -> None:
-    if unknown.any():
+def _refuse_unknown(market: Market, unknown: pd.Index) -> None:
+    if len(unknown):
         raise ValueError(
-            f"There are too few {market.name} for {listed(assets[unknown])}: an estimate needs "
+            f"There are too few {market.name} for {listed(unknown)}: an estimate needs "
             f"{FEWEST_MOVES} moves on the book's days. Use a similar asset as a proxy, as with "
-            f"{market.name}[{assets[unknown].tolist()[0]!r}] = {market.name}['similar asset'], "
-            "or pass a longer history."
+            f"{market.name}[{unknown.tolist()[0]!r}] = {market.name}['similar asset'], or pass a "
+            "longer history."
         )
+
+
+def _weights(market: Market, holdings: pd.Series, steps: Floats) -> Floats:
+    """Return each holding's money times the usual size of its moves."""
+    money = abs(holdings.to_numpy())
+    held = money > 0
+    weights = np.zeros(money.size)
+    weights[held] = money[held] * calendar.usual_sizes(steps[:, held])
+    if not weights.any():
+        raise ValueError(
+            f"The {market.name} of {listed(holdings.index[held])} are constant, so the book has "
+            "no risk. Add a holding that moves."
+        )
+    return weights
 
 
 def _bystanders(market: Market, voters: pd.Index, last_day: int) -> Floats:
@@ -135,23 +138,25 @@ def _bystanders(market: Market, voters: pd.Index, last_day: int) -> Floats:
 
     They are the only news of the market since then, whether they are held or not.
     """
-    if len(market.table) - last_day <= calendar.HALT:
+    if len(market.table) - last_day < calendar.HALT:
         return np.empty((0, 0))
     columns = market.usable().columns
     paths = market.paths_if_any(columns[~columns.isin(voters)])
-    moved = calendar.has_moved(calendar.steps_of(paths))
+    moved = calendar.has_moved(calendar.steps_of(calendar.carried(paths)))
     went_on = moved[last_day + 1 :].sum(axis=0) >= calendar.HALT
-    overlaps = moved[: last_day + 1].sum(axis=0) >= FEWEST_MOVES
+    overlaps = _moves_enough(moved[: last_day + 1])
     return paths[:, went_on & overlaps]
 
 
-def _on_days(paths: Floats, days: Indices, *, spanning: bool) -> tuple[Floats, Indices]:
+def _on_days(
+    paths: Floats, carried: Floats, days: Indices, *, spanning: bool
+) -> tuple[Floats, Indices]:
     """Return each day's step, and the number of days that it covers; 0 if it was not seen.
 
     With `spanning`, the step that ends a gap covers all of it, as one between two prices does.
     """
     rows = np.append(days[0] - 1, days)
-    steps = np.diff(pd.DataFrame(paths).ffill().to_numpy()[rows], axis=0)
+    steps = np.diff(carried[rows], axis=0)
     quotes = np.cumsum(~np.isnan(paths), axis=0)[rows]
     is_quoted = np.diff(quotes, axis=0) > 0
     is_listed = ~np.isnan(steps)

@@ -4,6 +4,7 @@ from functools import cached_property
 
 import numpy as np
 import pandas as pd
+from scipy import linalg
 
 from nigstats._core.joint import JointLaw
 from nigstats._core.parameters import Law
@@ -97,7 +98,7 @@ class RiskModel:
         losses = self.forecast.risk(_LEVELS).to_numpy().T + mean @ self._exposures
         zeta, std = _matching_shape(losses)
         days = self.covariance.weighted_days
-        root = _root(days) * (std / np.linalg.norm(days @ self._exposures))
+        root = _root(days) * (std / linalg.norm(days @ self._exposures))
         return JointLaw.from_shape(mean, root, zeta, np.zeros(mean.size))
 
 

@@ -45,13 +45,13 @@ def contributions(parts: pd.Series, title: str, ax: "Axes | None") -> "Figure":
     # One bar for all the others would dwarf those that are shown.
     label = "contribution, in money"
     if not rest.empty:
-        groups = {"adding": rest[rest > 0], "hedging": rest[rest < 0]}
+        groups = {"risk from": rest[rest > 0], "hedging from": rest[rest < 0]}
         others = [
-            f"{len(group)} {verb} {described(group.sum())}"
-            for verb, group in groups.items()
+            f"{described(group.sum())} of {kind} {len(group)}"
+            for kind, group in groups.items()
             if len(group)
         ]
         label += f", of the largest {len(shown)} of {len(parts)} holdings"
-        label += f"\nnot shown: {'; '.join(others) or 'holdings without risk'}"
+        label += f"\nthe others: {'; '.join(others) or 'no risk'}"
     ax.set_xlabel(label)
     return canvas.figure_of(ax)

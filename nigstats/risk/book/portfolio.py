@@ -180,10 +180,11 @@ class Portfolio:
         """
         history = self._history
         table = pd.DataFrame(index=self._holdings.index)
-        table["last_date"] = self._market.dates(history.last_rows)
+        table["last_date"] = history.last_dates
         if self._market.has_prices:
             table["last_price"] = np.exp(history.last_values)
         table["behind"] = history.days_behind
+        table = table[~history.is_unknown].reindex(table.index)
         filled = history.filled.sum(axis=0)
         table["observed"] = len(history.dates) - filled
         table["filled"] = filled
@@ -253,10 +254,15 @@ class Portfolio:
         if len(others):
             self._market.paths(others)  # a misspelt name is an error, even if it is not needed
         moves = given.reindex(holdings.index)
-        if (moves.isna() & (self._history.weights > 0)).any():
+        is_risky = self._history.returns.any(axis=0)
+        if (moves.isna() & is_risky & (holdings != 0)).any():
             moves = self._expected_returns(given, others).iloc[: holdings.size]
-        table = pd.DataFrame({"holding": holdings, "return": moves.fillna(0.0).to_numpy()})
-        return table.assign(pnl=table["holding"] * table["return"] + 0.0)
+        else:
+            moves = moves.mask(moves.isna() & ~is_risky, 0.0)
+        table = holdings.to_frame("holding")
+        table["return"] = moves.mask(self._history.is_unknown).to_numpy()
+        table["pnl"] = (holdings * table["return"]).fillna(0.0) + 0.0
+        return table
 
     def _expected_returns(self, given: pd.Series, others: pd.Index) -> pd.Series:
         """Return the holdings' mean returns in a scenario, followed by the `others`' own."""

@@ -54,7 +54,7 @@ def expected_returns(model: RiskModel, history: History, scenario: pd.Series) ->
     )
     moves[~given] = (mean + mix @ days)[~given]
 
-    if (beyond := _unprecedented(moves, history)).any():
+    if (beyond := _unprecedented(moves, history) & (history.weights > 0)).any():
         raise ValueError(
             f"The scenario for {listed(scenario.index[given])} would move "
             f"{listed(scenario.index[beyond])} far beyond all history, as happens if it parts "

@@ -9,6 +9,13 @@ from nigstats.risk.pictures import percent
 from nigstats.risk.units import MONEY
 
 _MOST_ROWS = 10
+_HEADERS = {
+    "last_date": "last seen",
+    "last_price": "last price",
+    "behind": "days behind",
+    "observed": "observed",
+    "filled": "filled",
+}
 
 
 def page(
@@ -65,7 +72,7 @@ def _risk(risk: pd.DataFrame) -> Grid:
 
 def _contributions(holdings: pd.Series, parts: pd.Series, level: float) -> Grid:
     shown, rest = largest(parts, _MOST_ROWS)
-    rows = [(name, holdings[name], part) for name, part in shown.items()]
+    rows = list(zip(shown.index, holdings.loc[shown.index], shown, strict=True))
     if not rest.empty:
         stub = "1 other" if len(rest) == 1 else f"{len(rest)} others"
         rows.append((stub, holdings.loc[rest.index].sum(), rest.sum()))
@@ -87,8 +94,8 @@ def _contributions(holdings: pd.Series, parts: pd.Series, level: float) -> Grid:
 def _filled(coverage: pd.DataFrame) -> Grid:
     """Show the holdings whose prices are furthest behind, and then the most filled."""
     shown = coverage.sort_values(["behind", "filled"], ascending=False).head(_MOST_ROWS)
-    table = shown.assign(last_date=shown["last_date"].astype(str))
+    table = shown.assign(last_date=shown["last_date"].astype(str), behind=shown["behind"].map(int))
     if "last_price" in table:
         table["last_price"] = table["last_price"].map("{:,.7g}".format)
-    headers = [name.replace("_", " ") for name in table.columns]
+    headers = [_HEADERS[name] for name in table.columns]
     return Grid(table.to_numpy().tolist(), headers, list(table.index))
