@@ -11,8 +11,10 @@ from scipy import ndimage
 from nigstats._types import Floats, Indices, Mask
 from nigstats.risk.book.amounts import listed
 
-# A price that is missing or unchanged for this many rows is halted, not on holiday.
-HALT = 5
+# A price that is missing or unchanged for this many rows is taken as halted.
+_HALT = 5
+# A price that is more rows than this behind has stopped: no market takes so long a holiday.
+LONGEST_HOLIDAY = 10
 # A holding's weight is that of its last year of moves, each of at most this many median moves.
 _RECENT_MOVES = 250
 _WEIGHT_CAP = 8.0
@@ -43,8 +45,8 @@ def has_moved(steps: Floats) -> Mask:
 
 
 def halted(moved: Mask) -> Mask:
-    """Mark, in each column, the rows of any run without a move that is too long for a holiday."""
-    return ndimage.binary_opening(~moved, np.ones((HALT, 1), bool))
+    """Mark, in each column, the rows of any run without a move that counts as a halt."""
+    return ndimage.binary_opening(~moved, np.ones((_HALT, 1), bool))
 
 
 def usual_sizes(steps: Floats) -> Floats:

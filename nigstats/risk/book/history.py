@@ -63,7 +63,8 @@ class History:
             votes = np.append(votes, slight)
             days = calendar.book_days(calendar.has_moved(calendar.steps_of(carried)), votes)
 
-        steps, lengths = _on_days(paths, carried, days, spanning=market.has_prices)
+        rows = np.append(_eve(paths, carried, days[0], votes), days)
+        steps, lengths = _on_days(paths, carried, rows, spanning=market.has_prices)
         moved = calendar.has_moved(steps)
         is_risky = _moves_enough(moved)
         is_unknown = ~is_risky[own] & ~is_cash
@@ -138,24 +139,29 @@ def _bystanders(market: Market, voters: pd.Index, last_day: int) -> Floats:
 
     They are the only news of the market since then, whether they are held or not.
     """
-    if len(market.table) - last_day < calendar.HALT:
+    if len(market.table) - last_day <= calendar.LONGEST_HOLIDAY:
         return np.empty((0, 0))
     columns = market.usable().columns
     paths = market.paths_if_any(columns[~columns.isin(voters)])
     moved = calendar.has_moved(calendar.steps_of(calendar.carried(paths)))
-    went_on = moved[last_day + 1 :].sum(axis=0) >= calendar.HALT
+    went_on = moved[last_day + 1 :].sum(axis=0) > calendar.LONGEST_HOLIDAY
     overlaps = _moves_enough(moved[: last_day + 1])
     return paths[:, went_on & overlaps]
 
 
+def _eve(paths: Floats, carried: Floats, first_day: int, votes: Floats) -> int:
+    """Return the row on which the first day starts: the previous quote of its heaviest mover."""
+    leader = np.argmax(votes * calendar.has_moved(carried[first_day] - carried[first_day - 1]))
+    return np.flatnonzero(np.isfinite(paths[:first_day, leader]))[-1]
+
+
 def _on_days(
-    paths: Floats, carried: Floats, days: Indices, *, spanning: bool
+    paths: Floats, carried: Floats, rows: Indices, *, spanning: bool
 ) -> tuple[Floats, Indices]:
-    """Return each day's step, and the number of days that it covers; 0 if it was not seen.
+    """Return the steps between rows, and the number of days that each covers; 0 if unseen.
 
     With `spanning`, the step that ends a gap covers all of it, as one between two prices does.
     """
-    rows = np.append(days[0] - 1, days)
     steps = np.diff(carried[rows], axis=0)
     quotes = np.cumsum(~np.isnan(paths), axis=0)[rows]
     is_quoted = np.diff(quotes, axis=0) > 0
@@ -163,7 +169,7 @@ def _on_days(
     seen = is_quoted & is_listed & ~calendar.halted(calendar.has_moved(steps))
     if not spanning:
         return steps, seen.astype(np.intp)
-    numbers = np.arange(1, days.size + 1)[:, None]
+    numbers = np.arange(1, rows.size)[:, None]
     last_known = np.maximum.accumulate(np.where(seen | ~is_listed, numbers, 0), axis=0)
     return steps, np.where(seen, np.diff(last_known, axis=0, prepend=0), 0)
 

@@ -17,6 +17,7 @@ from nigstats.distributions.multivariate import FrozenMultivariateNIG
 from nigstats.risk.backtesting import Plan, replay
 from nigstats.risk.book import amounts, plots, stress, summary, total
 from nigstats.risk.book.amounts import Amounts
+from nigstats.risk.book.calendar import LONGEST_HOLIDAY
 from nigstats.risk.book.history import History
 from nigstats.risk.book.market import Changes, Market, Prices
 from nigstats.risk.book.model import RiskModel
@@ -29,9 +30,6 @@ from nigstats.risk.units import MONEY
 if TYPE_CHECKING:
     from matplotlib.axes import Axes
     from matplotlib.figure import Figure
-
-# A holding whose last price is more days than this behind the book's is named in a warning.
-_LONGEST_HOLIDAY = 10
 
 
 class ForecastOptions(TypedDict, total=False):
@@ -129,11 +127,11 @@ class Portfolio:
         self._forecaster = Forecaster.of(**options)
         held = holdings.to_numpy() != 0
         self._history = History.of(market, holdings, needed=holdings.index[held])
-        stopped = held & (self._history.days_behind > _LONGEST_HOLIDAY)
+        stopped = held & (self._history.days_behind > LONGEST_HOLIDAY)
         if stopped.any():
             warnings.warn(
                 f"The {market.name} of {amounts.listed(holdings.index[stopped])} stopped more "
-                f"than {_LONGEST_HOLIDAY} days before the book's last day, and their returns since "
+                f"than {LONGEST_HOLIDAY} days before the book's last day, and their returns since "
                 "are estimates; see coverage. Update them, or drop any holding that is gone.",
                 EstimationWarning,
                 stacklevel=3,
