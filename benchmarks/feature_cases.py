@@ -193,6 +193,10 @@ def joint():
             lambda v=points: str(_joint_fit(v[:2500]).summary()),
         )
         prices = pd.DataFrame(np.cumprod(1 + points[:5000], axis=0))
-        book = partial(ns.Portfolio, prices, pd.Series(RNG.normal(size=width)))
+        holdings = pd.Series(RNG.normal(size=width))
+        book = partial(ns.Portfolio, prices, holdings)
         yield Case("a book's risk, 5,000 days", width, lambda book=book: book().risk())
         yield Case("its contributions", width, lambda book=book: book().contributions())
+        holed = prices.mask(np.random.default_rng(0).random(prices.shape) < 0.03)
+        book = partial(ns.Portfolio, holed, holdings)
+        yield Case("the same with 3% of prices missing", width, lambda b=book: b().contributions())

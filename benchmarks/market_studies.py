@@ -1,6 +1,6 @@
 """The studies of real markets behind the manual's claims.
 
-    python benchmarks/market_studies.py [calibration] [periods] [flaws] [ties] [books]
+    python benchmarks/market_studies.py [calibration] [far] [periods] [flaws] [ties] [books]
 
 Each rewrites its tables in the manual.
 """
@@ -69,7 +69,7 @@ def skew_t_forecasts(returns):
 
 def one_side(job):
     name, side, returns = job
-    default, ten = ns.backtest(returns, [*LEVELS, 0.999]), ns.backtest(returns, 0.99, horizon=10)
+    default = ns.backtest(returns, LEVELS)
     theirs = {
         "default": default.forecasts,
         "default volatility, NIG": default.forecasts_of("nig"),
@@ -85,8 +85,7 @@ def one_side(job):
         table = ns.evaluate(returns, {key: frames[level] for key, frames in theirs.items()}, level)
         table["loss"] = table.quantile_loss / table.quantile_loss[FORMER]
         tables.append(table.assign(series=name, side=side, level=level))
-    rates = {"rare": default.breaches[0.999].mean() / 0.001, "ten": ten.breaches.mean() / 0.01}
-    return pd.concat(tables).assign(**rates).reset_index()
+    return pd.concat(tables).reset_index()
 
 
 def scores(table):
@@ -94,13 +93,17 @@ def scores(table):
     return [*passes, f"{table.es_ratio.mean():.3f}", f"{table.loss.mean():.3f}"]
 
 
-def calibration():
-    rows, far, header = [], [], [*TESTS.values(), "loss / ES", "quantile loss"]
-    groups = {
+def groups():
+    return {
         "Stocks and indices": markets.stocks_and_indices(),
         "Other markets": markets.other_markets(),
     }
-    for group, series in groups.items():
+
+
+def calibration():
+    rows = []
+    header = [*TESTS.values(), "loss / ES", "quantile loss"]
+    for group, series in groups().items():
         jobs = [
             (name, side, side * values.to_numpy())
             for name, values in series.items()
@@ -111,11 +114,32 @@ def calibration():
         rows += [
             [title, model, *scores(part)] for model, part in table.groupby("model", sort=False)
         ]
-        far.append([title, f"{table.rare.mean():.2f}", f"{table.ten.mean():.2f}"])
         if series is markets.stocks_and_indices():
             by_series(table)
     publish("risk.md", "calibration", markdown(["Series", "Model", *header], rows))
-    publish("risk.md", "far", markdown(["Series", "99.9%, one day", "99%, ten days"], far))
+
+
+def far_breaches(returns):
+    """Return breaches over expected: at 99.9%, and at 99% over ten days by each of two rules."""
+    daily = ns.backtest(returns, [0.99, 0.999])
+    ten = ns.backtest(returns, 0.99, horizon=10)
+    by_root = np.sqrt(10) * daily.forecasts[0.99, "var"][ten.returns.index]
+    rates = daily.breaches[0.999].mean(), ten.breaches.mean(), (ten.returns < -by_root).mean()
+    return np.divide(rates, [0.001, 0.01, 0.01])
+
+
+def far():
+    smoothed = {
+        name: (0.7 * values + 0.3 * values.shift()).dropna()
+        for name, values in markets.stocks_and_indices().items()
+    }
+    rows = []
+    for group, series in (groups() | {"Stocks and indices, smoothed": smoothed}).items():
+        jobs = [side * values.to_numpy() for values in series.values() for side in (1, -1)]
+        rates = np.mean(each(far_breaches, jobs), axis=0)
+        rows.append([f"{group} ({len(series)})", *(f"{rate:.2f}" for rate in rates)])
+    header = ["Series", "99.9%, one day", "99%, ten days", "the same by √10"]
+    publish("risk.md", "far", markdown(header, rows))
 
 
 def by_series(table):
@@ -281,6 +305,6 @@ def books():
 
 
 if __name__ == "__main__":
-    studies = {study.__name__: study for study in (calibration, periods, flaws, ties, books)}
+    studies = {study.__name__: study for study in (calibration, far, periods, flaws, ties, books)}
     for name in sys.argv[1:] or studies:
         studies[name]()
