@@ -99,7 +99,9 @@ class TestByHand:
         book = ns.Portfolio(prices, money, window=window)
 
         betas = cov @ money / (money @ cov @ money)
-        means = hand.days(len(prices) - 1).mean(axis=0)
+        days = hand.days(len(prices) - 1)
+        t = days.mean(axis=0) / (days.std(axis=0) / np.sqrt(window))
+        means = days.mean(axis=0) * t**2 / (t**2 + 16)
         means += betas * (book.forecast.dist.mean() - means @ money)
         beyond_mean = shortfall(book) + book.forecast.dist.mean()
         assert_allclose(book.contributions(), money * (betas * beyond_mean - means))
@@ -183,6 +185,11 @@ class TestShares:
         book = ns.Portfolio(prices, PAIR.to_dict() | {"deposit": deposit})
         interest = 0.0002 * horizon * deposit
         assert_allclose(book.contributions(horizon=horizon), [*plain, -interest], rtol=1e-6)
+
+    def test_steady_funds_that_gain_on_a_bad_day_do_not_turn_a_stocks_sign(self, rng):
+        returns = np.column_stack([rng.normal(0, 3e-3, 1000), rng.normal(8e-4, 1e-3, (1000, 30))])
+        book = ns.Portfolio(walk(returns), dict.fromkeys(range(31), 1.0), volatility=None)
+        assert shortfall(book) < 0 < book.contributions()[0]
 
     def test_a_run_of_limit_moves_is_no_interest(self, markets):
         listing = pd.Series(1.1 ** np.arange(25), markets.index[-25:])

@@ -19,6 +19,8 @@ _DECAYS = (0.998, 0.96, 0.6)
 _SHARES = (0.25, 0.65, 0.10)
 # Earlier days would have less than a thousandth of those weights.
 _LONGEST_MEMORY = 3000
+# A mean of this many standard errors is half believed. That of a stock is nearly all noise.
+_PLAIN_MEAN = 4
 # The days whose variances are computed together.
 _BLOCK = 128
 
@@ -72,8 +74,10 @@ class Covariance:
         return np.sqrt(weights)[:, None] * self._window
 
     def mean(self) -> Floats:
-        """Return each asset's mean return over the window."""
-        return self._window.mean(axis=0)
+        """Return each asset's mean return over the window, shrunk to zero unless it is plain."""
+        means = self._window.mean(axis=0)
+        noise = _PLAIN_MEAN**2 * self._window.var(axis=0) / len(self._window)
+        return np.divide(means**3, means**2 + noise, out=np.zeros(means.size), where=means != 0)
 
     def betas(self) -> Floats:
         """Return each asset's slope on the book's profit; times the holdings, they sum to 1."""
