@@ -192,6 +192,12 @@ class TestFilling:
         true, found = (ns.Portfolio(table, hedge).pnl.std() for table in (prices, flawed))
         assert_allclose(found, true, rtol=0.25)
 
+    def test_a_light_holding_does_not_fill_a_heavy_one_however_alike(self, factor):
+        prices = hidden(factor, 0, slice(-30, None)).assign(twin=factor[0])
+        held = {0: 1000} | dict.fromkeys(range(1, 8), 3)
+        alone, beside = (ns.Portfolio(prices, held | {"twin": money}) for money in (0, 4))
+        assert np.corrcoef(alone.returns[0][-30:], beside.returns[0][-30:])[0, 1] > 0.9
+
     def test_a_book_that_is_all_halted_follows_the_other_columns(self, prices):
         storm = prices.loc[:"2008-10-15"]
         halted = hidden(storm, "sp500", slice(-30, None)).ffill()

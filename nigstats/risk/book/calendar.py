@@ -29,16 +29,6 @@ _WITHIN_A_DAY = pd.Timedelta(hours=22, minutes=30)
 _SELDOM = 0.05
 
 
-def carried(paths: Floats) -> Floats:
-    """Return the paths with each quote carried forward over the rows that have none."""
-    return pd.DataFrame(paths).ffill().to_numpy()
-
-
-def steps_of(carried: Floats) -> Floats:
-    """Return each path's change from the row before: 0 without a quote, and NaN until listed."""
-    return np.diff(carried, axis=0, prepend=np.nan)
-
-
 def has_moved(steps: Floats) -> Mask:
     """Mark the steps that are neither missing nor zero."""
     return abs(steps) > 0

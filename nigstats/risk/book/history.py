@@ -1,7 +1,7 @@
 """A return for every holding on every day of the book, and which of them are estimates."""
 
 from dataclasses import dataclass
-from typing import Self
+from typing import NamedTuple, Self
 
 import numpy as np
 import pandas as pd
@@ -21,9 +21,45 @@ _ACCRUAL_DECAY = 0.96
 _BYSTANDER_VOTE = 1e-6
 
 
+class _Paths(NamedTuple):
+    """Some assets' paths on every row of the table, whether or not it is a day of the book."""
+
+    quoted: Floats
+    carried: Floats  # with each quote repeated until the next
+    steps: Floats  # from the row before: 0 without a quote, and NaN until the listing
+    moved: Mask
+
+    @classmethod
+    def of(cls, quoted: Floats) -> Self:
+        carried = pd.DataFrame(quoted).ffill().to_numpy()
+        steps = np.diff(carried, axis=0, prepend=np.nan)
+        return cls(quoted, carried, steps, calendar.has_moved(steps))
+
+    def on_days(self, days: Indices, votes: Floats, *, spanning: bool) -> tuple[Floats, Indices]:
+        """Return each day's step, and the number of days that it covers; 0 if it was not seen.
+
+        With `spanning`, the step that ends a gap covers all of it, as one between two prices does.
+        """
+        # The first day starts at the previous quote of its heaviest mover.
+        leader = np.argmax(votes * self.moved[days[0]])
+        start = np.flatnonzero(np.isfinite(self.quoted[: days[0], leader]))[-1]
+        rows = np.append(start, days)
+
+        steps = np.diff(self.carried[rows], axis=0)
+        quotes_so_far = np.isfinite(self.quoted).cumsum(axis=0)[rows]
+        is_quoted = np.diff(quotes_so_far, axis=0) > 0
+        is_listed = np.isfinite(steps)
+        seen = is_quoted & is_listed & ~calendar.halted(calendar.has_moved(steps))
+        if not spanning:
+            return steps, seen.astype(np.intp)
+        numbers = np.arange(1, rows.size)[:, None]
+        last_known = np.maximum.accumulate(np.where(seen | ~is_listed, numbers, 0), axis=0)
+        return steps, np.where(seen, np.diff(last_known, axis=0, prepend=0), 0)
+
+
 @dataclass(frozen=True)
 class History:
-    """The book's days. Arrays have a column for each holding, and tables a row for each day."""
+    """The book's days. The last axis of each array holds the holdings."""
 
     dates: pd.Index
     returns: Floats
@@ -40,31 +76,28 @@ class History:
         """Complete the returns. Only a holding that is not `needed` may have too few prices."""
         assets = holdings.index
         is_needed = assets.isin(needed)
-        paths = _paths(market, assets, is_needed)
-        carried = calendar.carried(paths)
-        row_steps = calendar.steps_of(carried)
-        moved_rows = calendar.has_moved(row_steps)
-        is_cash = ~moved_rows.any(axis=0) & (np.isfinite(paths).sum(axis=0) > FEWEST_MOVES)
-        _refuse_unknown(market, assets[is_needed & ~is_cash & ~_moves_enough(moved_rows)])
+        paths = _Paths.of(_read(market, assets, is_needed))
+        quotes = np.isfinite(paths.quoted).sum(axis=0)
+        is_cash = ~paths.moved.any(axis=0) & (quotes > FEWEST_MOVES)
+        _refuse_unknown(market, assets[is_needed & ~is_cash & ~_moves_enough(paths.moved)])
 
-        weights = _weights(market, holdings, row_steps)
+        weights = _weights(market, holdings, paths.steps)
         votes = calendar.votes_of(weights)
-        days = calendar.book_days(moved_rows, votes)
         voters = assets[votes > 0]
-        calendar.refuse_split_days(market.dates(days), moved_rows[days][:, votes > 0], voters)
+        days = calendar.book_days(paths.moved, votes)
+        calendar.refuse_split_days(market.dates(days), paths.moved[days][:, votes > 0], voters)
+
         # From here on, any bystanders are further columns, after the book's own.
         own = slice(assets.size)
         bystanders = _bystanders(market, voters, last_day=days[-1])
         if bystanders.size:
-            paths = np.hstack([paths, bystanders])
-            carried = calendar.carried(paths)
+            paths = _Paths.of(np.hstack([paths.quoted, bystanders]))
             slight = np.full(bystanders.shape[1], _BYSTANDER_VOTE * votes[votes > 0].min())
             weights = np.append(weights, slight)
             votes = np.append(votes, slight)
-            days = calendar.book_days(calendar.has_moved(calendar.steps_of(carried)), votes)
+            days = calendar.book_days(paths.moved, votes)
 
-        rows = np.append(_eve(paths, carried, days[0], votes), days)
-        steps, lengths = _on_days(paths, carried, rows, spanning=market.has_prices)
+        steps, lengths = paths.on_days(days, votes, spanning=market.has_prices)
         moved = calendar.has_moved(steps)
         is_risky = _moves_enough(moved)
         is_unknown = ~is_risky[own] & ~is_cash
@@ -88,7 +121,7 @@ class History:
             is_unknown=is_unknown,
             days_behind=days_behind,
             last_dates=market.dates(last_rows),
-            last_values=carried[last_rows, np.arange(assets.size)],
+            last_values=paths.carried[last_rows, np.arange(assets.size)],
         )
 
     def filled_share(self) -> Floats:
@@ -96,7 +129,7 @@ class History:
         return self.filled @ (self.weights / self.weights.sum())
 
 
-def _paths(market: Market, assets: pd.Index, is_needed: Mask) -> Floats:
+def _read(market: Market, assets: pd.Index, is_needed: Mask) -> Floats:
     needed = market.paths(assets[is_needed])
     if is_needed.all():
         return needed
@@ -143,35 +176,10 @@ def _bystanders(market: Market, voters: pd.Index, last_day: int) -> Floats:
         return np.empty((0, 0))
     columns = market.usable().columns
     paths = market.paths_if_any(columns[~columns.isin(voters)])
-    moved = calendar.has_moved(calendar.steps_of(calendar.carried(paths)))
+    moved = _Paths.of(paths).moved
     went_on = moved[last_day + 1 :].sum(axis=0) > calendar.LONGEST_HOLIDAY
     overlaps = _moves_enough(moved[: last_day + 1])
     return paths[:, went_on & overlaps]
-
-
-def _eve(paths: Floats, carried: Floats, first_day: int, votes: Floats) -> int:
-    """Return the row on which the first day starts: the previous quote of its heaviest mover."""
-    leader = np.argmax(votes * calendar.has_moved(carried[first_day] - carried[first_day - 1]))
-    return np.flatnonzero(np.isfinite(paths[:first_day, leader]))[-1]
-
-
-def _on_days(
-    paths: Floats, carried: Floats, rows: Indices, *, spanning: bool
-) -> tuple[Floats, Indices]:
-    """Return the steps between rows, and the number of days that each covers; 0 if unseen.
-
-    With `spanning`, the step that ends a gap covers all of it, as one between two prices does.
-    """
-    steps = np.diff(carried[rows], axis=0)
-    quotes = np.cumsum(~np.isnan(paths), axis=0)[rows]
-    is_quoted = np.diff(quotes, axis=0) > 0
-    is_listed = ~np.isnan(steps)
-    seen = is_quoted & is_listed & ~calendar.halted(calendar.has_moved(steps))
-    if not spanning:
-        return steps, seen.astype(np.intp)
-    numbers = np.arange(1, rows.size)[:, None]
-    last_known = np.maximum.accumulate(np.where(seen | ~is_listed, numbers, 0), axis=0)
-    return steps, np.where(seen, np.diff(last_known, axis=0, prepend=0), 0)
 
 
 def _accruals(returns: Floats, filled: Mask) -> Floats:

@@ -53,7 +53,7 @@ def _facts(holdings: pd.Series, dates: pd.Index) -> Grid:
     style = MONEY.style(gross)
     return Grid(
         [
-            ["After:", last, "Holdings:", holdings.size],
+            ["As of:", last, "Holdings:", holdings.size],
             ["History from:", first, "Net:", format(holdings.sum(), style)],
             ["Days:", len(dates), "Gross:", format(gross, style)],
         ]
