@@ -192,6 +192,16 @@ class TestFilling:
         true, found = (ns.Portfolio(table, hedge).pnl.std() for table in (prices, flawed))
         assert_allclose(found, true, rtol=0.25)
 
+    @pytest.mark.parametrize(
+        "rows",
+        [slice(-3, None), slice(-60), np.arange(1300) % 21 > 0],
+        ids=["late", "young", "sparse"],
+    )
+    def test_a_deposits_gaps_add_no_risk(self, factor, rows):
+        prices = factor.assign(deposit=1.0002 ** np.arange(1300))
+        held = {0: 1, 1: 1, "deposit": 1000}
+        assert_allclose(shortfall(hidden(prices, "deposit", rows), held), shortfall(prices, held))
+
     def test_a_light_holding_does_not_fill_a_heavy_one_however_alike(self, factor):
         prices = hidden(factor, 0, slice(-30, None)).assign(twin=factor[0])
         held = {0: 1000} | dict.fromkeys(range(1, 8), 3)

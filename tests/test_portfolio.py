@@ -302,9 +302,8 @@ class TestWhatIsShown:
         assert [label.get_text() for label in ax.get_yticklabels()] == list(top.index)
         assert ax.get_title() == f"Next 10 days' 99% value at risk: {parts.sum() / 1e6:.3g}m"
         hedges = parts.drop(top.index).loc[lambda part: part < 0]
-        assert (
-            f"({hedges.sum() / parts.sum():.1%}) of hedging from {len(hedges)}" in ax.get_xlabel()
-        )
+        described = f"{hedges.sum() / 1e6:.3g}m ({hedges.sum() / parts.sum():.1%})"
+        assert f"other hedges ({len(hedges)}): {described}" in ax.get_xlabel()
 
     def test_every_plot_has_money_on_its_axis(self, markets):
         book = ns.Portfolio(markets, 1000 * BOOK)

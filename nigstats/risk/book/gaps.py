@@ -62,7 +62,7 @@ class Spans(NamedTuple):
         return (amounts / self.lengths).repeat(self.lengths)
 
 
-def fill(steps: Floats, lengths: Indices, weights: Floats, votes: Floats) -> Floats:
+def fill(steps: Floats, lengths: Indices, weights: Floats, votes: Floats, accrues: Mask) -> Floats:
     """Return a step for every day and holding.
 
     `lengths` has the number of days that each given step covers, and 0 where there is none.
@@ -75,7 +75,7 @@ def fill(steps: Floats, lengths: Indices, weights: Floats, votes: Floats) -> Flo
     # Voters go first, and among them the best observed, since the later lean on the earlier.
     order = np.lexsort((panel.missing.sum(axis=1), panel.weights == 0, panel.votes == 0))
     for holding in order:
-        panel.finish(holding)
+        panel.finish(holding, accrues=accrues[heaviest[holding]])
     estimates = (panel.steps * panel.sizes[:, None])[np.argsort(heaviest)]
     return np.where(missing, estimates.T, steps)
 
@@ -104,13 +104,25 @@ class _Panel:
         # The voters that are finished, as one series.
         self.market = np.zeros(self.volatility.size)
 
-    def finish(self, holding: int) -> None:
+    def finish(self, holding: int, *, accrues: bool) -> None:
         """Fill any gaps of a holding, and offer it to the later ones."""
         if not self.finished[holding]:
-            self._fill(holding)
+            if accrues:
+                self._repeat_interest(holding)
+            else:
+                self._fill(holding)
             self.shocks[holding] = _scaled(self.steps[holding], self.volatility)
             self.finished[holding] = True
         self.market += self.votes[holding] / self.votes.max() * self.steps[holding]
+
+    def _repeat_interest(self, holding: int) -> None:
+        """Fill a deposit with its own steps, which follow neither the market nor its volatility."""
+        spans = self.spans[holding]
+        sample = spans.take(slice(-_SAMPLE, None))
+        days = np.flatnonzero(self.missing[holding])
+        steps = self.steps[holding]
+        steps[days] = _replayed(sample.totals / sample.lengths, days.size)
+        steps[spans.days()] += spans.evenly(spans.totals - spans.sums(steps))
 
     def _fill(self, holding: int) -> None:
         spans = self.spans[holding]
@@ -179,6 +191,6 @@ def _common_volatility(sizes: Floats, quoted: Mask, votes: Floats) -> Floats:
     return robust_level((votes @ sizes) / (votes @ quoted))[0][:-1]
 
 
-def _replayed(residuals: Floats, count: int) -> Floats:
-    """Repeat the residuals in turn, so that the latest fall on the latest missing days."""
-    return residuals[np.arange(-count, 0) % residuals.size]
+def _replayed(values: Floats, count: int) -> Floats:
+    """Repeat the values in turn, so that the latest fall on the latest missing days."""
+    return values[np.arange(-count, 0) % values.size]

@@ -7,16 +7,11 @@ import numpy as np
 import pandas as pd
 
 from nigstats._types import Floats, Indices, Mask
-from nigstats.risk.book import calendar, gaps
+from nigstats.risk.book import calendar, gaps, interest
 from nigstats.risk.book.amounts import listed
-from nigstats.risk.book.market import LARGEST_ACCRUAL, Market
-from nigstats.risk.volatility import FEWEST_MOVES, trailing_mean
+from nigstats.risk.book.market import Market
+from nigstats.risk.volatility import FEWEST_MOVES
 
-# An asset accrues, as a deposit does, if this share of its recent moves have one sign.
-_ONE_SIGNED = 0.9
-_RECENT_MOVES = 250
-# Its expected accrual is the mean of about its last month.
-_ACCRUAL_DECAY = 0.96
 # The vote of a column that only keeps time for a halted book, over that of the least holding.
 _BYSTANDER_VOTE = 1e-6
 
@@ -102,9 +97,15 @@ class History:
         is_risky = _moves_enough(moved)
         is_unknown = ~is_risky[own] & ~is_cash
         _refuse_unknown(market, assets[is_needed & is_unknown])
+
+        accrues = interest.accruing(steps, lengths)
         completed = np.zeros(steps.shape, order="F")
         completed[:, is_risky] = gaps.fill(
-            steps[:, is_risky], lengths[:, is_risky], weights[is_risky], votes[is_risky]
+            steps[:, is_risky],
+            lengths[:, is_risky],
+            weights[is_risky],
+            votes[is_risky],
+            accrues[is_risky],
         )
 
         returns = market.returns(completed[:, own])
@@ -116,7 +117,7 @@ class History:
             dates=market.dates(days[first:]),
             returns=returns[first:],
             filled=filled[first:],
-            accruals=_accruals(returns, filled)[first:],
+            accruals=interest.expected(returns, accrues[own])[first:],
             weights=weights[own],
             is_unknown=is_unknown,
             days_behind=days_behind,
@@ -180,16 +181,3 @@ def _bystanders(market: Market, voters: pd.Index, last_day: int) -> Floats:
     went_on = moved[last_day + 1 :].sum(axis=0) > calendar.LONGEST_HOLIDAY
     overlaps = _moves_enough(moved[: last_day + 1])
     return paths[:, went_on & overlaps]
-
-
-def _accruals(returns: Floats, filled: Mask) -> Floats:
-    """Return the interest that each asset is expected to earn on each day, and on the next."""
-    accruals = np.zeros((len(returns) + 1, returns.shape[1]))
-    observed = ~filled & (returns != 0)
-    for place, column in enumerate(returns.T):
-        moves = column[observed[:, place]][-_RECENT_MOVES:]
-        gains = np.count_nonzero(moves > 0)
-        one_signed = max(gains, moves.size - gains) >= max(_ONE_SIGNED * moves.size, FEWEST_MOVES)
-        if one_signed and abs(np.median(moves)) <= LARGEST_ACCRUAL:
-            accruals[:, place] = np.append(column[0], trailing_mean(column, _ACCRUAL_DECAY))
-    return accruals

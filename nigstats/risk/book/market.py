@@ -15,10 +15,7 @@ from numpy.typing import ArrayLike
 from nigstats import _dates, _inputs, prices
 from nigstats._types import Floats, Indices
 from nigstats.risk.book.amounts import listed
-
-# Steady gains larger than this in each period are no interest: they are a run of limit moves, or
-# prices that were passed as changes.
-LARGEST_ACCRUAL = 0.04
+from nigstats.risk.book.interest import LARGEST_ACCRUAL
 
 
 class Market(ABC):

@@ -45,13 +45,13 @@ def contributions(parts: pd.Series, title: str, ax: "Axes | None") -> "Figure":
     # One bar for all the others would dwarf those that are shown.
     label = "contribution, in money"
     if not rest.empty:
-        groups = {"risk from": rest[rest > 0], "hedging from": rest[rest < 0]}
+        groups = {"other holdings": rest[rest > 0], "other hedges": rest[rest < 0]}
         others = [
-            f"{described(group.sum())} of {kind} {len(group)}"
+            f"{kind} ({len(group)}): {described(group.sum())}"
             for kind, group in groups.items()
             if len(group)
         ]
         label += f", of the largest {len(shown)} of {len(parts)} holdings"
-        label += f"\nthe others: {'; '.join(others) or 'no risk'}"
+        label += f"\n{'; '.join(others) or 'the others add nothing'}"
     ax.set_xlabel(label)
     return canvas.figure_of(ax)
