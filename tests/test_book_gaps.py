@@ -202,6 +202,11 @@ class TestFilling:
         held = {0: 1, 1: 1, "deposit": 1000}
         assert_allclose(shortfall(hidden(prices, "deposit", rows), held), shortfall(prices, held))
 
+    def test_a_listing_while_the_rest_is_halted(self, factor):
+        prices = hidden(hidden(factor, 0, slice(1000, 1100)), 1, slice(1050))
+        held = {0: 1, 1: 1}
+        assert_allclose(shortfall(prices, held), shortfall(factor, held), rtol=0.15)
+
     def test_a_light_holding_does_not_fill_a_heavy_one_however_alike(self, factor):
         prices = hidden(factor, 0, slice(-30, None)).assign(twin=factor[0])
         held = {0: 1000} | dict.fromkeys(range(1, 8), 3)

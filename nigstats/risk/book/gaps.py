@@ -188,7 +188,11 @@ def _scaled(steps: Floats, scale: Floats) -> Floats:
 
 def _common_volatility(sizes: Floats, quoted: Mask, votes: Floats) -> Floats:
     """Return the level of the voters' mean step, on each day."""
-    return robust_level((votes @ sizes) / (votes @ quoted))[0][:-1]
+    total = votes @ sizes
+    # No step is known on a listing's first day, if all the other voters are halted.
+    known = total > 0
+    level, _ = robust_level(total[known] / (votes @ quoted)[known])
+    return level[np.append(0, known.cumsum()[:-1])]
 
 
 def _replayed(values: Floats, count: int) -> Floats:

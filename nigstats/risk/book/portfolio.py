@@ -98,8 +98,8 @@ class Portfolio:
         ----------
         changes : DataFrame
             Simple returns, or changes of yields or of anything else, in any units. Each value is
-            taken as one day's, and NaN is filled. Since they need not be returns, neither a loss
-            nor a scenario is limited to 100%.
+            taken as one day's; NaN and five zeros in a row are filled. Since they need not be
+            returns, neither a loss nor a scenario is limited to 100%.
         exposures : mapping or Series
             The profit for a change of 1: money for returns, and minus the DV01 for a bond whose
             yield is in basis points.
