@@ -44,10 +44,10 @@ class ByHand:
         past = slice(max(today - self.window, 0), today)
         return self.capped[past] * np.sqrt(self.levels[today] / self.levels[past])
 
-    def cov(self, today):
+    def cov(self, today, two_days=0.10):
         days = self.days(today)
         age = np.arange(len(days))[::-1]
-        blend = ((0.998, 0.25), (0.96, 0.65), (0.6, 0.10))
+        blend = ((0.998, 0.25), (0.96, 0.65), (0.6, two_days))
         weights = sum(share * decay**age / np.sum(decay**age) for decay, share in blend)
         return days.T @ (weights[:, None] * days)
 
@@ -95,7 +95,7 @@ class TestByHand:
         prices.iloc[-4, 1] = 1.0001 * prices.iloc[-5, 1]
         money = pd.Series([2e6, -2.3e6, 1e5], BOOK.index)
         hand = ByHand(prices, money, window)
-        cov = hand.cov(len(prices) - 1)
+        cov = hand.cov(len(prices) - 1, two_days=0)
         book = ns.Portfolio(prices, money, window=window)
 
         betas = cov @ money / (money @ cov @ money)

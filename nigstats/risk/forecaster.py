@@ -50,7 +50,7 @@ def check_returns(values: Floats, name: str) -> None:
     """Raise unless values without gaps can be returns."""
     _inputs.refuse_infinite(values, name)
     _inputs.refuse_prices(
-        values, name, ordered=not (values.size >= FEWEST_MOVES and values.min() > 0)
+        values, name, ordered=not (values.size >= FEWEST_MOVES and values.min() >= 0)
     )
 
 

@@ -17,6 +17,9 @@ from nigstats.risk.volatility import EWMA, FEWEST_MOVES, robust_level
 # The default weights blend means over about two years, a month and two days.
 _DECAYS = (0.998, 0.96, 0.6)
 _SHARES = (0.25, 0.65, 0.10)
+# Two days tell much of how large tomorrow's profit will be, but only noise of who will make it. So
+# that mean scales the covariance as a whole, and has no part in how the assets move together.
+_RELATIVE_SHARES = (0.25, 0.65, 0.0)
 # Earlier days would have less than a thousandth of those weights.
 _LONGEST_MEMORY = 3000
 # A mean of this many standard errors is half believed. That of a stock is nearly all noise.
@@ -29,7 +32,8 @@ class Weighting(NamedTuple):
     """A blend of exponentially weighted means, over at most `memory` days."""
 
     decays: tuple[float, ...]
-    shares: tuple[float, ...]
+    shares: tuple[float, ...]  # in the profit's variance
+    relative_shares: tuple[float, ...]  # in the assets' covariances, up to a common factor
     memory: int
     rescales: bool  # whether a past return is moved halfway to its asset's volatility of today
 
@@ -38,10 +42,10 @@ class Weighting(NamedTuple):
         """Return the weighting that goes with a forecast's volatility and window."""
         memory = min(forecaster.window or days, days)
         if forecaster.volatility_name is None:
-            return cls((1.0,), (1.0,), memory, rescales=False)
+            return cls((1.0,), (1.0,), (1.0,), memory, rescales=False)
         if isinstance(forecaster.volatility, EWMA):
-            return cls((forecaster.volatility.decay,), (1.0,), memory, rescales=False)
-        return cls(_DECAYS, _SHARES, min(memory, _LONGEST_MEMORY), rescales=True)
+            return cls((forecaster.volatility.decay,), (1.0,), (1.0,), memory, rescales=False)
+        return cls(_DECAYS, _SHARES, _RELATIVE_SHARES, min(memory, _LONGEST_MEMORY), rescales=True)
 
     def powers(self) -> Floats:
         """Return a column of weights for each decay, with the latest day last."""
@@ -68,9 +72,9 @@ class Covariance:
 
     @cached_property
     def weighted_days(self) -> Floats:
-        """A matrix X whose product X'X is tomorrow's covariance."""
+        """A matrix X whose product X'X is tomorrow's covariance, up to a factor."""
         powers = self._weighting.powers()
-        weights = (powers / powers.sum(axis=0)) @ self._weighting.shares
+        weights = (powers / powers.sum(axis=0)) @ self._weighting.relative_shares
         return np.sqrt(weights)[:, None] * self._window
 
     def mean(self) -> Floats:
