@@ -1,6 +1,6 @@
 """The simulations behind the manual's statistical claims.
 
-    python benchmarks/studies.py [coverage] [regressions] [joint] [power] [risk]
+    python benchmarks/studies.py [coverage] [regressions] [shapes] [joint] [power] [risk]
 
 Each study is seeded, and rewrites its table in the manual.
 """
@@ -130,6 +130,8 @@ def regressions():
         "regression.md", "short", markdown(["n", "slopes", "normal", "t, 3 df", "skewed NIG"], rows)
     )
 
+
+def shapes():
     rows = [
         [kappa, size, *percent(repeat(2000, shapes_covered, kappa, size).mean(axis=0)[1:])]
         for kappa in (0.3, 1.5)
@@ -270,6 +272,8 @@ def risk():
 
 
 if __name__ == "__main__":
-    studies = {study.__name__: study for study in (coverage, regressions, joint, power, risk)}
+    studies = {
+        study.__name__: study for study in (coverage, regressions, shapes, joint, power, risk)
+    }
     for name in sys.argv[1:] or studies:
         studies[name]()

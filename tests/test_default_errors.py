@@ -395,3 +395,14 @@ def test_a_regressions_errors_and_score_test_in_any_units(capm, unit):
 def test_many_waits_of_zero_are_not_called_clustered(rng):
     waits = rng.exponential(size=(20, 200)) * (rng.random((20, 200)) < 0.4)
     assert sum(ns.ExponentialModel(row).fit().cov_type == "sandwich" for row in waits) >= 18
+
+
+def test_a_kappa_on_the_edge_gets_its_profile_interval(edge_sample):
+    results = ns.NIGModel(edge_sample, exog_scale=np.ones(250)).fit(cov_type="nonrobust")
+    assert results.params["kappa"] == 0
+    lower, upper = results.conf_int().loc["kappa"]
+    at_upper = results.model.fit_constrained({"kappa": upper})
+    assert lower == 0
+    assert_allclose(2 * (results.llf - at_upper.llf), stats.chi2.ppf(0.95, 1), rtol=1e-4)
+    results.remove_data()
+    assert results.conf_int().loc["kappa", 1] == upper

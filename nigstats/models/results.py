@@ -92,6 +92,7 @@ class LawResults(BaseResults, Generic[Frozen]):
         self._fit: Fit | None = None
         self._notes = found.notes
         self._kept_dist_args: tuple[Any, ...] | None = None  # see `remove_data`
+        self._kappa_intervals: dict[float, Floats] = {}  # by alpha
         self.boundary = verdict.boundary
         self.tied_share = found.tied_share
         self.mle_settings = found.settings.as_dict()
@@ -131,6 +132,7 @@ class LawResults(BaseResults, Generic[Frozen]):
         super()._compute_before_dropping_data()
         _ = self._spread_test
         _ = self._skew_range
+        _ = self.conf_int()  # as the summary shows them
         self.model.data.ynames = self.model.endog_names
         if self._rows_differ_in_shape and self.model.endog is not None:
             self._kept_dist_args = tuple(map(_scalar_if_constant, self.dist.args))
@@ -200,17 +202,35 @@ class LawResults(BaseResults, Generic[Frozen]):
             "wald" goes by the standard errors; for a parameter that can only be positive it
             reaches further up than down. "profile" gives the values that `compare_lr_test` does
             not reject, at some ten fits a parameter. Such an interval is open-ended, with an end
-            of 0 or infinity, if it reaches the edge of the family.
+            of 0 or infinity, if it reaches the edge of the family. A kappa of 0, on that edge, has
+            no standard error and gets its profile interval by either method.
         """
-        if _inputs.option(method, "method", ("wald", "profile")) == "wald":
-            return self.model.family.intervals(self.params, self.bse, self._reference, alpha)
-        self._check_likelihood_test("A profile interval", self.mle_retvals["converged"])
-        uncertainty = self._for_likelihood_ratio()
+        if _inputs.option(method, "method", ("wald", "profile")) == "profile":
+            self._check_likelihood_test("A profile interval", self.mle_retvals["converged"])
+            return self._profile(self._for_likelihood_ratio(), alpha, ~self._fixed)
+        bounds = self.model.family.intervals(self.params, self.bse, self._reference, alpha)
+        if self._has_kappa_on_edge:
+            bounds[-1] = self._kappa_interval(alpha)
+        return bounds
+
+    def _profile(self, uncertainty: Uncertainty, alpha: float, wanted: Mask) -> Floats:
         effects = np.hstack([uncertainty.widening(row[None]) for row in uncertainty.params])
-        with np.errstate(invalid="ignore"):
-            widths = np.sqrt(effects)
+        widths = np.sqrt(np.where(wanted & (effects > 0), effects, np.nan))
         critical = self._reference._replace(factor=1.0).critical(alpha)
         return profile.intervals(self.as_fit(), self.llf, self.bse / widths, critical * widths)
+
+    @property
+    def _has_kappa_on_edge(self) -> bool:
+        is_reached = bool(self.boundary) and self.mle_retvals["converged"]
+        return is_reached and not self.model.family.classical and not self._fixed[-1]
+
+    def _kappa_interval(self, alpha: float) -> Floats:
+        """Return the profile interval of a kappa of 0, which has no standard error."""
+        has_data = self._fit is not None or self.model.endog is not None
+        if has_data and alpha not in self._kappa_intervals:
+            is_kappa = np.arange(self.params.size) == self.params.size - 1
+            self._kappa_intervals[alpha] = self._profile(self._uncertainty, alpha, is_kappa)[-1]
+        return self._kappa_intervals.get(alpha, np.full(2, np.nan))
 
     def _check_likelihood_test(self, what: str, converged: bool) -> None:
         """Raise or warn unless a test from the likelihood keeps its size here."""

@@ -82,7 +82,7 @@ def _from_format_2(state: dict[str, Any]) -> None:
         state["_data_attr"] = ["endog", "exog", "_groups"]
     else:
         factors = _univariate_factors(*state.pop("_uncertainty"))
-        state |= {"_inference": None, "_fit": None, "_kept_dist_args": None}
+        state |= {"_inference": None, "_fit": None, "_kept_dist_args": None, "_kappa_intervals": {}}
     is_default = kind in ("nonrobust", "small-sample")
     description = options.pop("description", None)
     state |= {

@@ -78,8 +78,11 @@ def _interval(fit: Fit, llf: float, place: int, error: float, critical: float) -
 
 @np.errstate(all="ignore")
 def intervals(fit: Fit, llf: float, errors: Floats, criticals: Floats) -> Floats:
-    """Return, for each free parameter, the values whose deviance is below its critical squared."""
+    """Return, for each parameter, the values whose deviance is below its critical squared.
+
+    A parameter whose critical value is NaN is left out.
+    """
     found = np.full((fit.params.size, 2), np.nan)
-    for place in np.flatnonzero(~fit.estimator.restrictions.fixed & (criticals > 0)):
+    for place in np.flatnonzero(~np.isnan(criticals)):
         found[place] = _interval(fit, llf, int(place), errors[place], criticals[place])
     return found
