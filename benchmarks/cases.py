@@ -194,7 +194,7 @@ def _with_errors(*data, **options):
 
 
 def fitting():
-    for size, targets in ((36, (10, None)), (60, (10, None)), (250, (15, 8)), (5030, (30, 20))):
+    for size, targets in ((36, (10, None)), (60, (10, None)), (250, (15, 7)), (5030, (30, 20))):
         for series in (SP500, NASDAQ, OIL):
             x = series.iloc[-size:]
             peers = scipy_fit(x) | {"fBasics": (("nigFit(x, doplot = FALSE, trace = FALSE)", x), 1)}
@@ -296,6 +296,8 @@ def workflows():
         windows = np.lib.stride_tricks.sliding_window_view(series, 250)
         loop = scipy_fits(windows[:: len(windows) // 60], len(windows))
         yield Case("RollingNIG, 250 days", series.size, ns.RollingNIG(series, 250).fit, loop, 150)
+        rolling = ns.RollingNIG(series, 250)
+        yield Case("the same, with its errors", series.size, lambda r=rolling: r.fit().bse, loop)
         yield Case("backtest", series.size, partial(ns.backtest, series), loop, 100)
         if series.size == 5030:
             yield Case("backtest(step=1)", 5030, partial(ns.backtest, series, step=1), loop)
