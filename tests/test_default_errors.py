@@ -249,12 +249,13 @@ def test_the_normal_model_is_exact(rng, size):
     assert_allclose(*intervals)
 
 
-def test_positive_parameters_have_intervals_in_the_log(returns, rng):
+def test_positive_parameters_have_intervals_that_lean_upwards(returns, rng):
     results = ns.NIGModel(returns).fit()
     reach = stats.t.ppf(0.975, 7) * results.bse / results.params
-    for name in ("alpha", "delta"):
-        expected = results.params[name] * np.exp([-reach[name], reach[name]])
-        assert_allclose(results.conf_int().loc[name], expected)
+    relative = results.conf_int().div(results.params, axis=0)
+    sides = np.array([-1, 1])
+    assert_allclose(relative.loc["delta"], np.exp(sides * reach["delta"]))
+    assert_allclose(relative.loc["alpha"], (1 + sides * reach["alpha"] / 2) ** 2)
     # An estimate near zero gets no endless interval.
     near_normal = (
         ns.NIGModel(y, exog_scale=np.ones(300)).fit() for y in rng.normal(size=(40, 300))

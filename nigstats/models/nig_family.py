@@ -20,6 +20,7 @@ from nigstats._types import Floats, Real
 from nigstats.distributions.nig import norminvgauss
 from nigstats.distributions.normal import norm
 from nigstats.models import fisher
+from nigstats.models._inference.reference import Reference, root_intervals
 from nigstats.models.family import Args, Estimate, Expansion, Family, Inference, Part, mean_design
 
 # Below this |beta| / alpha, rounding the parameters costs no likelihood.
@@ -146,6 +147,15 @@ class NIGFamily(Family):
         point = self._point(jet.variables(params[None], curvature=True))
         _, *found = OneLaw.of(Sample.raw(data)).derivatives(jet.values(point), np.zeros(1, np.intp))
         return jet.pull_back(point, *found)[1][0]
+
+    def intervals(
+        self, params: Floats, errors: Floats, reference: Reference, alpha: float
+    ) -> Floats:
+        """Return the parameters' 1 - alpha intervals; the law's alpha has a scale of its own."""
+        bounds = super().intervals(params, errors, reference, alpha)
+        first = self.own.start
+        bounds[first] = root_intervals(params[first], reference.critical(alpha) * errors[first])
+        return bounds
 
     def parts(self, params: Floats, data: Data) -> list[Part]:
         """Return the mean, log std, s and kappa."""

@@ -13,7 +13,7 @@ from nigstats._batches import Workers
 from nigstats._types import Floats
 from nigstats.models._inference import batches
 from nigstats.models._inference.batches import Errors
-from nigstats.models._inference.reference import Reference, intervals
+from nigstats.models._inference.reference import Reference, intervals, root_intervals
 from nigstats.models._inference.request import checked_kind
 from nigstats.models._inference.widening import DEFAULT_BLOCKS
 from nigstats.risk import estimates, pictures
@@ -93,8 +93,9 @@ class RollingNIGResults:
         bse, cov_type = self._errors
         by_blocks = Reference(DEFAULT_BLOCKS - 1).critical(alpha)
         critical = np.where(cov_type == "blocks", by_blocks, Reference().critical(alpha))
-        positive = self.params.columns.isin(["alpha", "delta"])
-        bounds = intervals(self.params.to_numpy(), critical[:, None] * bse, positive)
+        params, reach = self.params.to_numpy(), critical[:, None] * bse
+        bounds = intervals(params, reach, self.params.columns == "delta")
+        bounds[:, 0] = root_intervals(params[:, 0], reach[:, 0])  # alpha's
         columns = pd.MultiIndex.from_product([self.params.columns, ["lower", "upper"]])
         return pd.DataFrame(bounds.reshape(len(bounds), -1), self.params.index, columns)
 

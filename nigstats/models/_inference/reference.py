@@ -49,6 +49,17 @@ def intervals(estimates: Floats, reach: Floats, positive: Mask | bool = False) -
     return np.stack([lower, upper], axis=-1)
 
 
+@np.errstate(all="ignore")
+def root_intervals(estimates: Floats, reach: Floats) -> Floats:
+    """Return intervals that are symmetric in the square root, which suits alpha.
+
+    Its estimate is too high if a sample misses the wildest days, so the log would lean too far up.
+    """
+    roots = np.sqrt(estimates)
+    root_reach = reach / (2 * roots)
+    return np.stack([np.maximum(roots - root_reach, 0.0), roots + root_reach], axis=-1) ** 2
+
+
 def chi_square_tail(statistic: float, df: float, df_denom: float = np.inf) -> float:
     """Return the p-value of a chi-square statistic whose variance has `df_denom` of freedom."""
     if np.isinf(df_denom):

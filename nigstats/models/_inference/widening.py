@@ -13,10 +13,8 @@ from nigstats._types import Floats, Indices
 
 # Few and long runs of rows hold whole spells of volatility. Sixteen cover up to 6 points less.
 DEFAULT_BLOCKS = 8
-# A wave that the design has partly fitted is divided by this power of what is left of it. That is
-# halfway between HC2's power, under which joint tests of periods reject far too often, and HC3's.
-_RESTORING_POWER = 0.75
-_LEAST_LEFT_OVER = 0.05
+# A wave of which the design leaves less than this share is restored as if it left that much.
+_LEAST_LEFT_OVER = 0.1
 
 
 def at_least_hessian(covariance: Floats, most: float = np.inf) -> Floats:
@@ -93,10 +91,10 @@ def between_shifts(parts: Sequence[tuple[Floats, Floats, Floats]]) -> Floats:
         waves = fft.rfft(basis.T, length)
         # A design that follows a wave has taken that wave out of the residuals, as a row of high
         # leverage takes out its own error.
-        left_over = np.maximum(
-            1 - (waves.real**2 + waves.imag**2).sum(axis=0) / size, _LEAST_LEFT_OVER
-        )
-        restored = fft.rfft(residuals, length) / left_over**_RESTORING_POWER
+        leverage = (waves.real**2 + waves.imag**2).sum(axis=0) / size
+        left_over = np.maximum(1 - leverage, _LEAST_LEFT_OVER)
+        # As in HC4, the correction grows with the leverage: from HC2's power to HC3's.
+        restored = fft.rfft(residuals, length) / left_over ** np.clip(leverage, 0.5, 1.0)
         spectrum = spectrum + (triangle @ jacobian).T @ waves * restored.conj()
     steps = fft.irfft(spectrum, length)
     return steps @ steps.T / size
