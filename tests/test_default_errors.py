@@ -407,3 +407,16 @@ def test_a_kappa_on_the_edge_gets_its_profile_interval(edge_sample):
     assert_allclose(2 * (results.llf - at_upper.llf), stats.chi2.ppf(0.95, 1), rtol=1e-4)
     results.remove_data()
     assert results.conf_int().loc["kappa", 1] == upper
+
+
+def test_a_profile_interval_under_a_large_design_effect(prices):
+    returns = ns.returns(prices)
+    recent = np.log(returns.sp500.abs().ewm(alpha=0.06).mean().shift().bfill()).rename("recent")
+    model = ns.NIGModel(
+        returns.nasdaq, sm.add_constant(returns.sp500), exog_scale=sm.add_constant(recent)
+    )
+    results = model.fit()
+    assert results.bse["scale_const"] > 10 * model.fit(cov_type="nonrobust").bse["scale_const"]
+    ends = results.conf_int(method="profile").loc["scale_const"]
+    held = [model.fit_constrained({"scale_const": end}) for end in ends]
+    assert_allclose([results.compare_lr_test(fit).pvalue for fit in held], 0.05, rtol=1e-4)

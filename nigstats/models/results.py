@@ -215,9 +215,9 @@ class LawResults(BaseResults, Generic[Frozen]):
 
     def _profile(self, uncertainty: Uncertainty, alpha: float, wanted: Mask) -> Floats:
         effects = np.hstack([uncertainty.widening(row[None]) for row in uncertainty.params])
-        widths = np.sqrt(np.where(wanted & (effects > 0), effects, np.nan))
+        effects[~wanted] = np.nan
         critical = self._reference._replace(factor=1.0).critical(alpha)
-        return profile.intervals(self.as_fit(), self.llf, self.bse / widths, critical * widths)
+        return profile.intervals(self.as_fit(), self.llf, self.bse, effects, critical)
 
     @property
     def _has_kappa_on_edge(self) -> bool:

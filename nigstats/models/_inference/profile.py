@@ -47,12 +47,14 @@ def _end(excess: Callable[[float], float], start: float, step: float) -> float:
     return np.copysign(np.inf, step)
 
 
-def _interval(fit: Fit, llf: float, place: int, error: float, critical: float) -> list[float]:
+def _interval(
+    fit: Fit, llf: float, place: int, error: float, effect: float, critical: float
+) -> list[float]:
     estimator, (value_at, start, step) = fit.estimator, _axis(fit, place, error)
     known: dict[float, float] = {}
 
     def excess(coordinate: float) -> float:
-        """Return the root of the deviance less its critical value, which is nearly linear."""
+        """Return the root of the scaled deviance, which is nearly linear, less `critical`."""
         if (value := value_at(coordinate)) not in known:
             try:
                 held = estimator.restrictions.also(place, value, estimator.family)
@@ -67,7 +69,7 @@ def _interval(fit: Fit, llf: float, place: int, error: float, critical: float) -
             elif found.status[0] not in (Status.OK, Status.NOT_CONVERGED):
                 supremum = llf  # unbounded there
             known[value] = (
-                np.sqrt(np.clip(np.nan_to_num(2 * (llf - supremum), nan=np.inf), 0.0, 1e6))
+                np.sqrt(np.clip(np.nan_to_num(2 * (llf - supremum) / effect, nan=np.inf), 0.0, 1e6))
                 - critical
             )
         return known[value]
@@ -77,12 +79,12 @@ def _interval(fit: Fit, llf: float, place: int, error: float, critical: float) -
 
 
 @np.errstate(all="ignore")
-def intervals(fit: Fit, llf: float, errors: Floats, criticals: Floats) -> Floats:
-    """Return, for each parameter, the values whose deviance is below its critical squared.
+def intervals(fit: Fit, llf: float, errors: Floats, effects: Floats, critical: float) -> Floats:
+    """Return the values whose deviance, over the design effect, is below `critical` squared.
 
-    A parameter whose critical value is NaN is left out.
+    A parameter whose design effect is NaN is left out.
     """
     found = np.full((fit.params.size, 2), np.nan)
-    for place in np.flatnonzero(~np.isnan(criticals)):
-        found[place] = _interval(fit, llf, int(place), errors[place], criticals[place])
+    for place in np.flatnonzero(effects > 0):
+        found[place] = _interval(fit, llf, int(place), errors[place], effects[place], critical)
     return found

@@ -11,7 +11,7 @@ from scipy import fft
 
 from nigstats._types import Floats, Indices
 
-# Few and long runs of rows hold whole spells of volatility. Sixteen cover up to 6 points less.
+# Few and long runs of rows hold whole spells of volatility.
 DEFAULT_BLOCKS = 8
 # A wave of which the design leaves less than this share is restored as if it left that much.
 _LEAST_LEFT_OVER = 0.1
