@@ -15,6 +15,13 @@ _TIME_NAME = re.compile(r"(\w+[ _])?date|(date[ _]?)?time(stamp)?|year|month", r
 _ISO_DATE = r"\s*\d{4}[-/]\d\d?([-/]\d\d?)?([T ].*)?"
 _OFFSET = r"(:\d\d(?:\.\d+)?)\s*(Z|[+-]\d\d(?::?\d\d)?)\s*$"
 _LEAST_YEAR = 1000
+# The least and the most hours that usually lie between rows, by the period's name.
+_PERIOD_HOURS = {
+    "hour": (0.95, 1.05),
+    "day": (20, 4 * 24),
+    "week": (6 * 24, 8 * 24),
+    "month": (27 * 24, 33 * 24),
+}
 _PARSE = "frame.index = pd.to_datetime(frame.index, format=...), as with format='%d/%m/%Y'"
 
 
@@ -128,6 +135,26 @@ def dates_of(index: pd.Index | None) -> pd.Index | None:
     else:
         dates = None
     return None if dates is None or dates.hasnans else dates
+
+
+def runs_backwards(index: pd.Index) -> bool:
+    """Tell whether the labels are dates, with the newest first."""
+    dates = dates_of(index)
+    return dates is not None and len(dates) > 1 and dates[0] > dates[-1]
+
+
+def period_name(index: pd.Index) -> str:
+    """Return what to call the time from one row to the next: "day", "hour", or just "period"."""
+    if isinstance(index, pd.PeriodIndex):
+        index = index.to_timestamp()
+    dates = dates_of(index)
+    if dates is not None and pd.api.types.is_numeric_dtype(dates) and _are_dates(dates):
+        dates = pd.to_datetime(dates.astype(int).astype(str), format="%Y%m%d", errors="coerce")
+    if not isinstance(dates, pd.DatetimeIndex | pd.TimedeltaIndex) or len(dates) < 2:
+        return "period"
+    hours = abs(dates[1:] - dates[:-1]).median() / pd.Timedelta(hours=1)
+    names = (name for name, (least, most) in _PERIOD_HOURS.items() if least <= hours <= most)
+    return next(names, "period")
 
 
 def order_of(dates: pd.Index | None) -> Rows:

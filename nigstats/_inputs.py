@@ -162,6 +162,14 @@ def confidence(value: ArrayLike, name: str = "level") -> Any:
     return level
 
 
+def outside_share(confidence: ArrayLike) -> Floats:
+    """Return the probability on each side of a central interval that holds `confidence`."""
+    mass = floats(confidence, "confidence")
+    rule = "confidence must be between 0 and 1 inclusive"
+    require(~((mass < 0) | (mass > 1)), rule, confidence=mass)
+    return (1 - mass) / 2
+
+
 def significance(alpha: float) -> float:
     """Return statsmodels' `alpha`, one minus the coverage of an interval."""
     require(0 < alpha < 1, "alpha must lie between 0 and 1, such as 0.05 for 95%", alpha=alpha)

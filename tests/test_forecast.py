@@ -15,7 +15,7 @@ from scipy import integrate, optimize, stats
 from statsmodels.tools.sm_exceptions import EstimationWarning
 
 import nigstats as ns
-from nigstats.risk.volatility import robust_level
+from nigstats.risk.averages import robust_level
 
 VOLATILITIES = ["blend", "ewma", "gjr", None]
 

@@ -116,10 +116,7 @@ class DropIn(rv_continuous, Generic[Frozen]):
 
     def interval(self, confidence: ArrayLike, *args: Any, **kwds: Any) -> tuple[Values, Values]:
         """Return the interval with this probability and equal tails."""
-        mass = _inputs.floats(confidence, "confidence")
-        rule = "confidence must be between 0 and 1 inclusive"
-        _inputs.require(~((mass < 0) | (mass > 1)), rule, confidence=mass)
-        tail = (1 - mass) / 2
+        tail = _inputs.outside_share(confidence)
         return self.ppf(tail, *args, **kwds), self.isf(tail, *args, **kwds)
 
     def _valid(self, loc: Real, scale: Real, *shapes: Real) -> Real:

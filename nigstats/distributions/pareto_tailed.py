@@ -1,11 +1,14 @@
 """An NIG law whose tails are replaced by generalised Pareto laws."""
 
+import math
+from collections.abc import Callable
 from dataclasses import dataclass, replace
+from functools import cached_property
 from typing import Any, NamedTuple, Self
 
 import numpy as np
 from numpy.typing import ArrayLike
-from scipy import special
+from scipy import integrate, special
 
 from nigstats import _inputs
 from nigstats._types import Floats, Real, Values
@@ -56,14 +59,27 @@ class ParetoTail(NamedTuple):
         """Return the mean distance within the outermost share."""
         return (self.distance(share) + self.scale) / (1 - self.shape)
 
+    def moment(self, order: int) -> Real:
+        """Return the mean of (start + distance)**order, which is infinite from order 1 / shape."""
+        total = self.start**order
+        of_distance = 1.0
+        for power in range(1, order + 1):
+            of_distance = of_distance * power * self.scale / (1 - power * self.shape)
+            total = total + math.comb(order, power) * self.start ** (order - power) * of_distance
+        return np.where(order * self.shape >= 1, np.inf, total)
+
+    def entropy(self) -> Real:
+        """Return the entropy of the tail by itself."""
+        return np.log(self.scale) + self.shape + 1
+
 
 @dataclass(frozen=True)
 class ParetoTailed:
     """The law of a forecast: an NIG law between two quantiles, and Pareto tails beyond them.
 
     Between the joints, the NIG's probabilities are bent smoothly, so that the density is
-    continuous. The methods are those of a frozen scipy distribution, and broadcast with any
-    arrays in the fields.
+    continuous. It has the methods of a frozen scipy distribution, and the package's tail means and
+    risk measures. They broadcast with any arrays in the fields, and give NaN where those are NaN.
 
     Attributes
     ----------
@@ -91,13 +107,16 @@ class ParetoTailed:
             self, body=(a, b, factor * loc + shift, factor * scale), lower=lower, upper=upper
         )
 
+    @cached_property
     def _mirrored(self) -> Self:
+        """The law of -X."""
         a, b, loc, scale = self.body
         lower, upper = (tail._replace(start=-tail.start) for tail in (self.upper, self.lower))
         return replace(self, body=(a, -b, -loc, scale), lower=lower, upper=upper)
 
+    @cached_property
     def _between(self) -> tuple[Real, Real, _Bend]:
-        """Return the NIG's cdf at the lower joint, its mass between the joints, and their bend."""
+        """The NIG's cdf at the lower joint, its mass between the joints, and their bend."""
         tails = self.lower, self.upper
         low, high = (norminvgauss.cdf(tail.start, *self.body) for tail in tails)
         ratio = self.share * (high - low) / (1 - 2 * self.share)
@@ -117,7 +136,7 @@ class ParetoTailed:
             np.log(self.share / tail.scale) + (1 + tail.shape) * tail.log_share(abs(x - tail.start))
             for tail in (self.lower, self.upper)
         )
-        low, mass, bend = self._between()
+        low, mass, bend = self._between
         factor = (
             bend.slope((norminvgauss.cdf(x, *self.body) - low) / mass) * (1 - 2 * self.share) / mass
         )
@@ -130,7 +149,7 @@ class ParetoTailed:
     @np.errstate(all="ignore")
     def cdf(self, x: ArrayLike) -> Values:
         """Return P(X <= x)."""
-        x, (low, mass, bend) = _inputs.floats(x, "x"), self._between()
+        x, (low, mass, bend) = _inputs.floats(x, "x"), self._between
         below, above = (
             self.share * np.exp(tail.log_share(abs(x - tail.start)))
             for tail in (self.lower, self.upper)
@@ -143,9 +162,21 @@ class ParetoTailed:
             1 - above,
         )
 
+    @np.errstate(all="ignore")
+    def logcdf(self, x: ArrayLike) -> Values:
+        """Return log P(X <= x)."""
+        x = _inputs.floats(x, "x")
+        below = np.log(self.share) + self.lower.log_share(self.lower.start - x)
+        above = np.log1p(-self.share * np.exp(self.upper.log_share(x - self.upper.start)))
+        return self._by_region(x, below, np.log(self.cdf(x)), above)
+
+    def logsf(self, x: ArrayLike) -> Values:
+        """Return log P(X > x)."""
+        return self._mirrored.logcdf(-_inputs.floats(x, "x"))
+
     def sf(self, x: ArrayLike) -> Values:
         """Return P(X > x)."""
-        return self._mirrored().cdf(-_inputs.floats(x, "x"))
+        return self._mirrored.cdf(-_inputs.floats(x, "x"))
 
     @np.errstate(all="ignore")
     def ppf(self, q: ArrayLike) -> Values:
@@ -156,7 +187,7 @@ class ParetoTailed:
             q <= self.share, below, self.upper.start + self.upper.distance((1 - q) / self.share)
         )
         if (inside := (q > self.share) & (q < 1 - self.share)).any():
-            low, mass, bend = self._between()
+            low, mass, bend = self._between
             levels = np.where(
                 inside, low + mass * bend.inverse((q - self.share) / (1 - 2 * self.share)), 0.5
             )
@@ -165,42 +196,163 @@ class ParetoTailed:
 
     def isf(self, q: ArrayLike) -> Values:
         """Return the x with P(X > x) = q."""
-        return -self._mirrored().ppf(q)
-
-    def rvs(self, size: int | tuple[int, ...] | None = None, random_state: Any = None) -> Values:
-        """Return random draws."""
-        size = np.shape(self.lower.start) if size is None else size
-        return self.ppf(check_random_state(random_state).uniform(size=size))
-
-    def _body_integral(self, q: Real) -> Real:
-        """Return the integral of the quantiles, from the lower joint's probability to q."""
-        width = np.broadcast_to(
-            q - self.share, np.broadcast_shapes(np.shape(q), np.shape(self.lower.start))
-        )
-        return width * np.tensordot(
-            _WEIGHTS, self.ppf(self.share + np.multiply.outer(_NODES, width)), 1
-        )
-
-    def mean(self) -> Values:
-        """Return the mean."""
-        lower, upper = self.lower, self.upper
-        tails = lower.start - lower.mean_distance(1.0) + upper.start + upper.mean_distance(1.0)
-        return self.share * tails + self._body_integral(1 - self.share)
+        return -self._mirrored.ppf(q)
 
     def median(self) -> Values:
         """Return the median."""
         return self.ppf(0.5)
 
+    def interval(self, confidence: ArrayLike) -> tuple[Values, Values]:
+        """Return the interval with this probability and equal tails."""
+        tail = _inputs.outside_share(confidence)
+        return self.ppf(tail), self.isf(tail)
+
+    def support(self) -> tuple[Values, Values]:
+        """Return the ends of the real line."""
+        return self.interval(1.0)
+
+    def rvs(self, size: int | tuple[int, ...] | None = None, random_state: Any = None) -> Values:
+        """Return independent draws; for an array of laws, `size` must end with its shape."""
+        shape = np.shape(self.lower.start)
+        uniforms = check_random_state(random_state).uniform(size=shape if size is None else size)
+        ends = zip(shape[::-1], np.shape(uniforms)[::-1], strict=False)
+        if np.ndim(uniforms) < len(shape) or any(own not in (1, asked) for own, asked in ends):
+            raise ValueError(
+                f"size must end with the shape of the laws, as {(1000, *shape)} does; got {size}."
+            )
+        return self.ppf(uniforms)
+
+    def _body_integral(self, q: Real, function: Callable[[Real], Real] = np.positive) -> Real:
+        """Integrate a function of the quantiles, from the lower joint's probability to q."""
+        shape = np.broadcast_shapes(np.shape(q), np.shape(self.lower.start))
+        width = np.broadcast_to(q - self.share, shape)
+        quantiles = self.ppf(self.share + np.multiply.outer(_NODES, width))
+        return width * np.tensordot(_WEIGHTS, function(quantiles), 1)
+
+    @np.errstate(all="ignore")
+    def moment(self, order: int) -> Values:
+        """Return E[X**order]: infinite if a tail's part is, and NaN if two such parts cancel."""
+        _inputs.require(order >= 0 and order % 1 == 0, "order must be a whole number", order=order)
+        order = int(order)
+        below = (-1) ** order * self._mirrored.upper.moment(order)
+        body = self._body_integral(1 - self.share, lambda x: x**order)
+        return self.share * (below + self.upper.moment(order)) + body
+
+    def mean(self) -> Values:
+        """Return the mean."""
+        return self.moment(1)
+
+    @cached_property
+    def _centred(self) -> tuple[Self, Real]:
+        """The law of (X - mean) / unit, whose powers cannot overflow, and that unit."""
+        unit = self.upper.start - self.lower.start
+        return self.moved(-self.mean() / unit, 1 / unit), unit
+
+    def std(self) -> Values:
+        """Return the standard deviation, which is infinite if a tail's shape reaches 1/2."""
+        centred, unit = self._centred
+        return unit * np.sqrt(centred.moment(2))
+
+    def var(self) -> Values:
+        """Return the variance."""
+        return self.std() ** 2
+
+    @np.errstate(all="ignore")
+    def _standard_moment(self, order: int) -> Values:
+        centred, _ = self._centred
+        return centred.moment(order) / centred.moment(2) ** (order / 2)
+
+    def stats(self, moments: str = "mv") -> Any:
+        """Return those of the mean, variance, skewness and excess kurtosis in `moments="mvsk"`."""
+        methods = {
+            "m": self.mean,
+            "v": self.var,
+            "s": lambda: self._standard_moment(3),
+            "k": lambda: self._standard_moment(4) - 3,
+        }
+        found = tuple(method() for letter, method in methods.items() if letter in moments)
+        return found[0] if len(found) == 1 else found
+
+    def entropy(self) -> Values:
+        """Return the differential entropy."""
+        tails = self.lower.entropy() + self.upper.entropy() - 2 * np.log(self.share)
+        return self.share * tails - self._body_integral(1 - self.share, self.logpdf)
+
+    def expect(
+        self,
+        func: Callable[[float], Any] | None = None,
+        lb: float | None = None,
+        ub: float | None = None,
+        conditional: bool = False,
+        **kwds: Any,
+    ) -> float:
+        """Return the integral of func(x) pdf(x) from lb to ub, or its mean there if `conditional`.
+
+        By default `func` is x itself. Other keywords go to `scipy.integrate.quad`, which integrates
+        over probabilities.
+        """
+        if np.ndim(self.lower.start):
+            raise ValueError("expect takes one law. Select a series first: forecast[name].dist.")
+        function = np.positive if func is None else func
+        low = -np.inf if lb is None else lb
+        high = np.inf if ub is None else ub
+        # Each half is taken from its own end, where small probabilities keep their digits.
+        halves = (self.ppf, self.cdf([low, high])), (self.isf, self.sf([high, low]))
+        integral = 0.0
+        mass = 0.0
+        for quantile, shares in halves:
+            outer, inner = np.minimum(shares, 0.5)
+            integral += _over_shares(function, quantile, (outer, inner), float(self.share), kwds)
+            mass += inner - outer
+        if not conditional:
+            return integral
+        return integral / mass if mass else np.nan
+
+    @np.errstate(all="ignore")
+    def _mean_of_lowest(self, q: Real) -> Values:
+        """Return the mean of X within its lowest share q."""
+        in_tail = np.minimum(q, self.share)
+        total = in_tail * (self.lower.start - self.lower.mean_distance(in_tail / self.share))
+        if np.any(q > self.share):
+            body = self._body_integral(np.minimum(q, 1 - self.share))
+            total = total + np.where(q > self.share, body, 0.0)
+        if np.any(q > 1 - self.share):
+            # The whole upper tail, less its part beyond the quantile.
+            beyond = np.minimum(1 - q, self.share)
+            whole = self.share * (self.upper.start + self.upper.mean_distance(1.0))
+            rest = beyond * (self.upper.start + self.upper.mean_distance(beyond / self.share))
+            total = total + whole - np.where(beyond > 0, rest, 0.0)
+        return total / q
+
+    def mean_below(self, x: ArrayLike) -> Values:
+        """Return E[X | X <= x]."""
+        return self._mean_of_lowest(self.cdf(x))
+
+    def mean_above(self, x: ArrayLike) -> Values:
+        """Return E[X | X > x]."""
+        return -self._mirrored.mean_below(-_inputs.floats(x, "x"))
+
     def value_at_risk(self, level: ArrayLike) -> Values:
         """Return the loss, -X, that is exceeded with probability 1 - level."""
         return -self.ppf(1 - _inputs.confidence(level))
 
-    @np.errstate(all="ignore")
     def expected_shortfall(self, level: ArrayLike) -> Values:
         """Return the mean loss, -X, beyond the value at risk."""
-        q = 1 - _inputs.confidence(level)
-        outer = np.minimum(q, self.share)
-        total = outer * (self.lower.start - self.lower.mean_distance(outer / self.share))
-        if np.any(q > self.share):
-            total = total + np.where(q > self.share, self._body_integral(q), 0.0)
-        return -total / q
+        return -self._mean_of_lowest(1 - _inputs.confidence(level))
+
+
+def _over_shares(
+    function: Callable[[Any], Any],
+    quantile: Callable[[float], Values],
+    shares: tuple[float, float],
+    joint: float,
+    options: dict[str, Any],
+) -> float:
+    """Integrate a function of the quantiles between two probabilities, in a piece for each side."""
+    first, last = shares
+    middle = np.clip(joint, min(shares), max(shares))
+    options = {"epsabs": 0.0, "limit": 200} | options
+    return sum(
+        integrate.quad(lambda p: function(quantile(p)), *ends, **options)[0]
+        for ends in ((first, middle), (middle, last))
+    )

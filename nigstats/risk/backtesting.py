@@ -11,9 +11,10 @@ import pandas as pd
 from numpy.typing import ArrayLike
 from statsmodels.tools.sm_exceptions import EstimationWarning
 
-from nigstats import _batches, _inputs
+from nigstats import _batches, _dates, _inputs
 from nigstats._batches import Workers
 from nigstats._types import Floats, Indices, Labelled
+from nigstats.risk.averages import FEWEST_MOVES
 from nigstats.risk.forecaster import (
     TOO_FEW,
     WARM_UP,
@@ -23,11 +24,11 @@ from nigstats.risk.forecaster import (
     Window,
 )
 from nigstats.risk.horizons import autocorrelations, check_horizons, growth
+from nigstats.risk.moves import Moves
 from nigstats.risk.report import Backtest, Record
-from nigstats.risk.series import Returns
+from nigstats.risk.series import Returns, given
 from nigstats.risk.shocks import MODELS
-from nigstats.risk.units import RETURNS
-from nigstats.risk.volatility import FEWEST_MOVES
+from nigstats.risk.units import RETURNS, periods_of
 
 
 class Plan(NamedTuple):
@@ -61,55 +62,63 @@ class Plan(NamedTuple):
 class _Schedule:
     """The periods of one series, and the windows that forecast them."""
 
-    def __init__(self, forecaster: Forecaster, returns: Floats, plan: Plan) -> None:
+    def __init__(self, forecaster: Forecaster, moves: Moves, plan: Plan) -> None:
         _, horizon, first, step = plan
-        self._forecaster, self._returns, self._first = forecaster, returns, first
-        self._horizon = horizon
-        self.starts = np.arange(first, returns.size - horizon + 1, horizon)
-        moves_before = np.append(0, np.cumsum(returns != 0))
+        self._forecaster = forecaster
+        self._moves = moves
+        self._plan = plan
+        size = moves.known.size - 1
+        self.starts = np.arange(first, size - horizon + 1, horizon)
         refits = self.starts - (self.starts - first) % (step or forecaster.volatility.step)
         if step is None and (early_step := forecaster.volatility.early_step):
             early = np.minimum(self.starts, WARM_UP)
             refits = np.maximum(refits, early - (early - first) % early_step)
-        self.covered = moves_before[refits] >= FEWEST_MOVES
-        self._days = moves_before[self.starts[self.covered]]
+        self.covered = np.minimum(moves.known[refits], moves.known[self.starts]) >= FEWEST_MOVES
+        self._days = moves.known[self.starts[self.covered]]
         refits, bounds = np.unique(refits[self.covered], return_index=True)
-        self._ends, self._bounds = moves_before[refits], np.append(bounds, self._days.size)
-        length = min(forecaster.window or returns.size, returns.size)
+        self._ends = moves.known[refits]
+        self._bounds = np.append(bounds, self._days.size)
+        length = min(forecaster.window or size, size)
         self.chunks = _batches.chunked(np.arange(refits.size), forecaster.volatility.cost * length)
 
-    def growth(self) -> Floats:
+    def growth(self, usual_ratio: Floats) -> Floats:
         """Return each covered period's risk over that of its first day."""
-        if self._horizon == 1:
+        if self._plan.horizon == 1:
             return np.ones(self._days.size)
-        moves = self._returns[self._returns != 0]
-        return growth(self._horizon, autocorrelations(moves)[self._days])
+        autocorrelation = autocorrelations(self._moves.values)[self._days]
+        return growth(self._plan.horizon, autocorrelation, usual_ratio)
 
     def jobs(self) -> Iterator[list[Window]]:
         """Yield the windows of each chunk."""
         if self.chunks:
-            states = self._forecaster.filter(self._returns, self._first)
+            states = self._forecaster.filter(self._moves, self._plan.first)
         for chunk in self.chunks:
             days: list[Indices] = [self._days[self._bounds[i] : self._bounds[i + 1]] for i in chunk]
             yield list(map(partial(self._forecaster.cut, states), self._ends[chunk], days))
 
 
+class _FirstDays(NamedTuple):
+    """The forecasts of some periods' first days, which are the last axis."""
+
+    risk: Floats  # by model, measure and level
+    usual_ratio: Floats
+    reason: np.ndarray  # None, or why a day has no forecast
+
+
 @np.errstate(all="ignore")
-def _forecasts(
-    forecaster: Forecaster, levels: Floats, windows: Sequence[Window]
-) -> tuple[Floats, np.ndarray]:
-    """Return the risk by (model, measure, level, day), and any reason why a day has none."""
-    shocks, reason, mean, scale = forecaster.look_ahead(windows)
+def _forecasts(forecaster: Forecaster, levels: Floats, windows: Sequence[Window]) -> _FirstDays:
+    shocks, reason, mean, scale, usual_ratio = forecaster.look_ahead(windows)
     in_force = np.arange(len(windows)).repeat([window.days.size for window in windows])
     risk = np.array([MODELS[model](shocks, levels[:, None]) for model in forecaster.models])
     risk[..., pd.notna(reason)] = np.nan
-    return risk[..., in_force] * scale - mean, reason[in_force]
+    return _FirstDays(risk[..., in_force] * scale - mean, usual_ratio, reason[in_force])
 
 
 def backtest(
     returns: ArrayLike,
     level: ArrayLike = 0.99,
     *,
+    ranges: ArrayLike | None = None,
     horizon: int = 1,
     volatility: VolatilityName = "blend",
     tails: TailsName = "pareto",
@@ -131,8 +140,8 @@ def backtest(
     horizon : int
         The days in a period, from 1 to 63. Periods do not overlap, and a period's return is the
         sum of its days', which suits log returns and profits.
-    volatility, tails, window, decay
-        As for `forecast`.
+    ranges, volatility, tails, window, decay
+        As for `forecast`. Do not shift the ranges: a forecast uses those of earlier rows only.
     min_nobs : int, optional
         The days before the first forecast: 250, or `window` if that is less.
     step : int, optional
@@ -153,25 +162,25 @@ def backtest(
     >>> print(ns.backtest(ns.returns(sp500.load()["Adj Close"])))
     <Backtest of the 99% value at risk: 56 breaches in 4780 days, 47.8 expected>
     """
-    forecaster = Forecaster.of(volatility, tails, window, decay)
+    inputs = given(ranges=ranges)
+    forecaster = Forecaster.of(volatility, tails, window, decay, inputs)
     plan = Plan.of(level, horizon, min_nobs, step, forecaster.warm_up)
-    data = Returns.of(returns)
+    data = Returns.of(returns, inputs)
     records = replay(forecaster, data, plan, workers)
-    names = data.frame.columns if data.is_panel else None
-    return Backtest(records, names, plan.level, plan.horizon, forecaster, RETURNS)
+    return Backtest(records, data, plan.level, plan.horizon, forecaster, RETURNS)
 
 
 def replay(forecaster: Forecaster, data: Returns, plan: Plan, workers: Workers) -> list[Record]:
     """Forecast each period of each series from the days before it."""
     levels = np.ravel(plan.level)
-    series = data.columns()
+    series = list(data.columns())
     if (longest := max(map(len, series))) < plan.first + 2 * plan.horizon:
         raise ValueError(
             f"There are {longest} returns, too few to fit to {plan.first} and forecast two more "
             "periods. Pass a longer series, or lower min_nobs."
         )
 
-    schedules = [_Schedule(forecaster, values, plan) for values in series]
+    schedules = [_Schedule(forecaster, moves, plan) for moves in data.moves()]
     jobs = (job for schedule in schedules for job in schedule.jobs())
     total = sum(len(schedule.chunks) for schedule in schedules)
     parts = iter(
@@ -182,18 +191,19 @@ def replay(forecaster: Forecaster, data: Returns, plan: Plan, workers: Workers) 
         risk = np.full((len(forecaster.models), 2, levels.size, schedule.starts.size), np.nan)
         reason = np.full(schedule.starts.size, TOO_FEW, object)
         if schedule.chunks:
-            found, reasons = zip(*islice(parts, len(schedule.chunks)), strict=True)
-            risk[..., schedule.covered] = schedule.growth() * np.concatenate(found, axis=-1)
-            reason[schedule.covered] = np.concatenate(reasons)
+            fields = zip(*islice(parts, len(schedule.chunks)), strict=True)
+            found = _FirstDays(*(np.concatenate(field, axis=-1) for field in fields))
+            risk[..., schedule.covered] = schedule.growth(found.usual_ratio) * found.risk
+            reason[schedule.covered] = found.reason
         sums = plan.periods(values).sum(axis=1)
         days = column.index[column.notna().to_numpy()][schedule.starts]
         records.append(Record(pd.Series(sums, days, name=name), risk, reason))
 
-    _announce_gaps(records)
+    _announce_gaps(records, data.frame.index, plan.horizon)
     return records
 
 
-def _announce_gaps(records: list[Record]) -> None:
+def _announce_gaps(records: list[Record], rows: pd.Index, horizon: int) -> None:
     reasons = np.concatenate([record.reason for record in records])
     lost = reasons[pd.notna(reasons)]
     short = sum(not record.reason.size for record in records)
@@ -202,8 +212,9 @@ def _announce_gaps(records: list[Record]) -> None:
             f"No window has an estimate: {lost[-1]}. Drop stale prices, or use longer periods."
         )
     if lost.size:
-        message = f"{lost.size} days have no forecast ({lost[0]}); see .reason."
+        periods = periods_of(_dates.period_name(rows), horizon)
+        message = f"{lost.size} {periods} have no forecast ({lost[0]}); see .reason."
         warnings.warn(message, EstimationWarning, stacklevel=4)
     if short:
-        message = f"{short} series have no forecast, since they end within min_nobs days."
+        message = f"{short} series have no forecast, since they end within min_nobs returns."
         warnings.warn(message, EstimationWarning, stacklevel=4)

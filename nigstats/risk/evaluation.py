@@ -12,7 +12,7 @@ from statsmodels.stats.sandwich_covariance import S_hac_simple
 
 from nigstats import _batches, _dates, _inputs
 from nigstats._types import Floats, Mask, Seed
-from nigstats.risk.forecaster import check_returns
+from nigstats.risk.series import check_returns
 
 # The Basel traffic light looks at a year.
 _TRAFFIC_DAYS = 250

@@ -1,6 +1,6 @@
 """The choices that `forecast` and `backtest` share, and the one way both apply them."""
 
-from collections.abc import Sequence
+from collections.abc import Collection, Sequence
 from dataclasses import dataclass
 from typing import Literal, NamedTuple, Self, TypeAlias
 
@@ -8,10 +8,12 @@ import numpy as np
 
 from nigstats import _inputs
 from nigstats._types import Floats, Indices
+from nigstats.risk.averages import FEWEST_MOVES
 from nigstats.risk.blend import Blend
 from nigstats.risk.gjr import GJR
+from nigstats.risk.moves import Moves
 from nigstats.risk.shocks import MODELS, Shocks
-from nigstats.risk.volatility import EWMA, FEWEST_MOVES, Constant, Volatility
+from nigstats.risk.volatility import EWMA, Constant, Volatility
 
 VolatilityName: TypeAlias = Literal["blend", "ewma", "gjr"] | None
 TailsName: TypeAlias = Literal["pareto", "nig"]
@@ -44,14 +46,7 @@ class Outlook(NamedTuple):
     reason: np.ndarray
     mean: Floats
     scale: Floats
-
-
-def check_returns(values: Floats, name: str) -> None:
-    """Raise unless values without gaps can be returns."""
-    _inputs.refuse_infinite(values, name)
-    _inputs.refuse_prices(
-        values, name, ordered=not (values.size >= FEWEST_MOVES and values.min() >= 0)
-    )
+    usual_ratio: Floats  # the geometric mean of the window's scales, over the day's own
 
 
 @dataclass(frozen=True)
@@ -62,13 +57,25 @@ class Forecaster:
     model: str
     window: int | None
     volatility_name: VolatilityName
+    inputs: tuple[str, ...]
 
     @classmethod
     def of(
-        cls, volatility: VolatilityName, tails: TailsName, window: int | None, decay: float | None
+        cls,
+        volatility: VolatilityName,
+        tails: TailsName,
+        window: int | None,
+        decay: float | None,
+        inputs: Collection[str] = (),
     ) -> Self:
-        """Check the keywords that `forecast` and `backtest` share."""
+        """Check the keywords that `forecast` and `backtest` share, with the dated `inputs`."""
         kind = VOLATILITIES[_inputs.option(volatility, "volatility", VOLATILITIES)]
+        for name in inputs:
+            if name not in kind.inputs:
+                users = [repr(key) for key, other in VOLATILITIES.items() if name in other.inputs]
+                raise ValueError(
+                    f"{name} belongs to volatility={' or '.join(users)}. Pass that, or drop {name}."
+                )
         if decay is not None:
             _inputs.require(
                 0 < decay < 1, "decay must lie between 0 and 1, such as 0.94", decay=decay
@@ -83,13 +90,24 @@ class Forecaster:
             _TAILS[_inputs.option(tails, "tails", _TAILS)],
             window,
             volatility,
+            tuple(inputs),
         )
 
     @property
     def settings(self) -> str:
         """Its choices, as a summary notes them."""
         tails = "nig" if self.model == _TAILS["nig"] else "pareto"
-        return f"volatility={self.volatility_name!r}, tails={tails!r}, window={self.window}."
+        choices = f"volatility={self.volatility_name!r}, tails={tails!r}, window={self.window}"
+        return f"{choices}{self._with_inputs}."
+
+    @property
+    def title(self) -> str:
+        """Its model, as a picture names it."""
+        return f"{self.model}, {self.volatility_name or 'constant'} volatility{self._with_inputs}"
+
+    @property
+    def _with_inputs(self) -> str:
+        return f", with {' and '.join(self.inputs)}" if self.inputs else ""
 
     @property
     def models(self) -> list[str]:
@@ -101,15 +119,16 @@ class Forecaster:
         """The rows before a backtest's first forecast, by default."""
         return min(WARM_UP, self.window or WARM_UP)
 
-    def filter(self, returns: Floats, warm_up: int) -> Floats:
+    def filter(self, moves: Moves, warm_up: int) -> Floats:
         """Return the volatility's columns for a series that has enough moves."""
-        early = max(int(np.count_nonzero(returns[:warm_up])), FEWEST_MOVES)
-        return self.volatility.filter(returns[returns != 0], early)
+        early = moves.known[: warm_up + 1][-1]
+        return self.volatility.filter(moves, max(early, FEWEST_MOVES))
 
     def cut(self, states: Floats, end: int, days: Indices) -> Window:
         """Return the window that ends before a column, with the columns that it forecasts."""
         start = max(end - (self.window or end), 0)
-        return Window(states[:, start : days[-1] + 1], end - start, days - start)
+        stop = max(end, days.max() + 1)
+        return Window(states[:, start:stop], end - start, days - start)
 
     @np.errstate(all="ignore")
     def look_ahead(self, windows: Sequence[Window]) -> Outlook:
@@ -119,15 +138,20 @@ class Forecaster:
         for row, (states, size, _) in enumerate(windows):
             batch[:, row, -size:] = states[:, :size]
         fitted = self.volatility.fit(batch)
-        pairs = zip(fitted.params, windows, strict=True)
-        mean, scale = np.hstack(
-            [self.volatility.ahead(params, w.states, w.days) for params, w in pairs]
-        )
-        shocks, reason = Shocks(fitted.shocks, fitted.law), fitted.reason
+        mean, scale, usual_ratio = np.hstack(list(map(self._ahead, fitted.params, windows)))
+        shocks = Shocks(fitted.shocks, fitted.law)
+        reason = fitted.reason
         if self.model == _TAILS["pareto"]:
             tails = shocks.pareto_tailed
             sound = np.isfinite(tails.lower.scale + tails.upper.scale) & (
                 tails.lower.start < tails.upper.start
             )
             reason[~sound & np.equal(reason, None)] = "the returns take too few values"  # type: ignore[call-overload]
-        return Outlook(shocks, reason, mean, scale)
+        return Outlook(shocks, reason, mean, scale, usual_ratio)
+
+    def _ahead(self, params: Floats, window: Window) -> Floats:
+        """Return the rows of the mean, the scale and the usual ratio, on a window's days."""
+        states, size, days = window
+        mean, scale = self.volatility.ahead(params, states, np.arange(states.shape[1]))
+        usual = np.exp(np.log(scale[:size]).mean())
+        return np.array([mean[days], scale[days], usual / scale[days]])

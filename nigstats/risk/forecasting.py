@@ -1,6 +1,6 @@
 """Tomorrow's risk."""
 
-from collections.abc import Hashable, Sequence
+from collections.abc import Hashable, Iterator, Mapping, Sequence
 from functools import cached_property, partial
 from typing import TYPE_CHECKING, Any, ClassVar
 
@@ -13,13 +13,15 @@ from nigstats._batches import Workers
 from nigstats._types import Floats, Labelled
 from nigstats.diagnostics.tables import FitSummary, Grid, number
 from nigstats.distributions.nig import FrozenNIG, norminvgauss
+from nigstats.distributions.nig_with_gaps import NIGWithGaps
 from nigstats.distributions.pareto_tailed import ParetoTail, ParetoTailed
 from nigstats.risk import pictures
+from nigstats.risk.averages import FEWEST_MOVES
 from nigstats.risk.forecaster import TOO_FEW, Forecaster, TailsName, VolatilityName
 from nigstats.risk.horizons import autocorrelations, check_horizons, growth
-from nigstats.risk.series import Returns
+from nigstats.risk.moves import Moves
+from nigstats.risk.series import Returns, given
 from nigstats.risk.units import RETURNS, Units
-from nigstats.risk.volatility import FEWEST_MOVES
 
 if TYPE_CHECKING:
     from matplotlib.axes import Axes
@@ -31,14 +33,14 @@ _MOST_ROWS = 40
 
 
 def _last_days(
-    forecaster: Forecaster, shift: float, series: Sequence[Floats]
+    forecaster: Forecaster, shift: float, series: Sequence[Moves]
 ) -> dict[str, np.ndarray]:
     """Return the next return's law for each of some series, as named columns."""
     windows = []
-    for returns in series:
-        states = forecaster.filter(returns, forecaster.warm_up)
-        windows.append(forecaster.cut(states, end := states.shape[1] - 1, np.array([end])))
-    shocks, reason, mean, scale = forecaster.look_ahead(windows)
+    for moves in series:
+        states = forecaster.filter(moves, forecaster.warm_up)
+        windows.append(forecaster.cut(states, moves.end, np.array([moves.end])))
+    shocks, reason, mean, scale, usual_ratio = forecaster.look_ahead(windows)
     mean = mean + shift
     scale = np.where(pd.isna(reason), scale, np.nan)
     a, b, loc, spread = shocks.nig
@@ -48,13 +50,21 @@ def _last_days(
         found |= dict(
             zip(["share", *_LOWER, *_UPPER], [law.share, *law.lower, *law.upper], strict=True)
         )
-    return found | {"volatility": scale * shocks.std, "nobs": shocks.sizes, "reason": reason}
+    return found | {
+        "volatility": scale * shocks.std,
+        "usual_ratio": usual_ratio,
+        "nobs": shocks.sizes,
+        "reason": reason,
+    }
 
 
-class Forecast:
-    """The result of `forecast`. For a panel, `f[name]` is that of one series."""
+class Forecast(Mapping[Hashable, "Forecast"]):
+    """The result of `forecast`. For a panel, it maps each series' name to that series' forecast."""
 
     _units: ClassVar[Units] = RETURNS
+    # Mappings compare their values, and these are forecasts again.
+    __eq__ = object.__eq__
+    __hash__ = object.__hash__
 
     def __init__(self, returns: Returns, laws: pd.DataFrame, settings: str) -> None:
         self._returns, self._laws, self._settings = returns, laws, settings
@@ -62,15 +72,26 @@ class Forecast:
     def __repr__(self) -> str:
         if self._returns.is_panel:
             return f"<Forecast of {len(self._laws)} series, {self.reason.count()} without one>"
+        if self.reason:
+            return f"<No forecast: {self.reason}>"
         volatility = format(self.volatility, self._units.style(self.volatility))
         return f"<Forecast after {self._last_days()[0]}: volatility {volatility}>"
 
+    @cached_property
+    def _places(self) -> dict[Hashable, int]:
+        return {name: place for place, name in enumerate(self._returns.frame.columns)}
+
     def __getitem__(self, name: Hashable) -> "Forecast":
-        place = [self._returns.frame.columns.get_loc(name)]
-        if reason := self._laws["reason"].iloc[place[0]]:
-            raise ValueError(f"{name!r} has no forecast: {reason}.")
-        one = Returns(self._returns.frame.iloc[:, place], is_panel=False)
-        return Forecast(one, self._laws.iloc[place], self._settings)
+        place = self._places[name]
+        if not self._returns.is_panel:
+            return self
+        return Forecast(self._returns.select(place), self._laws.iloc[[place]], self._settings)
+
+    def __iter__(self) -> Iterator[Hashable]:
+        return iter(self._places)
+
+    def __len__(self) -> int:
+        return len(self._laws)
 
     def _column(self, name: str) -> Any:
         return self._laws[name] if self._returns.is_panel else self._laws[name].iloc[0]
@@ -88,6 +109,12 @@ class Forecast:
         return self._column("volatility")
 
     @property
+    def usual_volatility(self) -> Labelled:
+        """The geometric mean of `volatility` over the window, which long horizons move towards."""
+        usual = self.volatility * self._column("usual_ratio")
+        return usual.rename("usual_volatility") if self._returns.is_panel else usual
+
+    @property
     def reason(self) -> Labelled:
         """For each series of a panel: None, or why it has no forecast."""
         return self._column("reason")
@@ -95,10 +122,14 @@ class Forecast:
     @cached_property
     def _autocorrelations(self) -> Floats:
         found = np.full(len(self._laws), np.nan)
-        for place, values in enumerate(self._returns.columns()):
-            if np.count_nonzero(values) >= FEWEST_MOVES:
-                found[place] = autocorrelations(values[values != 0])[-1]
+        for place, moves in enumerate(self._returns.moves()):
+            if moves.end >= FEWEST_MOVES:
+                found[place] = autocorrelations(moves.values)[moves.end]
         return found
+
+    def _growth(self, horizon: ArrayLike) -> Floats:
+        """Return each series' risk over a horizon, over that of its next return."""
+        return growth(horizon, self._autocorrelations, self._laws["usual_ratio"].to_numpy())
 
     @property
     def autocorrelation(self) -> Labelled:
@@ -114,7 +145,7 @@ class Forecast:
         """The law of the next return; for a panel its parameters are arrays, in column order."""
         nig = self._numbers(_NIG)
         if "share" not in self._laws:
-            return norminvgauss(*nig)
+            return NIGWithGaps(*nig) if self._laws["reason"].any() else norminvgauss(*nig)
         (share,), lower, upper = map(self._numbers, (["share"], _LOWER, _UPPER))
         return ParetoTailed(nig, share, ParetoTail(*lower), ParetoTail(*upper))
 
@@ -122,22 +153,21 @@ class Forecast:
         """Return `var` and `es`, as positive losses, by ([series,] level, horizon).
 
         A horizon h is the sum of that many returns, from 1 to 63. Its risk is the next return's
-        times sqrt(h + 2 (h - 1) `autocorrelation`). That keeps the heavy tail, which stands for
-        the chance that volatility rises meanwhile.
+        times sqrt(h + 2 (h - 1) `autocorrelation`), with the volatility moved part of the way to
+        `usual_volatility`. That keeps the heavy tail, which stands for the chance that volatility
+        rises meanwhile.
         """
         cases, law = _labels.risk_cases(levels, horizons), self.dist
         level, horizon = (cases.get_level_values(i).to_numpy(float)[:, None] for i in range(2))
         check_horizons(horizon)
-        if isinstance(law, ParetoTailed):
-            var, es = law.value_at_risk(level), law.expected_shortfall(level)
-        else:  # unchecked, for the series without a forecast
-            var, es = norminvgauss.bind(law.args, {}).both_risks(level)
+        var = law.value_at_risk(level)
+        es = law.expected_shortfall(level)
         index = (
             _labels.crossed(self._laws.index, cases, "series") if self._returns.is_panel else cases
         )
         table = np.stack([var, es], axis=-1)
         if horizon.max() > 1:
-            table *= growth(horizon, self._autocorrelations)[..., None]
+            table *= self._growth(horizon)[..., None]
         return pd.DataFrame(table.swapaxes(0, 1).reshape(-1, 2), index, ["var", "es"])
 
     def summary(self) -> FitSummary:
@@ -165,10 +195,12 @@ class Forecast:
         return FitSummary(f"Forecast of the next {self._units.noun}", [grid], notes)
 
     def plot(self, ax: "Axes | None" = None, level: float = 0.99) -> "Figure":
-        """Plot the last year's returns beside the next one's law, or a panel's riskiest."""
+        """Plot the latest returns beside the next one's law, or a panel's riskiest."""
         risk = self.risk(level)
         if self._returns.is_panel:
             return pictures.riskiest(risk.droplevel(["level", "horizon"]).dropna(), level, ax)
+        if self.reason:
+            raise ValueError(f"There is no forecast to plot: {self.reason}.")
         returns, (var, es) = self._returns.frame.iloc[:, 0].dropna(), risk.iloc[0]
         return pictures.next_return(returns, self.dist, var, es, level, self._units, ax)
 
@@ -176,6 +208,7 @@ class Forecast:
 def forecast(
     returns: ArrayLike,
     *,
+    ranges: ArrayLike | None = None,
     volatility: VolatilityName = "blend",
     tails: TailsName = "pareto",
     window: int | None = 1000,
@@ -187,8 +220,11 @@ def forecast(
     Parameters
     ----------
     returns : array_like
-        One series, or a column for each. Dates in the index may run either way. Gaps and returns
-        of exactly zero are left out.
+        One series, or a column for each. Dates in the index may run either way. Gaps, returns of
+        exactly zero and halts, which are runs of one small value, are left out.
+    ranges : array_like, optional
+        Each period's ``np.log(high / low)``, under that period's own date, for "blend". For a
+        panel, a frame with the same columns. Gaps and zeros are allowed.
     volatility : {"blend", "ewma", "gjr", None}
         What scales the returns: a robust blend of three moving averages, tilted by the price's
         recent direction; RiskMetrics' average; arch's GJR-GARCH; or nothing.
@@ -215,8 +251,9 @@ def forecast(
     >>> print(f"{tomorrow.dist.value_at_risk(0.99):.3f}")
     0.040
     """
-    forecaster = Forecaster.of(volatility, tails, window, decay)
-    data = Returns.of(returns)
+    inputs = given(ranges=ranges)
+    forecaster = Forecaster.of(volatility, tails, window, decay, inputs)
+    data = Returns.of(returns, inputs)
     return Forecast(data, next_laws(forecaster, data, workers), forecaster.settings)
 
 
@@ -224,11 +261,14 @@ def next_laws(
     forecaster: Forecaster, data: Returns, workers: Workers = 1, shift: float = 0.0
 ) -> pd.DataFrame:
     """Return a row for each series, with the law of its next return plus `shift`."""
-    series = data.columns()
-    enough = np.flatnonzero([np.count_nonzero(values) >= FEWEST_MOVES for values in series])
+    series = list(data.moves())
+    enough = np.flatnonzero([moves.end >= FEWEST_MOVES for moves in series])
     if not enough.size:
-        raise ValueError(f"There is no forecast: {TOO_FEW}. Pass a longer series.")
-    chunks = _batches.chunked(enough, forecaster.volatility.cost * max(map(len, series)))
+        raise ValueError(
+            f"There is no forecast: {TOO_FEW} or a mere repeat of the last. Pass a longer series."
+        )
+    longest = max(moves.end for moves in series)
+    chunks = _batches.chunked(enough, forecaster.volatility.cost * longest)
     jobs = ([series[place] for place in chunk] for chunk in chunks)
     parts = list(
         _batches.run(partial(_last_days, forecaster, shift), jobs, len(chunks), workers, "series")

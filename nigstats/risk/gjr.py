@@ -12,8 +12,10 @@ from nigstats._core.parameters import Law
 from nigstats._estimation import mle
 from nigstats._estimation.sample import Data
 from nigstats._types import Floats, Indices
+from nigstats.risk.averages import tamed
 from nigstats.risk.innovations import NIGInnovations
-from nigstats.risk.volatility import Fitted, Volatility, tamed
+from nigstats.risk.moves import Moves
+from nigstats.risk.volatility import Fitted, Volatility
 
 # Where arch's own start fails: mu, omega, alpha, gamma, beta, zeta and rho, for a variance of 1.
 _OTHER_STARTS = [(0, 0.04, 0.04, 0.06, 0.89, 1.5, 0), (0, 0.6, 0.05, 0.0, 0.35, 0.7, 0)]
@@ -51,12 +53,12 @@ class GJR(Volatility):
     step = 63
     cost = 100
 
-    def filter(self, moves: Floats, warm_up: int) -> Floats:
-        """See `Volatility`."""
-        return tamed(moves)[None]
+    def filter(self, moves: Moves, warm_up: int) -> Floats:
+        """Return the one row of the moves, within the cap."""
+        return tamed(moves.values)[None]
 
     def fit(self, windows: Floats) -> Fitted:
-        """See `Volatility`."""
+        """Fit each window in turn."""
         shocks, count = np.full(windows[0].shape, np.nan), len(windows[0])
         params, shapes = np.full((count, 7), np.nan), np.full((2, count), np.nan)
         for row, window in enumerate(windows[0]):
@@ -72,7 +74,7 @@ class GJR(Volatility):
         return Fitted(shocks, Law.from_shape(0.0, 1.0, *shapes), params, reason)
 
     def ahead(self, params: Floats, states: Floats, days: Indices) -> tuple[Floats, Floats]:
-        """See `Volatility`."""
+        """Run the variance on from the window's start."""
         unit, backcast, mean = params[:3]
         variances = _variances(params[3:], states[0] / unit - mean, backcast)
         return np.full(days.size, mean * unit), unit * np.sqrt(variances[days])

@@ -1,7 +1,8 @@
 """From the risk of one period to that of several, for `forecast`, `backtest` and books alike.
 
-If each return is correlated with the one before by rho, and with no earlier one, the sum of h
-returns has h + 2 (h - 1) rho times the variance of one.
+Two things move it away from the square root of the horizon. If each return is correlated with the
+one before by rho, and with no earlier one, the sum of h returns has h + 2 (h - 1) rho times the
+variance of one. And over a longer time, today's volatility gives way to the usual one.
 """
 
 import numpy as np
@@ -9,15 +10,20 @@ from numpy.typing import ArrayLike
 
 from nigstats import _inputs
 from nigstats._types import Floats
-from nigstats.risk.volatility import robust_level, trailing_mean
+from nigstats.risk.averages import robust_level, trailing_mean
 
-# The rule was tried up to a quarter, and ignores that volatility reverts.
+# The rule was tried up to a quarter.
 LONGEST_HORIZON = 63
+# A horizon's volatility is a weighted geometric mean of today's and the usual one. The usual one's
+# weight rises towards the first figure, and is halfway there after about the second, in periods.
+_MOST_REVERSION = 0.6
+_REVERSION_TIME = 24
 # The autocorrelation is a mean over about this many days.
 _MEMORY = 1000
 _DECAY = 1 - 1 / _MEMORY
 # A correlation with the day before alone cannot pass 0.5, and at -0.5 a sum's risk would not grow.
-_LOWEST, _HIGHEST = -0.45, 0.5
+_LOWEST = -0.45
+_HIGHEST = 0.5
 
 
 def check_horizons(horizons: Floats) -> None:
@@ -30,10 +36,20 @@ def check_horizons(horizons: Floats) -> None:
     )
 
 
-def growth(horizon: ArrayLike, autocorrelation: ArrayLike) -> Floats:
-    """Return the risk of a sum of returns, over that of one."""
+def growth(horizon: ArrayLike, autocorrelation: ArrayLike, usual_ratio: ArrayLike) -> Floats:
+    """Return the risk of a sum of returns, over that of the first.
+
+    `usual_ratio` is the usual volatility over that of the first return.
+    """
     periods = np.asarray(horizon)
-    return np.sqrt(periods + 2 * (periods - 1) * np.asarray(autocorrelation))
+    weight = _MOST_REVERSION * (periods - 1) / (periods + _REVERSION_TIME)
+    return np.power(usual_ratio, weight) * np.sqrt(variance_ratio(periods, autocorrelation))
+
+
+def variance_ratio(horizon: ArrayLike, autocorrelation: ArrayLike) -> Floats:
+    """Return the variance of a sum of returns over that of one, at a steady volatility."""
+    periods = np.asarray(horizon)
+    return periods + 2 * (periods - 1) * np.asarray(autocorrelation)
 
 
 def _pairs(values: Floats, level: Floats) -> tuple[Floats, Floats]:

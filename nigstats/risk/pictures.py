@@ -34,11 +34,12 @@ def percent(level: float) -> str:
     return f"{100 * level:g}%"
 
 
-def _shorten_dates(ax: "Axes") -> None:
-    """Name the months, since a full date at each of twelve ticks would overprint."""
+def _shorten_dates(ax: "Axes", times: pd.Index) -> None:
+    """Write at each tick only what differs from the last, since whole dates would overprint."""
     from matplotlib.dates import ConciseDateFormatter  # noqa: PLC0415
 
-    ax.xaxis.set_major_formatter(ConciseDateFormatter(ax.xaxis.get_major_locator()))
+    if isinstance(times, pd.DatetimeIndex):
+        ax.xaxis.set_major_formatter(ConciseDateFormatter(ax.xaxis.get_major_locator(), times.tz))
 
 
 def next_return(
@@ -54,8 +55,7 @@ def next_return(
     ax, recent = canvas.axes(ax, size=(9, 4.2)), returns.iloc[-_RECENT_DAYS:]
     times = canvas.times(recent.index)
     ax.vlines(times, 0, recent, color="0.55", linewidth=1.2)
-    if isinstance(times, pd.DatetimeIndex):
-        _shorten_dates(ax)
+    _shorten_dates(ax, times)
     ax.margins(x=0.01)
     ax.set_ylabel(canvas.name_of(returns, units.noun), parse_math=False)
     units.label_ticks(ax.yaxis)
@@ -159,6 +159,7 @@ def backtest(
             color="C3",
             fontsize="small",
         )
+    _shorten_dates(ax, times)
     ax.margins(x=0.01)
     ax.set_ylim(*np.clip(ax.get_ylim(), -1.06 * reach, 1.06 * reach))
     ax.set_ylabel(units.noun)
@@ -197,6 +198,7 @@ def rolling(
             handles.append(ax.fill_between(times, 0, 1, edge, label="on the edge", **span))
         ax.set_ylabel(name)
         ax.margins(x=0)
+    _shorten_dates(axes[-1], times)
     canvas.legend(axes[0], handles, ncols=4, **_ABOVE)
     fig.align_ylabels()
     return fig

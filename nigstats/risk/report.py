@@ -6,11 +6,12 @@ from typing import TYPE_CHECKING, NamedTuple
 import numpy as np
 import pandas as pd
 
-from nigstats import _batches, _inputs, _labels
+from nigstats import _batches, _dates, _inputs, _labels
 from nigstats._types import Floats, Labelled, Seed
 from nigstats.risk import evaluation, pictures
 from nigstats.risk.forecaster import Forecaster
-from nigstats.risk.units import Units
+from nigstats.risk.series import Returns
+from nigstats.risk.units import Units, periods_of, span_of
 
 if TYPE_CHECKING:
     from matplotlib.axes import Axes
@@ -42,7 +43,7 @@ class Backtest:
     def __init__(
         self,
         records: Sequence[Record],
-        names: pd.Index | None,
+        data: Returns,
         level: Labelled,
         horizon: int,
         forecaster: Forecaster,
@@ -50,16 +51,15 @@ class Backtest:
     ) -> None:
         self.level, self.horizon = level if np.ndim(level) else float(level), horizon
         self._records = records
-        self._names = names
+        self._names = data.frame.columns if data.is_panel else None
+        self._rows = data.frame.index
         self._models = forecaster.models
-        self._title = f"{forecaster.model}, {forecaster.volatility_name or 'constant'} volatility"
+        self._title = forecaster.title
         self._units = units
 
     def __repr__(self) -> str:
-        levels, unit = (
-            np.ravel(self.level),
-            "days" if self.horizon == 1 else f"periods of {self.horizon} days",
-        )
+        levels = np.ravel(self.level)
+        unit = periods_of(_dates.period_name(self._rows), self.horizon)
         periods = sum(pd.isna(record.reason).sum() for record in self._records)
         counts = sum(self._breached(record).sum(axis=1) for record in self._records)
         percents, breaches, expected = (
@@ -202,7 +202,10 @@ class Backtest:
                     self._models.index(_inputs.option(baseline, "baseline", self._models)), 0, place
                 ],
             )
-        span = "" if self.horizon == 1 else f", {self.horizon} days"
-        title = f"{'' if returns.name is None else f'{returns.name}: '}{self._title}{span}"
+        title = self._title
+        if returns.name is not None:
+            title = f"{returns.name}: {title}"
+        if self.horizon > 1:
+            title = f"{title}, {span_of(_dates.period_name(self._rows), self.horizon)}"
         var, es = risk[0, :, place]
         return pictures.backtest(returns, var, es, levels[place], other, title, self._units, ax)

@@ -1,14 +1,33 @@
-"""One series or a panel of returns, as the forecasts take them."""
+"""One series or a panel of returns, and any dated inputs, as the forecasts take them."""
 
+from collections.abc import Iterator, Mapping
 from typing import NamedTuple
 
 import numpy as np
 import pandas as pd
 from numpy.typing import ArrayLike
 
-from nigstats import _dates, _inputs
+from nigstats import _alignment, _dates, _inputs
 from nigstats._types import Floats
-from nigstats.risk.forecaster import check_returns
+from nigstats.risk.averages import FEWEST_MOVES
+from nigstats.risk.moves import Moves
+from nigstats.risk.ranges import check_ranges
+
+# What each dated input must pass, by its keyword.
+_CHECKS = {"ranges": check_ranges}
+
+
+def given(**inputs: ArrayLike | None) -> dict[str, ArrayLike]:
+    """Return those of the dated inputs that the user passed."""
+    return {name: values for name, values in inputs.items() if values is not None}
+
+
+def check_returns(values: Floats, name: str) -> None:
+    """Raise unless values without gaps can be returns."""
+    _inputs.refuse_infinite(values, name)
+    _inputs.refuse_prices(
+        values, name, ordered=not (values.size >= FEWEST_MOVES and values.min() >= 0)
+    )
 
 
 class Returns(NamedTuple):
@@ -16,10 +35,11 @@ class Returns(NamedTuple):
 
     frame: pd.DataFrame
     is_panel: bool
+    inputs: Mapping[str, Floats] = {}  # each has the frame's shape
 
     @classmethod
-    def of(cls, returns: ArrayLike) -> "Returns":
-        """Read and check returns; a table of one column is a series."""
+    def of(cls, returns: ArrayLike, inputs: Mapping[str, ArrayLike]) -> "Returns":
+        """Read and check returns, and put the inputs on their rows. One column is a series."""
         returns = _inputs.from_polars(returns)
         if np.ndim(returns) == 2 and np.shape(returns)[1] > 1:
             found = cls(_dates.panel(returns, "returns"), is_panel=True)
@@ -30,10 +50,26 @@ class Returns(NamedTuple):
             check_returns(
                 values, f"The values of column {label!r}" if found.is_panel else "The returns"
             )
-        return found
+        aligned = {}
+        for name, column in inputs.items():
+            table = _alignment.table_beside(column, name, returns, found.frame)
+            _CHECKS[name](table, found.frame)
+            aligned[name] = table.to_numpy()
+        return found._replace(inputs=aligned)
 
-    def columns(self) -> list[Floats]:
-        """Return each series without its gaps."""
-        return [
-            values[~np.isnan(values)] for values in np.ascontiguousarray(self.frame.to_numpy().T)
-        ]
+    def columns(self) -> Iterator[Floats]:
+        """Yield each series without its gaps."""
+        for values in np.ascontiguousarray(self.frame.to_numpy().T):
+            yield values[~np.isnan(values)]
+
+    def moves(self) -> Iterator[Moves]:
+        """Yield each series' moves, with their inputs."""
+        for place, values in enumerate(np.ascontiguousarray(self.frame.to_numpy().T)):
+            present = ~np.isnan(values)
+            inputs = {name: table[present, place] for name, table in self.inputs.items()}
+            yield Moves.of(values[present], inputs)
+
+    def select(self, place: int) -> "Returns":
+        """Return one series of a panel."""
+        inputs = {name: table[:, [place]] for name, table in self.inputs.items()}
+        return Returns(self.frame.iloc[:, [place]], is_panel=False, inputs=inputs)

@@ -22,6 +22,10 @@ _GRID = (np.sqrt(30 / (np.arange(30) + 0.5)) - 1) / 3
 # a largest value, and low enough for the shortfall to be steady.
 _USUAL_SHAPE, _SHAPE_SPREAD = 0.1, 0.2
 _LEAST_RATIO, _LARGEST_SHAPE = 1e-9, 0.6
+# A law that was fitted to n shocks is breached more often than a known one, so it is widened by
+# this number over n. That fades to nothing at the second number, where the excess is slight.
+_WIDENING = 10.0
+_LONG_ENOUGH = 250
 
 
 def _pareto_tail(outermost: Floats, count: Indices) -> tuple[Floats, Floats, Floats]:
@@ -56,12 +60,25 @@ def _pareto_tail(outermost: Floats, count: Indices) -> tuple[Floats, Floats, Flo
 
 
 class Shocks:
-    """k windows of shocks, with NaN before a short one, and the NIG law of each."""
+    """k windows of shocks, with NaN before a short one, and the NIG law that was fitted to each."""
 
     def __init__(self, values: Floats, law: Law) -> None:
-        self.values, self.nig = values, tuple(np.broadcast_arrays(*law.inside().scipy()))
-        self.std = np.broadcast_to(law.std, len(values))
+        self.values = values
         self.sizes = np.count_nonzero(~np.isnan(values), axis=1)
+        self.fitted_std = np.broadcast_to(law.std, len(values))
+        self._law = law
+        self._widening = 1 + _WIDENING * np.maximum(1 / self.sizes - 1 / _LONG_ENOUGH, 0)
+
+    @property
+    def std(self) -> Floats:
+        """The standard deviation of `nig`."""
+        return self._widening * self.fitted_std
+
+    @cached_property
+    def nig(self) -> tuple[Floats, ...]:
+        """The NIG law of the next shock, as scipy's a, b, loc and scale."""
+        law = self._law._replace(std=self.std)
+        return tuple(np.broadcast_arrays(*law.inside().scipy()))
 
     @cached_property
     def ordered(self) -> Floats:
@@ -70,13 +87,18 @@ class Shocks:
 
     @cached_property
     def pareto_tailed(self) -> ParetoTailed:
-        """The NIG law with Pareto tails."""
+        """The law of the next shock: the NIG with Pareto tails."""
         count = np.maximum(-(-self.sizes // _ONE_IN), _FEWEST_IN_TAIL)
         inwards = np.arange(count.max() + 1)
-        start, *lower = _pareto_tail(-self.ordered[:, inwards], count)
+        lowest = self.ordered[:, inwards]
         highest = np.take_along_axis(self.ordered, self.sizes[:, None] - 1 - inwards, axis=1)
-        upper = ParetoTail(*_pareto_tail(highest, count))
+        start, *lower = _pareto_tail(-self._widened(lowest), count)
+        upper = ParetoTail(*_pareto_tail(self._widened(highest), count))
         return ParetoTailed(self.nig, count / self.sizes, ParetoTail(-start, *lower), upper)
+
+    def _widened(self, shocks: Floats) -> Floats:
+        deviations = shocks - np.reshape(self._law.mean, (-1, 1))
+        return shocks + (self._widening[:, None] - 1) * deviations
 
 
 # Each model returns the value at risk and the shortfall, for levels of shape (m, 1).
@@ -111,7 +133,8 @@ def _historical(shocks: Shocks, levels: Floats) -> tuple[Floats, Floats]:
 
 
 def _student(shocks: Shocks, levels: Floats) -> tuple[Floats, Floats]:
-    df, loc, scale = student.fit(shocks.values / shocks.std[:, None])
+    unit = shocks.fitted_std
+    df, loc, scale = student.fit(shocks.values / unit[:, None])
     t = special.stdtrit(df, levels)
     density = (
         special.poch(df / 2, 0.5)
@@ -119,7 +142,7 @@ def _student(shocks: Shocks, levels: Floats) -> tuple[Floats, Floats]:
         * np.exp(-(df + 1) / 2 * np.log1p(t * t / df))
     )
     beyond = density * (df + t * t) / (df - 1) / (1 - levels)
-    return (scale * t - loc) * shocks.std, (scale * beyond - loc) * shocks.std
+    return (scale * t - loc) * unit, (scale * beyond - loc) * unit
 
 
 MODELS: dict[str, Model] = {

@@ -1,4 +1,4 @@
-"""How tables and pictures write what a series measures: returns, or a book's profit in money."""
+"""How tables and pictures write a series' periods, and what it measures: returns or money."""
 
 from typing import TYPE_CHECKING
 
@@ -8,6 +8,18 @@ if TYPE_CHECKING:
     from matplotlib.axis import Axis
 
 _SUFFIXES = ((1e12, "tn"), (1e9, "bn"), (1e6, "m"), (1e3, "k"))
+
+
+def span_of(period: str, horizon: int) -> str:
+    """Write a horizon as "1 day" or "10 hours"."""
+    return f"1 {period}" if horizon == 1 else f"{horizon} {period}s"
+
+
+def periods_of(period: str, horizon: int) -> str:
+    """Name the rows of a backtest, as "days" or "periods of 10 hours"."""
+    if horizon == 1:
+        return f"{period}s"
+    return f"{'sums' if period == 'period' else 'periods'} of {span_of(period, horizon)}"
 
 
 class Units:

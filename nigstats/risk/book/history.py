@@ -7,10 +7,10 @@ import numpy as np
 import pandas as pd
 
 from nigstats._types import Floats, Indices, Mask
+from nigstats.risk.averages import FEWEST_MOVES
 from nigstats.risk.book import calendar, gaps, interest
 from nigstats.risk.book.amounts import listed
 from nigstats.risk.book.market import Market
-from nigstats.risk.volatility import FEWEST_MOVES
 
 # The vote of a column that only keeps time for a halted book, over that of the least holding.
 _BYSTANDER_VOTE = 1e-6
@@ -148,7 +148,7 @@ def _refuse_unknown(market: Market, unknown: pd.Index) -> None:
     if len(unknown):
         raise ValueError(
             f"There are too few {market.name} for {listed(unknown)}: an estimate needs "
-            f"{FEWEST_MOVES} moves on the book's days. Use a similar asset as a proxy, as with "
+            f"{FEWEST_MOVES} moves on the book's dates. Use a similar asset as a proxy, as with "
             f"{market.name}[{unknown.tolist()[0]!r}] = {market.name}['similar asset'], or pass a "
             "longer history."
         )

@@ -14,8 +14,10 @@ from numpy.typing import ArrayLike
 
 from nigstats import _dates, _inputs, prices
 from nigstats._types import Floats, Indices
+from nigstats.risk.book import calendar
 from nigstats.risk.book.amounts import listed
 from nigstats.risk.book.interest import LARGEST_ACCRUAL
+from nigstats.risk.halts import find_halts
 
 
 class Market(ABC):
@@ -165,10 +167,20 @@ class Changes(Market):
                 )
 
     def _paths(self, columns: pd.DataFrame) -> Floats:
-        values = columns.to_numpy()
+        values = np.apply_along_axis(_with_halts_as_zeros, 0, columns.to_numpy())
         paths = np.full((len(values) + 1, values.shape[1]), np.nan)
         paths[1:] = np.where(np.isnan(values), np.nan, np.nancumsum(values, axis=0))
         # Each path starts at zero, on the row before its first change.
         first = np.argmax(~np.isnan(values), axis=0)
         paths[first, np.arange(first.size)] = 0.0
         return paths
+
+
+def _with_halts_as_zeros(changes: Floats) -> Floats:
+    """Return a column's changes, with zeros for a halt from which interest was taken off."""
+    rows = np.flatnonzero(~np.isnan(changes))
+    is_still = np.zeros(changes.size, bool)
+    is_still[rows] = find_halts(changes[rows]).in_hindsight()
+    # Two or three like changes are chance, where yields move by whole basis points.
+    is_halted = calendar.halted(~is_still[:, None])[:, 0]
+    return np.where(is_halted, 0.0, changes)

@@ -10,13 +10,13 @@ from nigstats._core.joint import JointLaw
 from nigstats._core.parameters import Law
 from nigstats._types import Floats
 from nigstats.distributions.nig import norminvgauss
+from nigstats.risk.averages import FEWEST_MOVES
 from nigstats.risk.book import total
 from nigstats.risk.book.amounts import listed
 from nigstats.risk.book.covariance import Covariance, Weighting
 from nigstats.risk.book.history import History
 from nigstats.risk.forecaster import Forecaster
-from nigstats.risk.horizons import autocorrelation_parts, growth
-from nigstats.risk.volatility import FEWEST_MOVES
+from nigstats.risk.horizons import autocorrelation_parts, variance_ratio
 
 # A profit below this share of the holdings' own gains and losses is rounding in a perfect hedge.
 _ROUNDING = 1e-9
@@ -42,7 +42,7 @@ class RiskModel:
         if np.count_nonzero(moved) < FEWEST_MOVES:
             raise ValueError(
                 f"The holdings {listed(holdings.index[history.weights > 0])} cancel on nearly "
-                "every day, so their risk cannot be estimated. A proxy cannot be hedged by the "
+                "every row, so their risk cannot be estimated. A proxy cannot be hedged by the "
                 "asset that it was copied from."
             )
         self._surprises = surprises[moved]
@@ -83,8 +83,9 @@ class RiskModel:
         factor = 1.0
         if horizon > 1:
             lagged = autocorrelation_parts((self._surprises * self._exposures).T)
-            factor = float(growth(horizon, lagged.sum()))
-            shares = (horizon * shares + 2 * (horizon - 1) * lagged) / factor**2
+            variances = horizon * shares + 2 * (horizon - 1) * lagged
+            shares = variances / variance_ratio(horizon, lagged.sum())
+            factor = self.forecast.growth(horizon)
         gains = self._exposures * (factor * self.drifts + horizon * self.accruals)
         return shares * (risk + gains.sum()) - gains
 

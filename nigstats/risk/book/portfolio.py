@@ -9,7 +9,7 @@ import pandas as pd
 from numpy.typing import ArrayLike
 from statsmodels.tools.sm_exceptions import EstimationWarning
 
-from nigstats import _inputs
+from nigstats import _dates, _inputs
 from nigstats._batches import Workers
 from nigstats.diagnostics.tables import FitSummary
 from nigstats.distributions.allocation import MEASURES
@@ -25,7 +25,7 @@ from nigstats.risk.forecaster import Forecaster, TailsName, VolatilityName
 from nigstats.risk.forecasting import Forecast
 from nigstats.risk.pictures import percent
 from nigstats.risk.report import Backtest
-from nigstats.risk.units import MONEY
+from nigstats.risk.units import MONEY, span_of
 
 if TYPE_CHECKING:
     from matplotlib.axes import Axes
@@ -98,8 +98,8 @@ class Portfolio:
         ----------
         changes : DataFrame
             Simple returns, or changes of yields or of anything else, in any units. Each value is
-            taken as one day's; NaN and five zeros in a row are filled. Since they need not be
-            returns, neither a loss nor a scenario is limited to 100%.
+            taken as one day's. NaN is filled, and so is a halt: five zeros in a row, or five of one
+            small value. Since they need not be returns, no loss or scenario is limited to 100%.
         exposures : mapping or Series
             The profit for a change of 1: money for returns, and minus the DV01 for a bond whose
             yield is in basis points.
@@ -129,10 +129,12 @@ class Portfolio:
         self._history = History.of(market, holdings, needed=holdings.index[held])
         stopped = held & (self._history.days_behind > LONGEST_HOLIDAY)
         if stopped.any():
+            period = _dates.period_name(self._history.dates)
             warnings.warn(
                 f"The {market.name} of {amounts.listed(holdings.index[stopped])} stopped more "
-                f"than {LONGEST_HOLIDAY} days before the book's last day, and their returns since "
-                "are estimates; see coverage. Update them, or drop any holding that is gone.",
+                f"than {LONGEST_HOLIDAY} {period}s before the book's last {period}, and their "
+                "returns since are estimates; see coverage. Update them, or drop any holding that "
+                "is gone.",
                 EstimationWarning,
                 stacklevel=3,
             )
@@ -298,9 +300,10 @@ class Portfolio:
         plan = Plan.of(level, horizon, min_nobs, step, forecaster.warm_up)
         model = self._model_of(self._history, self._holdings, forecaster)
         forecaster = total.with_covariance(forecaster, model.covariance, first=0)
-        (record,) = replay(forecaster, total.as_returns(model.profit.surprises), plan, workers)
+        data = total.as_returns(model.profit.surprises)
+        (record,) = replay(forecaster, data, plan, workers)
         record = total.settled(record, model.profit, plan, self._history.filled_share())
-        return Backtest([record], None, plan.level, plan.horizon, forecaster, MONEY)
+        return Backtest([record], data, plan.level, plan.horizon, forecaster, MONEY)
 
     def summary(self, level: float = 0.975) -> FitSummary:
         """Return a page with the total risk, the largest contributions, and what was filled."""
@@ -322,8 +325,9 @@ class Portfolio:
         """Plot the largest `contributions`, and give the sums of any others."""
         parts = self.contributions(level, measure, horizon=horizon)
         name = "expected shortfall" if measure == "es" else "value at risk"
-        period = "Next day's" if horizon == 1 else f"Next {horizon} days'"
-        return plots.contributions(parts, f"{period} {percent(level)} {name}", ax)
+        period = _dates.period_name(self._history.dates)
+        ahead = f"Next {period}'s" if horizon == 1 else f"Next {span_of(period, horizon)}'"
+        return plots.contributions(parts, f"{ahead} {percent(level)} {name}", ax)
 
 
 def _net(lots: pd.Series) -> pd.Series:

@@ -2,17 +2,18 @@
 
 import pandas as pd
 
+from nigstats import _dates
 from nigstats.diagnostics.tables import FitSummary, Grid
 from nigstats.risk.book.amounts import listed
 from nigstats.risk.book.plots import largest
 from nigstats.risk.pictures import percent
-from nigstats.risk.units import MONEY
+from nigstats.risk.units import MONEY, span_of
 
 _MOST_ROWS = 10
 _HEADERS = {
     "last_date": "last seen",
     "last_price": "last price",
-    "behind": "days behind",
+    "behind": "{period}s behind",
     "observed": "observed",
     "filled": "filled",
 }
@@ -28,26 +29,32 @@ def page(
     settings: str,
 ) -> FitSummary:
     """Lay out the risk by (level, horizon), and the contributions to one day's shortfall."""
-    grids = [_facts(holdings, returns.index), _risk(risk), _contributions(holdings, parts, level)]
+    period = _dates.period_name(returns.index)
+    grids = [
+        _facts(holdings, returns.index, period),
+        _risk(risk, period),
+        _contributions(holdings, parts, level),
+    ]
     notes = ["Risk is a positive loss, in the holdings' money.", settings]
     estimated = coverage[(coverage["filled"] > 0) & (holdings != 0)]
     if estimated.empty:
         notes.append("Every return was observed; none was filled.")
     else:
-        grids.append(_filled(estimated))
+        grids.append(_filled(estimated, period))
         notes.append(
             "Filled returns are estimated from the other holdings. For a holding whose price is "
-            "behind, the risk is that of one ordinary day, not of the jump when it catches up."
+            f"behind, the risk is that of one ordinary {period}, not of the jump when it catches "
+            "up."
         )
     if len(estimated) > _MOST_ROWS:
-        notes.append(f"{len(estimated)} holdings have filled days; coverage has them all.")
+        notes.append(f"{len(estimated)} holdings have filled returns; coverage has them all.")
     cash = holdings.index[~returns.any() & (holdings != 0)]
     if len(cash):
         notes.append(f"Taken as cash, for never moving: {listed(cash)}.")
     return FitSummary("Risk of the book", grids, notes)
 
 
-def _facts(holdings: pd.Series, dates: pd.Index) -> Grid:
+def _facts(holdings: pd.Series, dates: pd.Index, period: str) -> Grid:
     first, last = dates[[0, -1]].astype(str)
     gross = holdings.abs().sum()
     style = MONEY.style(gross)
@@ -55,18 +62,15 @@ def _facts(holdings: pd.Series, dates: pd.Index) -> Grid:
         [
             ["As of:", last, "Holdings:", holdings.size],
             ["History from:", first, "Net:", format(holdings.sum(), style)],
-            ["Days:", len(dates), "Gross:", format(gross, style)],
+            [f"{period.capitalize()}s:", len(dates), "Gross:", format(gross, style)],
         ]
     )
 
 
-def _risk(risk: pd.DataFrame) -> Grid:
+def _risk(risk: pd.DataFrame, period: str) -> Grid:
     style = MONEY.style(risk["es"].iloc[0])
     cells = [[format(loss, style) for loss in row] for row in risk.to_numpy()]
-    stubs = [
-        f"{percent(level)}, 1 day" if horizon == 1 else f"{percent(level)}, {horizon} days"
-        for level, horizon in risk.index
-    ]
+    stubs = [f"{percent(level)}, {span_of(period, horizon)}" for level, horizon in risk.index]
     return Grid(cells, ["value at risk", "expected shortfall"], stubs)
 
 
@@ -91,11 +95,11 @@ def _contributions(holdings: pd.Series, parts: pd.Series, level: float) -> Grid:
     return Grid(cells, headers, [name for name, _, _ in rows])
 
 
-def _filled(coverage: pd.DataFrame) -> Grid:
+def _filled(coverage: pd.DataFrame, period: str) -> Grid:
     """Show the holdings whose prices are furthest behind, and then the most filled."""
     shown = coverage.sort_values(["behind", "filled"], ascending=False).head(_MOST_ROWS)
     table = shown.assign(last_date=shown["last_date"].astype(str), behind=shown["behind"].map(int))
     if "last_price" in table:
         table["last_price"] = table["last_price"].map("{:,.7g}".format)
-    headers = [_HEADERS[name] for name in table.columns]
+    headers = [_HEADERS[name].format(period=period) for name in table.columns]
     return Grid(table.to_numpy().tolist(), headers, list(table.index))

@@ -4,6 +4,7 @@ They are those of any series, but for three things that a book knows: its covari
 that it accrues, and that it cannot lose more than it holds.
 """
 
+from collections.abc import Iterator
 from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import NamedTuple
@@ -18,7 +19,8 @@ from nigstats.risk.blend import Blend
 from nigstats.risk.book.covariance import Covariance
 from nigstats.risk.forecaster import Forecaster
 from nigstats.risk.forecasting import Forecast, next_laws
-from nigstats.risk.horizons import autocorrelations, growth
+from nigstats.risk.horizons import autocorrelations
+from nigstats.risk.moves import Moves
 from nigstats.risk.report import Record
 from nigstats.risk.series import Returns
 from nigstats.risk.units import MONEY
@@ -62,7 +64,7 @@ class _BlendWithLevel(Blend):
 
     level: Floats
 
-    def level_and_capped(self, moves: Floats) -> tuple[Floats, Floats]:
+    def level_and_capped(self, moves: Moves) -> tuple[Floats, Floats]:
         return self.level, super().level_and_capped(moves)[1]
 
 
@@ -78,9 +80,18 @@ def with_covariance(forecaster: Forecaster, covariance: Covariance, first: int) 
     return replace(forecaster, volatility=_BlendWithLevel(level))
 
 
+class _Profits(Returns):
+    """A book's profits. Its holdings' halts have been filled, so only zeros are no moves."""
+
+    def moves(self) -> Iterator[Moves]:
+        for values in self.columns():
+            moved = values != 0
+            yield Moves(values[moved], {}, np.append(0, moved.cumsum()))
+
+
 def as_returns(profits: pd.Series) -> Returns:
     """Wrap profits unchecked: a deposit's are all positive, and yet no prices."""
-    return Returns(profits.to_frame(), is_panel=False)
+    return _Profits(profits.to_frame(), is_panel=False)
 
 
 class ProfitForecast(Forecast):
@@ -98,6 +109,10 @@ class ProfitForecast(Forecast):
         surprises = self._profit.surprises.to_numpy()
         return autocorrelations(surprises[surprises != 0])[-1:]
 
+    def growth(self, horizon: int) -> float:
+        """Return the risk of the surprises over a horizon, over that of the next one."""
+        return self._growth(horizon).item()
+
     def risk(self, levels: ArrayLike = (0.975, 0.99), horizons: ArrayLike = (1,)) -> pd.DataFrame:
         """Return `var` and `es` in money, as positive losses, by (level, horizon)."""
         table = super().risk(levels, horizons)
@@ -105,7 +120,7 @@ class ProfitForecast(Forecast):
         if accrual := self._profit.accruals[-1]:
             # Interest grows with the horizon itself, not as the risk does.
             horizon = table.index.get_level_values("horizon").to_numpy(float)[:, None]
-            losses = losses - accrual * (horizon - growth(horizon, self.autocorrelation))
+            losses = losses - accrual * (horizon - self._growth(horizon))
         return pd.DataFrame(self._profit.limit.apply(losses), table.index, table.columns)
 
 
