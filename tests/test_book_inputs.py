@@ -118,6 +118,15 @@ class TestFromReturns:
         assert_allclose(fall["pnl"], in_percent.stress({"BAA": -0.5})["pnl"], rtol=1e-6)
         assert fall.loc["AAA", "return"] < -20
 
+    def test_a_halt_in_excess_returns_is_filled(self, markets):
+        changes = markets.dropna().pct_change().iloc[-600:] - 8e-5
+        halted = np.zeros(changes.shape, bool)
+        halted[-9:, 1] = True
+        found = ns.Portfolio.from_returns(changes.mask(halted, -8e-5), BOOK)
+        expected = ns.Portfolio.from_returns(changes.mask(halted, 0.0), BOOK)
+        assert found.filled.to_numpy().sum() == 9
+        assert_allclose(found.risk(), expected.risk())
+
     def test_a_deposit_is_no_price(self, markets):
         changes = markets.dropna().pct_change().assign(deposit=1e-4).iloc[1:]
         book = ns.Portfolio.from_returns(changes, BOOK | {"deposit": 1e6})

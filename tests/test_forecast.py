@@ -1,6 +1,8 @@
 """Forecasts and backtests, against values worked out day by day."""
 
+import itertools
 import warnings
+from dataclasses import replace
 
 import numpy as np
 import pandas as pd
@@ -127,6 +129,64 @@ def test_the_law_is_proper(returns, size):
     assert stats.kstest(law.rvs(4000, 0), law.cdf).pvalue > 0.01
 
 
+def test_the_law_has_a_frozen_law_s_methods(returns):
+    law = ns.forecast(100 * returns[:1500]).dist
+    joints = [law.lower.start, law.upper.start]
+
+    def integral(function, low=-np.inf, high=np.inf):
+        cuts = np.clip([low, *joints, high], low, high)
+        return sum(
+            integrate.quad(lambda x: function(x) * law.pdf(x), *ends, epsabs=1e-10)[0]
+            for ends in itertools.pairwise(cuts)
+        )
+
+    mean = integral(lambda x: x)
+    variance, third, fourth = (integral(lambda x, k=k: (x - mean) ** k) for k in (2, 3, 4))
+    moments = [mean, variance, third / variance**1.5, fourth / variance**2 - 3]
+    assert_allclose(law.stats("mvsk"), moments, rtol=1e-5)
+    assert_allclose([law.std() ** 2, law.moment(2)], [variance, variance + mean**2], rtol=1e-7)
+    assert_allclose(law.entropy(), -integral(law.logpdf), rtol=1e-7)
+    assert_allclose(law.expect(np.cos, -3, 0.5), integral(np.cos, -3, 0.5), rtol=1e-7)
+    assert_allclose(law.expect(), mean, rtol=1e-6)
+    for x in (-4.0, 0.1, 3.0):
+        assert_allclose(law.mean_below(x), integral(lambda v: v, high=x) / law.cdf(x), rtol=1e-5)
+        assert_allclose(law.mean_above(x), law.expect(lb=x, conditional=True), rtol=1e-5)
+    x = np.array([-1e6, -2, 0, 2, 1e6])
+    assert_allclose(np.exp([law.logcdf(x), law.logsf(x)]), [law.cdf(x), law.sf(x)])
+    assert_allclose(law.logcdf(1e6), -law.sf(1e6))
+    assert_allclose(law.cdf(law.interval(0.9)), [0.05, 0.95])
+    assert law.support() == (-np.inf, np.inf)
+
+
+def test_moments_that_a_power_tail_lacks(returns):
+    law = ns.forecast(returns).dist
+    lower, upper = (tail._replace(shape=np.float64(0.4)) for tail in (law.lower, law.upper))
+    assert replace(law, lower=lower).stats("sk") == (-np.inf, np.inf)
+    both = replace(law, lower=lower, upper=upper)
+    assert_allclose(both.var(), both.expect(lambda x: (x - both.mean()) ** 2), rtol=1e-6)
+    assert np.isnan(both.moment(3))
+
+
+@pytest.mark.parametrize("tails", ["pareto", "nig"])
+def test_a_panel_is_a_mapping_with_nan_for_a_lost_series(returns, tails):
+    panel = pd.DataFrame({"a": returns[:400], "lost": returns[:5], "b": returns[:400]})
+    forecast = ns.forecast(panel, tails=tails)
+    assert list(forecast) == ["a", "lost", "b"]
+    assert "a" in forecast
+    assert 0 not in forecast
+    law = forecast.dist
+    alone = [one.dist.expected_shortfall(0.99) for one in forecast.values()]
+    assert_allclose(law.expected_shortfall(0.99), alone)
+    for values in (alone, law.value_at_risk(0.99), law.std(), law.mean_below(0), law.rvs()):
+        assert np.isnan(values).tolist() == [False, True, False]
+    assert repr(forecast["lost"]) == "<No forecast: fewer than 20 returns are not zero>"
+    draws = law.rvs((500, 3), random_state=0)
+    assert abs(stats.spearmanr(draws[:, 0], draws[:, 2]).statistic) < 0.12
+    for size in (500, (500, 1)):
+        with pytest.raises(ValueError, match="size"):
+            law.rvs(size)
+
+
 def test_ewma_by_hand(returns):
     data = returns.iloc[:700]
     variance = [np.mean(data.iloc[:250] ** 2)]
@@ -247,7 +307,38 @@ def test_risk_follows_the_market_and_the_horizon(returns):
     assert calm["var"].iloc[0] < 0.013 < 0.12 < panic["var"].iloc[0]
     rho = autocorrelation_by_hand(returns[:"2008-10-15"].to_numpy())
     assert rho < -0.03
-    assert_allclose(panic.iloc[1], np.sqrt(9 + 16 * rho) * panic.iloc[0])
+    assert panic["var"].iloc[1] < 0.8 * np.sqrt(9 + 16 * rho) * panic["var"].iloc[0]
+    assert calm["var"].iloc[1] > 1.05 * np.sqrt(9) * calm["var"].iloc[0]
+
+
+def test_volatility_reverts_by_hand(returns):
+    moves = returns[returns != 0][:"2008-10-15"]
+    std = np.sqrt((moves**2).ewm(alpha=0.06, adjust=False).mean())
+    usual_ratio = stats.gmean(std[-1001:-1]) / std.iloc[-1]
+    forecast = ns.forecast(moves, volatility="ewma")
+    assert_allclose(forecast.usual_volatility, usual_ratio * forecast.volatility)
+    risk = forecast.risk(0.99, [1, 26])
+    root = np.sqrt(26 + 50 * autocorrelation_by_hand(moves.to_numpy()))
+    assert_allclose(risk.iloc[1], usual_ratio**0.3 * root * risk.iloc[0])
+    steady = ns.forecast(moves, volatility=None).risk(0.99, [1, 26])
+    assert_allclose(steady.iloc[1], root * steady.iloc[0])
+
+
+@pytest.mark.parametrize("size", [36, 60, 120])
+def test_a_short_history_is_breached_as_often_as_it_should_be(rng, size):
+    truth = stats.t(5)
+    law = ns.forecast(truth.rvs((size, 1000), random_state=rng)).dist
+    assert_allclose(np.nanmean(truth.cdf(law.ppf(0.01))), 0.012, atol=0.0025)
+
+
+def test_a_short_history_s_law_is_widened_about_its_mean(returns):
+    data = returns[2400:2450] + 0.003
+    fitted = ns.NIGModel(data).fit().dist
+    q = [0.01, 0.5, 0.9]
+    expected = fitted.mean() + 1.16 * (fitted.ppf(q) - fitted.mean())
+    assert_allclose(ns.forecast(data, volatility=None, tails="nig").dist.ppf(q), expected, 1e-5)
+    joint = fitted.mean() + 1.16 * (np.sort(data)[4:6].mean() - fitted.mean())
+    assert_allclose(ns.forecast(data, volatility=None).dist.ppf(0.1), joint, 1e-5)
 
 
 @pytest.mark.parametrize("size", [20, 200, 1500])
@@ -284,6 +375,57 @@ def test_dirty_prices(returns, volatility):
         ratios = ns.forecast(dirty, volatility=volatility).risk() / expected
         assert ratios["var"].between(0.9, 1.35).all()
         assert ratios["es"].between(0.9, 1.45).all()
+
+
+HALTED_VALUES = {
+    "one rate": np.full(60, -8e-5),
+    "a rate that steps": np.repeat([-8e-5, -1.6e-4, -1.2e-4], 20),
+    "a rate that creeps": np.linspace(-8e-5, -9e-5, 60),
+}
+
+
+@pytest.mark.parametrize("volatility", ["blend", "ewma", None])
+@pytest.mark.parametrize("halt", HALTED_VALUES.values(), ids=HALTED_VALUES)
+def test_a_halt_in_excess_returns(returns, volatility, halt):
+    before, after = np.split(returns.to_numpy()[:700] - 8e-5, [600])
+    expected = ns.forecast(before, volatility=volatility).risk(0.99, [1, 10])
+    during = ns.forecast(np.append(before, halt), volatility=volatility).risk(0.99, [1, 10])
+    assert_allclose(during, expected, rtol=1e-9)
+    options = {"volatility": volatility, "min_nobs": 600, "step": 200}
+    halted = ns.backtest(np.hstack([before, halt, after]), **options).forecasts["var"].to_numpy()
+    clean = ns.backtest(np.hstack([before, after]), **options).forecasts["var"].to_numpy()
+    assert_allclose(halted[3:61], clean[0])
+    assert_allclose(halted[65:], clean[5:], rtol=0.06)
+
+
+def test_a_halt_is_known_from_earlier_days_alone(returns):
+    data = np.append(returns[:300], np.full(6, -8e-5))
+    backtest = ns.backtest(data, min_nobs=299, step=1).forecasts
+    for day in range(299, 306):
+        assert_allclose(backtest.loc[day], ns.forecast(data[:day]).risk(0.99).iloc[0], rtol=1e-7)
+
+
+def test_what_is_and_is_not_a_halt(returns):
+    data = returns.to_numpy()[:400]
+    expected = ns.forecast(data).volatility
+    assert_allclose(ns.forecast(np.append([-8e-5] * 300, data)).volatility, expected, rtol=0.02)
+    assert ns.forecast(np.append(data, [-0.05] * 4)).volatility > 3 * expected  # at a price limit
+    assert ns.forecast(np.append(data, data / 20)).volatility < expected / 4  # a new peg
+
+
+@pytest.mark.parametrize(
+    ("step", "name"), [("h", "hours"), ("B", "days"), ("MS", "months"), ("5min", "periods")]
+)
+def test_periods_go_by_their_name(returns, step, name):
+    series = returns[:400].set_axis(pd.date_range("1990", periods=400, freq=step))
+    assert f"in 150 {name}," in repr(ns.backtest(series))
+    backtest = ns.backtest(series, horizon=2)
+    assert f"of 2 {name}," in repr(backtest)
+    figure = backtest.plot()
+    figure.canvas.draw()
+    assert figure.axes[0].get_title("left").endswith(f", 2 {name}")
+    boxes = [label.get_window_extent() for label in figure.axes[0].get_xticklabels()]
+    assert not any(left.overlaps(right) for left, right in itertools.pairwise(boxes))
 
 
 def test_a_day_without_a_forecast_has_its_reason(returns):

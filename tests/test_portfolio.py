@@ -83,7 +83,9 @@ class TestByHand:
             return penalty - law(point, direction[:-1]).logpdf(profits / level[:-1])[-window:].sum()
 
         best = law(optimize.minimize(cost, np.zeros(5)).x, direction[-1])
-        expected = level[-1] * np.array([best.value_at_risk(0.99), best.expected_shortfall(0.99)])
+        widening = 1.06 if window == 100 else 1
+        losses = np.array([best.value_at_risk(0.99), best.expected_shortfall(0.99)])
+        expected = level[-1] * (widening * (losses + best.mean()) - best.mean())
         book = ns.Portfolio(prices, BOOK, tails="nig", window=window)
         assert_allclose(book.risk(0.99).iloc[0], expected, rtol=1e-4)
         assert_allclose(book.pnl, profits)
@@ -300,7 +302,7 @@ class TestWhatIsShown:
         top = parts[parts.abs().nlargest(25).index].sort_values(ascending=False)
         assert_allclose([bar.get_width() for bar in ax.patches], top)
         assert [label.get_text() for label in ax.get_yticklabels()] == list(top.index)
-        assert ax.get_title() == f"Next 10 days' 99% value at risk: {parts.sum() / 1e6:.3g}m"
+        assert ax.get_title() == f"Next 10 periods' 99% value at risk: {parts.sum() / 1e6:.3g}m"
         hedges = parts.drop(top.index).loc[lambda part: part < 0]
         described = f"{hedges.sum() / 1e6:.3g}m ({hedges.sum() / parts.sum():.1%})"
         assert f"other hedges ({len(hedges)}): {described}" in ax.get_xlabel()

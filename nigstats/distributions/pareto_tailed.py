@@ -62,7 +62,7 @@ class ParetoTail(NamedTuple):
     def moment(self, order: int) -> Real:
         """Return the mean of (start + distance)**order, which is infinite from order 1 / shape."""
         total = self.start**order
-        of_distance = 1.0
+        of_distance: Real = 1.0
         for power in range(1, order + 1):
             of_distance = of_distance * power * self.scale / (1 - power * self.shape)
             total = total + math.comb(order, power) * self.start ** (order - power) * of_distance
@@ -251,14 +251,16 @@ class ParetoTailed:
     def std(self) -> Values:
         """Return the standard deviation, which is infinite if a tail's shape reaches 1/2."""
         centred, unit = self._centred
-        return unit * np.sqrt(centred.moment(2))
+        variance: Real = centred.moment(2)
+        return unit * np.sqrt(variance)
 
     def var(self) -> Values:
         """Return the variance."""
-        return self.std() ** 2
+        std: Real = self.std()
+        return std * std
 
     @np.errstate(all="ignore")
-    def _standard_moment(self, order: int) -> Values:
+    def _standard_moment(self, order: int) -> Real:
         centred, _ = self._centred
         return centred.moment(order) / centred.moment(2) ** (order / 2)
 

@@ -8,8 +8,9 @@ import pandas as pd
 
 from nigstats import _batches, _dates, _inputs, _labels
 from nigstats._types import Floats, Labelled, Seed
-from nigstats.risk import evaluation, pictures
+from nigstats.risk import origin, pictures
 from nigstats.risk.forecaster import Forecaster
+from nigstats.risk.scoring import table
 from nigstats.risk.series import Returns
 from nigstats.risk.units import Units, periods_of, span_of
 
@@ -92,7 +93,7 @@ class Backtest:
         """Return `forecasts` for any model that `summary` has a row for."""
         place = self._models.index(_inputs.option(model, "model", self._models))
         columns = self._under_levels(pd.Index(["var", "es"]))
-        table = self._joined(
+        forecasts = self._joined(
             lambda record: pd.DataFrame(
                 record.risk[place].T.reshape(-1, columns.size),
                 record.returns.index,
@@ -100,11 +101,9 @@ class Backtest:
                 copy=True,
             )
         )
-        table.attrs = {
-            "levels": np.ravel(self.level).tolist(),
-            "horizon": self.horizon,
-        }  # for `evaluate`
-        return table
+        var = [record.risk[place, 0] for record in self._records]
+        forecasts.attrs = origin.notes(np.ravel(self.level), self.horizon, self._rows, var)
+        return forecasts
 
     @property
     def forecasts(self) -> pd.DataFrame:
@@ -132,16 +131,16 @@ class Backtest:
         """Whether each period's loss exceeded its value at risk."""
 
         def part(record: Record) -> Labelled:
-            table = pd.DataFrame(
+            marks = pd.DataFrame(
                 self._breached(record).T,
                 record.returns.index,
                 pd.Index(np.ravel(self.level), name="level"),
             )
-            return table if np.ndim(self.level) else table.iloc[:, 0].rename("breach")
+            return marks if np.ndim(self.level) else marks.iloc[:, 0].rename("breach")
 
         return self._joined(part).eq(True)
 
-    def summary(self, n_mc_samples: int = 999, rng: Seed = 0) -> pd.DataFrame:
+    def summary(self, n_mc_samples: int = table.N_MC_SAMPLES, rng: Seed = 0) -> pd.DataFrame:
         """Test the forecasts beside baselines that share their windows and volatility.
 
         Returns
@@ -156,7 +155,7 @@ class Backtest:
             row
             for returns, risk, _ in self._records
             for place, level in enumerate(np.ravel(self.level))
-            for row in evaluation.rows(returns.to_numpy(), risk[:, :, place], level, count, seed)
+            for row in table.rows(returns.to_numpy(), risk[:, :, place], level, count, seed)
         ]
         index = self._under_levels(pd.Index(self._models, name="model"))
         return pd.DataFrame(

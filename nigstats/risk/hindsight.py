@@ -1,0 +1,29 @@
+"""Tell forecasts that have seen the return that they are said to forecast.
+
+An honest value at risk rises after a large move. One that is dated a row early rises *with* it.
+"""
+
+import numpy as np
+from scipy import stats
+
+from nigstats._types import Floats
+
+# On the days when a true model's forecast rises, the move's size over the forecast has a mean rank
+# of 1/2. A forecast is suspect if that passes this figure, and by this many standard errors.
+_SUSPECT_RANK = 0.7
+_ERRORS = 4.0
+
+
+def has_seen_own_day(outcome: Floats, var: Floats) -> bool:
+    """Tell whether the value at risk rises mostly on the very days of large moves."""
+    before = var[:-1]
+    after = var[1:]
+    moves = abs(outcome[1:])
+    usable = (before > 0) & (after > 0) & (moves > 0)
+    rises = np.maximum(np.log(after[usable]) - np.log(before[usable]), 0.0)
+    if not rises.any():
+        return False
+    weights = rises / rises.sum()
+    ranks = (stats.rankdata(moves[usable] / after[usable]) - 0.5) / rises.size
+    standard_error = np.sqrt(weights @ weights / 12)
+    return bool(weights @ ranks > max(_SUSPECT_RANK, 0.5 + _ERRORS * standard_error))

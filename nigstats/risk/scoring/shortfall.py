@@ -1,0 +1,52 @@
+"""Statistics of the losses beyond the value at risk, and their laws under a true model.
+
+Those laws take a loss's excess over the value at risk as exponential, with the forecast's mean.
+That is near the truth for a normal or an NIG law, and somewhat cautious for a power tail.
+"""
+
+from functools import partial
+
+import numpy as np
+
+from nigstats import _batches
+from nigstats._types import Floats
+from nigstats.risk.scoring.paths import Paths
+
+
+def simulated_sums(paths: Paths, excesses: Floats, var_share: Floats) -> Floats:
+    """Return each path's sum of loss over shortfall, given each day's var over its shortfall.
+
+    `excesses` holds a standard exponential draw for each breach.
+    """
+    return paths.breaches @ var_share + paths.with_values(excesses) @ (1 - var_share)
+
+
+def severity_p(ratios: Floats, var_share: Floats, count: int, seed: int) -> float:
+    """Test that the breaches' losses over their shortfalls have a mean of at most 1.
+
+    The statistic is McNeil and Frey's t. It is skewed to the left, as the losses are to the right,
+    so Student's law would hardly ever reject.
+    """
+    if ratios.size < 2 or not np.ptp(ratios):
+        return np.nan
+    task = partial(_count_reaching, _t_statistic(ratios - 1), 1 - var_share)
+    reached = _batches.replicate(task, count, ratios.size, rng=seed, workers=1, title="paths")
+    return (1 + sum(reached)) / (1 + count)
+
+
+def _count_reaching(
+    observed: Floats, mean_excesses: Floats, count: int, rng: np.random.Generator
+) -> int:
+    errors = mean_excesses * (rng.standard_exponential((count, mean_excesses.size)) - 1)
+    return int(np.count_nonzero(_t_statistic(errors) >= observed))
+
+
+@np.errstate(invalid="ignore")  # a shortfall that equals its value at risk allows no error
+def _t_statistic(errors: Floats) -> Floats:
+    return errors.mean(axis=-1) / errors.std(axis=-1, ddof=1) * np.sqrt(errors.shape[-1])
+
+
+def fz0(loss: Floats, var: Floats, es: Floats, tail: float) -> float:
+    """Return Patton, Ziegel and Chen's mean score of both measures."""
+    excess = np.maximum(loss - var, 0.0)
+    return float(np.mean((excess / tail + var) / es + np.log(es) - 1))

@@ -1,0 +1,130 @@
+"""Forecasts that know each day's high and low."""
+
+import numpy as np
+import pandas as pd
+import pytest
+from arch.data import sp500
+from numpy.testing import assert_allclose
+from scipy import optimize
+from statsmodels.tools.sm_exceptions import EstimationWarning
+
+import nigstats as ns
+from nigstats.risk.averages import robust_level
+
+
+@pytest.fixture(scope="module")
+def ranges():
+    table = sp500.load()
+    return np.log(table["High"] / table["Low"])
+
+
+def risk(returns, ranges=None):
+    return ns.forecast(returns, ranges=ranges).risk()
+
+
+def test_the_forecast_by_hand(returns, ranges):
+    moves = returns[:500]
+    given = ranges[moves.index].mask(np.arange(500) % 7 == 3)
+    level, capped = robust_level(moves.to_numpy())
+    capped = pd.Series(capped, moves.index)
+
+    def mean(values, decay):
+        return values.ewm(alpha=1 - decay).mean()
+
+    seen = given.dropna()
+    in_units = seen * mean(capped[seen.index].abs(), 0.998) / mean(seen, 0.998)
+    u = in_units[20:].combine_first(capped.abs())
+    blend = 0.10 * mean(u, 0.998) + 0.35 * mean(u, 0.96) + 0.55 * mean(u, 0.7)
+    by_ranges = np.column_stack([np.log(u / level[1:]).clip(-1, 1), np.log(blend / level[1:])])
+    by_ranges[moves.index < seen.index[20]] = 0
+    covariates = np.column_stack([mean(capped, 0.85) / level[1:], by_ranges])
+    covariates = np.vstack([np.zeros(3), covariates])
+
+    def law(point, covariates):
+        mean, b0, *slopes, s, log_kappa = point
+        excess = 3 * np.exp(log_kappa) + 15 * s * s
+        std = np.exp(b0 + covariates @ slopes)
+        return ns.norminvgauss.from_moments(mean=mean, std=std, skew=3 * s, excess_kurtosis=excess)
+
+    def cost(point):
+        penalty = point[2:6] ** 2 @ [25, 2.5, 2.5, 0.5] + (point[6] - np.log(0.6)) ** 2 / 8
+        return penalty - law(point, covariates[:-1]).logpdf(moves / level[:-1]).sum()
+
+    best = law(optimize.minimize(cost, np.zeros(7)).x, covariates[-1])
+    found = ns.forecast(moves, ranges=given, tails="nig").dist
+    assert_allclose(found.ppf([0.01, 0.9]), level[-1] * best.ppf([0.01, 0.9]), rtol=1e-4)
+
+
+def test_true_ranges_help_and_shuffled_ones_hardly_harm(returns, ranges, rng):
+    shuffled = pd.Series(rng.permutation(ranges), ranges.index)
+    forecasts = {
+        name: ns.backtest(returns, 0.975, ranges=given).forecasts
+        for name, given in {"none": None, "true": ranges, "shuffled": shuffled}.items()
+    }
+    loss = ns.evaluate(returns, forecasts, 0.975, n_mc_samples=1).quantile_loss
+    assert loss["true"] < 0.99 * loss["none"]
+    assert_allclose(loss["shuffled"], loss["none"], rtol=0.01)
+
+
+def test_a_row_is_forecast_from_earlier_ranges_alone(returns, ranges):
+    data = returns[:400]
+    backtest = ns.backtest(data, ranges=ranges, step=50).forecasts
+    day = data.index[300]
+    assert_allclose(backtest.loc[day], risk(data[:300], ranges).loc[0.99].iloc[0], rtol=1e-7)
+    changed = ns.backtest(data, ranges=ranges.mask(ranges.index >= day, 0.2), step=50).forecasts
+    assert_allclose(changed[:day], backtest[:day], rtol=1e-12)
+    assert changed["var"].iloc[51] > 1.2 * backtest["var"].iloc[51]
+
+
+def test_ranges_as_users_hold_them(returns, ranges):
+    data = returns[:600]
+    own = ranges[data.index]
+    expected = risk(data, ranges)
+    pairs = [
+        (data, 1e4 * ranges[::-1]),
+        (data, ranges.astype("Float64").to_frame("hl")),
+        (data[::-1], own.to_numpy()[::-1]),
+        (data.tolist(), own.astype("float32")),
+    ]
+    for pair in pairs:
+        assert_allclose(risk(*pair), expected, rtol=1e-5)
+    lost = np.arange(600) % 9 == 0
+    with_gaps = risk(data, own[~lost])
+    for filler in (np.nan, 0.0, np.inf):
+        assert_allclose(risk(data, own.mask(lost, filler)), with_gaps)
+    assert_allclose(risk(data, np.ma.array(own, mask=lost)), with_gaps)
+
+
+def test_a_panel_matches_its_ranges_by_name(returns, ranges):
+    panel = pd.DataFrame({"a": returns[:700], "late": returns[200:700], "fund": returns[:700]})
+    given = pd.DataFrame({"fund": np.nan, "other": -1.0, "late": ranges, "a": ranges})
+    found = risk(panel, given)
+    assert_allclose(found.loc["a"], risk(panel["a"], ranges), rtol=1e-7)
+    assert_allclose(found.loc["late"], risk(panel["late"], given), rtol=1e-7)
+    assert_allclose(found.loc["fund"], risk(panel["fund"]), rtol=1e-6)
+    late = ns.backtest(panel, ranges=given).forecasts["late"].dropna()
+    assert_allclose(late, ns.backtest(panel["late"], ranges=ranges).forecasts, rtol=1e-7)
+
+
+def test_tomorrow_s_range_is_noticed(returns, ranges):
+    with pytest.warns(EstimationWarning, match="shifted"):
+        ns.backtest(returns[:1500], ranges=ranges.shift(-1))
+
+
+@pytest.mark.parametrize(
+    ("call", "message"),
+    [
+        (lambda r, x: ns.forecast(r, ranges=-x), "negative"),
+        (lambda r, x: ns.forecast(r[:300], ranges=x[400:]), "on any date"),
+        (lambda r, x: ns.forecast(r, ranges=x.tz_localize("UTC")), "time zone"),
+        (lambda r, x: ns.forecast(r, ranges=x.reset_index(drop=True)), "on any date"),
+        (lambda r, x: ns.forecast(r, ranges=x.to_numpy()), "5030 returns and 5031 rows"),
+        (lambda r, x: ns.forecast(r, ranges=pd.DataFrame({"h": x, "l": x})), "one column"),
+        (lambda r, x: ns.forecast(pd.DataFrame({"a": r, "b": r}), ranges=x), "each of the 2"),
+        (lambda r, x: ns.forecast(pd.DataFrame({"a": r, "b": r}), ranges=x.to_frame("a")), "'b'"),
+        (lambda r, x: ns.backtest(r, ranges=x, volatility="ewma"), "volatility='blend'"),
+    ],
+)
+def test_errors_name_the_cause(returns, ranges, call, message):
+    with pytest.raises(ValueError, match=message):
+        call(returns, ranges)
