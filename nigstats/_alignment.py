@@ -27,7 +27,7 @@ def table_beside(given: ArrayLike, name: str, returns: Any, frame: pd.DataFrame)
         numbers = _as_one_column(table, name)
     else:
         numbers = _with_columns(table, name, frame.columns, by_name=has_labels(returns))
-    index = table.index if isinstance(given, pd.Series | pd.DataFrame) else None
+    index = table.index if has_labels(given) else None
     return on_rows(numbers, index, name, returns, frame.index).set_axis(frame.columns, axis=1)
 
 
@@ -66,7 +66,8 @@ def on_rows(
     are their labels in order of time.
     """
     if index is not None and has_labels(returns):
-        return _dates.in_time_order(pd.DataFrame(numbers, index)).reindex(rows)
+        table = _dates.in_time_order(pd.DataFrame(numbers, _as_timestamps(index)))
+        return table.reindex(_as_timestamps(rows)).set_axis(rows)
     if len(numbers) != len(returns):
         unlabelled = name if index is None else "the returns"
         raise ValueError(
@@ -82,3 +83,8 @@ def on_rows(
             "first. Give the returns their dates too."
         )
     return pd.DataFrame(numbers, rows)
+
+
+def _as_timestamps(index: pd.Index) -> pd.Index:
+    """Turn Python's dates into pandas' own, which would not match them."""
+    return pd.DatetimeIndex(index) if index.inferred_type == "date" else index

@@ -201,12 +201,13 @@ def test_a_tied_tail_has_its_value_at_risk_as_shortfall(rng):
     assert ns.evaluate(limited, {"ours": forecasts, "theirs": rounded}).breaches.eq(0).all()
 
 
-def test_one_level_of_several_is_known_by_its_values(returns):
-    forecasts = ns.backtest(returns[:900], [0.975, 0.99]).forecasts
+@pytest.mark.parametrize("volatility", ["blend", "ewma", None])
+def test_one_level_of_several_is_known_by_its_values(returns, volatility):
+    forecasts = ns.backtest(returns[:900], [0.975, 0.99], volatility=volatility).forecasts
     right = ns.evaluate(returns, {"a": forecasts[0.99]}, 0.99, n_mc_samples=9)
     assert right.equals(ns.evaluate(returns, {"a": forecasts}, 0.99, n_mc_samples=9))
     lower = forecasts[0.975]
-    for wrong in (lower, lower["var"], lower.tail(12), forecasts.xs(0.975, axis=1)):
+    for wrong in (lower, 1.1 * lower["var"], lower.tail(30), forecasts.xs(0.975, axis=1)[::-1]):
         with pytest.raises(ValueError, match=r"level \[0.975\], not for 0.99"):
             ns.evaluate(returns, {"a": wrong}, 0.99)
     with pytest.raises(ValueError, match=r"level \[0.975, 0.99\]"):
@@ -232,6 +233,8 @@ def test_rows_without_dates(returns, backtest):
         assert ns.evaluate(outcome, {"a": given}, n_mc_samples=1).breaches.item() == 56
     with pytest.raises(ValueError, match="4930 returns and 4780 rows"):
         ns.evaluate(values[100:], {"a": forecasts})
+    with pytest.raises(ValueError, match="5030 returns and 4780 rows"):
+        ns.evaluate(values, {"a": forecasts.reset_index(drop=True)})
     with pytest.raises(ValueError, match="newest first"):
         ns.evaluate(tested[::-1], {"a": backtest.forecasts[::-1]})
 
@@ -248,6 +251,15 @@ def test_forecasts_that_saw_their_own_day_are_noticed(returns, backtest):
         with pytest.warns(InvalidTestWarning, match=f"'{name}'.*own day"):
             ns.evaluate(returns, {name: seen}, n_mc_samples=1)
         ns.evaluate(returns, {name: seen.shift()}, n_mc_samples=1)  # a warning would be an error
+
+
+def test_a_slow_forecast_of_clustered_returns_has_no_hindsight(rng):
+    spells = np.repeat(np.where(rng.random(600) < 0.03, 8.0, 1.0), 10)
+    outcome = pd.Series(spells * rng.normal(size=6000))
+    slow = -outcome.rolling(250).quantile(0.01)
+    assert ns.evaluate(outcome, {"a": slow.shift()}, n_mc_samples=1).days.item() == 5750
+    with pytest.warns(InvalidTestWarning, match="own day"):
+        ns.evaluate(outcome, {"a": slow}, n_mc_samples=1)
 
 
 def test_knowing_the_calendar_is_no_hindsight(rng):

@@ -83,6 +83,7 @@ def test_ranges_as_users_hold_them(returns, ranges):
     pairs = [
         (data, 1e4 * ranges[::-1]),
         (data, ranges.astype("Float64").to_frame("hl")),
+        (data, ranges.set_axis(ranges.index.date)),
         (data[::-1], own.to_numpy()[::-1]),
         (data.tolist(), own.astype("float32")),
     ]

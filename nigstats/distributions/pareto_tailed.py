@@ -254,6 +254,7 @@ class ParetoTailed:
         variance: Real = centred.moment(2)
         return unit * np.sqrt(variance)
 
+    @np.errstate(over="ignore")
     def var(self) -> Values:
         """Return the variance."""
         std: Real = self.std()
@@ -326,9 +327,14 @@ class ParetoTailed:
             total = total + whole - np.where(beyond > 0, rest, 0.0)
         return total / q
 
+    @np.errstate(invalid="ignore")
     def mean_below(self, x: ArrayLike) -> Values:
         """Return E[X | X <= x]."""
-        return self._mean_of_lowest(self.cdf(x))
+        x = _inputs.floats(x, "x")
+        # In the tail the probability may underflow, and is not needed.
+        start, scale, shape = self.lower
+        in_tail = x - (scale + shape * (start - x)) / (1 - shape)
+        return np.where(x < start, in_tail, self._mean_of_lowest(self.cdf(x)))[()]
 
     def mean_above(self, x: ArrayLike) -> Values:
         """Return E[X | X > x]."""

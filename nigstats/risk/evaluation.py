@@ -42,9 +42,8 @@ def _read(given: Any, name: Hashable, level: float, returns: Any, outcome: pd.Se
     """Return the rows of one model's var and es beside the outcome, with NaN where it has none."""
     what = f"The forecasts {name!r}"
     given = origin.select_level(given, what, level)
-    if not _alignment.has_labels(returns) and origin.were_made_for(given, len(outcome)):
-        returns = outcome  # numbered as the backtest numbered them
-    labels = origin.labels_of(given, returns)
+    returns = origin.returns_to_match(given, returns, outcome)
+    labels = given.index if _alignment.has_labels(given) else None
     measures = _measures(given, what)
     aligned = _alignment.on_rows(
         measures, labels, f"the forecasts {name!r}", returns, outcome.index

@@ -265,7 +265,7 @@ def next_laws(
     enough = np.flatnonzero([moves.end >= FEWEST_MOVES for moves in series])
     if not enough.size:
         raise ValueError(
-            f"There is no forecast: {TOO_FEW} or a mere repeat of the last. Pass a longer series."
+            f"There is no forecast: {TOO_FEW}, apart from halts. Pass a longer series."
         )
     longest = max(moves.end for moves in series)
     chunks = _batches.chunked(enough, forecaster.volatility.cost * longest)

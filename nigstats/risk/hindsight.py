@@ -16,14 +16,15 @@ _ERRORS = 4.0
 
 def has_seen_own_day(outcome: Floats, var: Floats) -> bool:
     """Tell whether the value at risk rises mostly on the very days of large moves."""
-    before = var[:-1]
-    after = var[1:]
-    moves = abs(outcome[1:])
-    usable = (before > 0) & (after > 0) & (moves > 0)
-    rises = np.maximum(np.log(after[usable]) - np.log(before[usable]), 0.0)
+    usable = (var > 0) & (abs(outcome) > 0)
+    sizes = abs(outcome[usable]) / var[usable]
+    rises = np.maximum(np.diff(np.log(var[usable])), 0.0)
     if not rises.any():
         return False
     weights = rises / rises.sum()
-    ranks = (stats.rankdata(moves[usable] / after[usable]) - 0.5) / rises.size
+    ranks = (stats.rankdata(sizes) - 0.5) / sizes.size
+    on_the_day = weights @ ranks[1:]
+    # Large moves cluster, so a slow but honest forecast also rises on wild days, after wilder ones.
+    day_before = weights @ ranks[:-1]
     standard_error = np.sqrt(weights @ weights / 12)
-    return bool(weights @ ranks > max(_SUSPECT_RANK, 0.5 + _ERRORS * standard_error))
+    return bool(on_the_day > max(_SUSPECT_RANK, 0.5 + _ERRORS * standard_error, day_before))

@@ -10,12 +10,16 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from nigstats import _dates
+from nigstats import _dates, _inputs
 from nigstats._types import Floats
 from nigstats.risk.units import span_of
 
-# A selection of one level keeps no label of it, so each level is known by a sample of its values.
-_SAMPLE_STEP = 10
+# A selection of one level keeps no label of it. So each level is known by its fingerprint: some
+# changes of its log value at risk over so many rows, which no change of unit alters.
+_ROWS_APART = 10
+_DECIMALS = 12
+# One shared change could be chance.
+_FEWEST_SHARED = 2
 
 
 def notes(levels: Floats, horizon: int, rows: pd.Index, var: list[Floats]) -> dict[str, Any]:
@@ -24,9 +28,15 @@ def notes(levels: Floats, horizon: int, rows: pd.Index, var: list[Floats]) -> di
     if _count_from_zero(rows):
         found["numbered_rows"] = len(rows)
     if levels.size > 1:
-        samples = np.hstack([values[:, ::_SAMPLE_STEP] for values in var])
-        found["samples"] = [sample.tobytes().hex() for sample in samples]
+        prints = np.hstack([_changes(values)[:, ::_ROWS_APART] for values in var])
+        found["fingerprints"] = [changes.tobytes().hex() for changes in prints]
     return found
+
+
+@np.errstate(all="ignore")
+def _changes(var: Floats) -> Floats:
+    ratios = var[..., _ROWS_APART:] / var[..., :-_ROWS_APART]
+    return abs(np.log(ratios)).round(_DECIMALS)
 
 
 def _count_from_zero(labels: pd.Index) -> bool:
@@ -54,32 +64,31 @@ def _matching(levels: Floats, what: str, level: float) -> float:
 
 
 def _possible_levels(given: Any, origin: Mapping[str, Any]) -> Floats:
-    """Return the levels whose sample shares the most values with these forecasts."""
+    """Return the levels whose fingerprints fit these forecasts best; all of them if none fits."""
     levels = np.array(origin["levels"])
-    if "samples" not in origin:
+    var = given.get("var") if isinstance(given, pd.DataFrame) else given
+    if "fingerprints" not in origin or not isinstance(var, pd.Series):
         return levels
-    values = np.asarray(given.get("var", np.nan) if isinstance(given, pd.DataFrame) else given)
-    samples = (np.frombuffer(bytes.fromhex(text)) for text in origin["samples"])
-    shared = np.array([np.isin(values, sample).sum() for sample in samples])
-    return levels[shared == shared.max()]
+    changes = _changes(_inputs.floats(var, "var"))
+    prints = (np.frombuffer(bytes.fromhex(text)) for text in origin["fingerprints"])
+    shared = np.array([np.isin(changes[changes > 0], known).sum() for known in prints])
+    return levels[shared > shared.max() - _FEWEST_SHARED]
 
 
-def labels_of(given: Any, returns: Any) -> pd.Index | None:
-    """Return the forecasts' labels, or None if they cannot be set against those of the returns.
+def returns_to_match(given: Any, returns: Any, outcome: pd.Series) -> Any:
+    """Return the returns with labels if the forecasts' labels fit those, and otherwise without.
 
-    A backtest numbers the rows of returns that have no dates. Its numbers fit those same returns,
-    but no others that are merely counted from zero, such as the part that was forecast.
+    `outcome` is the returns as they were read. A backtest numbers the rows of returns that have no
+    dates. Its numbers fit those same returns, but no others that are counted from zero, such as the
+    part that was forecast.
     """
-    if not isinstance(given, pd.Series | pd.DataFrame):
-        return None
-    numbered_rows = given.attrs.get("numbered_rows", len(returns))
-    is_counted = isinstance(returns, pd.Series | pd.DataFrame) and _count_from_zero(returns.index)
-    return None if is_counted and numbered_rows != len(returns) else given.index
-
-
-def were_made_for(given: Any, count: int) -> bool:
-    """Tell whether a backtest made these forecasts from so many returns without dates."""
-    return getattr(given, "attrs", {}).get("numbered_rows") == count
+    origin = getattr(given, "attrs", {})
+    if "levels" not in origin or not _count_from_zero(outcome.index):
+        return returns
+    was_renumbered = _count_from_zero(given.index)  # no backtest forecasts the first row
+    if origin.get("numbered_rows") == len(outcome) and not was_renumbered:
+        return outcome
+    return outcome.to_numpy()
 
 
 def check_horizon(given: Any, what: str, var: pd.Series) -> None:
