@@ -187,6 +187,14 @@ def test_a_panel_is_a_mapping_with_nan_for_a_lost_series(returns, tails):
             law.rvs(size)
 
 
+def test_pandas_and_numpy_hold_a_forecast_whole(returns):
+    panel = pd.DataFrame({"a": returns[:300], "b": -returns[:300]})
+    each = panel.apply(ns.forecast)
+    assert_allclose([one.volatility for one in each], ns.forecast(panel).volatility)
+    assert np.array(each.tolist()).shape == (2,)
+    assert len(ns.forecast(panel)) == len(dict(ns.forecast(panel).items())) == 2
+
+
 def test_ewma_by_hand(returns):
     data = returns.iloc[:700]
     variance = [np.mean(data.iloc[:250] ** 2)]

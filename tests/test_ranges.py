@@ -10,6 +10,8 @@ from statsmodels.tools.sm_exceptions import EstimationWarning
 
 import nigstats as ns
 from nigstats.risk.averages import robust_level
+from nigstats.risk.forecaster import VOLATILITIES
+from nigstats.risk.volatility import Constant
 
 
 @pytest.fixture(scope="module")
@@ -105,6 +107,22 @@ def test_a_panel_matches_its_ranges_by_name(returns, ranges):
     assert_allclose(found.loc["fund"], risk(panel["fund"]), rtol=1e-6)
     late = ns.backtest(panel, ranges=given).forecasts["late"].dropna()
     assert_allclose(late, ns.backtest(panel["late"], ranges=ranges).forecasts, rtol=1e-7)
+
+
+def test_a_new_volatility_gets_its_dated_input(returns, ranges, monkeypatch):
+    class LastRange(Constant):
+        inputs = ("ranges",)
+
+        def filter(self, moves, warm_up):
+            scale = np.append(0.01, moves.inputs["ranges"])
+            return np.array([np.append(moves.values, np.nan) / scale, scale])
+
+    monkeypatch.setitem(VOLATILITIES, "last range", LastRange)
+    data = returns[1:400]
+    found = ns.forecast(data, ranges=ranges, volatility="last range", window=300).risk()
+    shocks = (data / ranges.shift()).dropna()[-300:]
+    plain = ns.forecast(shocks, volatility=None).risk()
+    assert_allclose(found, ranges[data.index[-1]] * plain, rtol=1e-6)
 
 
 def test_tomorrow_s_range_is_noticed(returns, ranges):

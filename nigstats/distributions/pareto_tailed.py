@@ -334,7 +334,8 @@ class ParetoTailed:
         # In the tail the probability may underflow, and is not needed.
         start, scale, shape = self.lower
         in_tail = x - (scale + shape * (start - x)) / (1 - shape)
-        return np.where(x < start, in_tail, self._mean_of_lowest(self.cdf(x)))[()]
+        elsewhere = self._mean_of_lowest(self.cdf(x))
+        return self._by_region(x, in_tail, elsewhere, elsewhere)
 
     def mean_above(self, x: ArrayLike) -> Values:
         """Return E[X | X > x]."""

@@ -1,6 +1,6 @@
 """Tomorrow's risk."""
 
-from collections.abc import Hashable, Iterator, Mapping, Sequence
+from collections.abc import Hashable, Iterator, KeysView, Sequence
 from functools import cached_property, partial
 from typing import TYPE_CHECKING, Any, ClassVar
 
@@ -58,13 +58,10 @@ def _last_days(
     }
 
 
-class Forecast(Mapping[Hashable, "Forecast"]):
+class Forecast:
     """The result of `forecast`. For a panel, it maps each series' name to that series' forecast."""
 
     _units: ClassVar[Units] = RETURNS
-    # Mappings compare their values, and these are forecasts again.
-    __eq__ = object.__eq__
-    __hash__ = object.__hash__
 
     def __init__(self, returns: Returns, laws: pd.DataFrame, settings: str) -> None:
         self._returns, self._laws, self._settings = returns, laws, settings
@@ -90,8 +87,29 @@ class Forecast(Mapping[Hashable, "Forecast"]):
     def __iter__(self) -> Iterator[Hashable]:
         return iter(self._places)
 
+    def __contains__(self, name: Hashable) -> bool:
+        return name in self._places
+
     def __len__(self) -> int:
+        # NumPy and pandas would unpack whatever has a length, as in `frame.apply(forecast)`.
+        if not self._returns.is_panel:
+            raise TypeError("The forecast of one series has no length.")
         return len(self._laws)
+
+    def __bool__(self) -> bool:
+        return True
+
+    def keys(self) -> KeysView[Hashable]:
+        """Return the series' names."""
+        return self._places.keys()
+
+    def values(self) -> list["Forecast"]:
+        """Return each series' forecast."""
+        return [self[name] for name in self]
+
+    def items(self) -> list[tuple[Hashable, "Forecast"]]:
+        """Return each series' name with its forecast."""
+        return [(name, self[name]) for name in self]
 
     def _column(self, name: str) -> Any:
         return self._laws[name] if self._returns.is_panel else self._laws[name].iloc[0]
@@ -160,8 +178,10 @@ class Forecast(Mapping[Hashable, "Forecast"]):
         cases, law = _labels.risk_cases(levels, horizons), self.dist
         level, horizon = (cases.get_level_values(i).to_numpy(float)[:, None] for i in range(2))
         check_horizons(horizon)
-        var = law.value_at_risk(level)
-        es = law.expected_shortfall(level)
+        if isinstance(law, ParetoTailed):
+            var, es = law.value_at_risk(level), law.expected_shortfall(level)
+        else:  # one search for the quantile serves both
+            var, es = norminvgauss.bind(law.args, {}).both_risks(level)
         index = (
             _labels.crossed(self._laws.index, cases, "series") if self._returns.is_panel else cases
         )

@@ -16,7 +16,7 @@ from nigstats.risk.book.amounts import listed
 from nigstats.risk.book.covariance import Covariance, Weighting
 from nigstats.risk.book.history import History
 from nigstats.risk.forecaster import Forecaster
-from nigstats.risk.horizons import autocorrelation_parts, variance_ratio
+from nigstats.risk.horizons import autocorrelation_parts, growth, variance_ratio
 
 # A profit below this share of the holdings' own gains and losses is rounding in a perfect hedge.
 _ROUNDING = 1e-9
@@ -85,7 +85,8 @@ class RiskModel:
             lagged = autocorrelation_parts((self._surprises * self._exposures).T)
             variances = horizon * shares + 2 * (horizon - 1) * lagged
             shares = variances / variance_ratio(horizon, lagged.sum())
-            factor = self.forecast.growth(horizon)
+            usual_ratio = self.forecast.usual_volatility / self.forecast.volatility
+            factor = float(growth(horizon, lagged.sum(), usual_ratio))
         gains = self._exposures * (factor * self.drifts + horizon * self.accruals)
         return shares * (risk + gains.sum()) - gains
 

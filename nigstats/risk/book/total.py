@@ -109,10 +109,6 @@ class ProfitForecast(Forecast):
         surprises = self._profit.surprises.to_numpy()
         return autocorrelations(surprises[surprises != 0])[-1:]
 
-    def growth(self, horizon: int) -> float:
-        """Return the risk of the surprises over a horizon, over that of the next one."""
-        return self._growth(horizon).item()
-
     def risk(self, levels: ArrayLike = (0.975, 0.99), horizons: ArrayLike = (1,)) -> pd.DataFrame:
         """Return `var` and `es` in money, as positive losses, by (level, horizon)."""
         table = super().risk(levels, horizons)
