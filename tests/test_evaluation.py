@@ -103,16 +103,15 @@ def test_the_dynamic_quantile_test_against_every_sequence(slope):
 
 
 def test_the_shortfall_tests_against_closed_forms():
-    outcome = np.zeros(100)
-    outcome[[10, 60]] = -4.0, -3.5
-    given = pd.DataFrame({"var": np.full(100, 2.0), "es": 3.0})
-    row = ns.evaluate(outcome, {"a": given}, n_mc_samples=50_000).iloc[0]
-    # The losses of k breaches add up to 2 k and a gamma variable.
-    counts = np.arange(1, 30)
-    es_p = stats.binom.pmf(counts, 100, 0.01) @ stats.gamma.sf(7.5 - 2 * counts, counts)
+    given = {"a": pd.DataFrame({"var": np.full(10, 2.0), "es": 3.0})}
+    # Any two breaches add up to more than this one.
+    row = ns.evaluate([-3.8, *[0] * 9], given, n_mc_samples=100_000).iloc[0]
+    counts = stats.binom(10, 0.01)
+    es_p = counts.pmf(1) * stats.genpareto(0.3, scale=0.7).sf(1.8) + counts.sf(1)
+    assert_allclose(row.es_p, es_p, rtol=0.08)
     # The t of two exponential values is (least - 1) / (half their distance) + 1, and here 3.
-    severity_p = np.exp(-2) / 3
-    assert_allclose([row.es_p, row.severity_p], [es_p, severity_p], rtol=0.06)
+    row = ns.evaluate([-4, -3.5, *[0] * 8], given, n_mc_samples=50_000).iloc[0]
+    assert_allclose(row.severity_p, np.exp(-2) / 3, rtol=0.06)
 
 
 @pytest.mark.parametrize("days", [250, 1000])

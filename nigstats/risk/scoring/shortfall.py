@@ -1,7 +1,7 @@
 """Statistics of the losses beyond the value at risk, and their laws under a true model.
 
-Those laws take a loss's excess over the value at risk as exponential, with the forecast's mean.
-That is near the truth for a normal or an NIG law, and somewhat cautious for a power tail.
+A forecast gives only the mean of a loss's excess over the value at risk. So each test draws the
+excesses from a law under which it rejects about as often as it does under any that returns have.
 """
 
 from functools import partial
@@ -12,11 +12,19 @@ from nigstats import _batches
 from nigstats._types import Floats
 from nigstats.risk.scoring.paths import Paths
 
+# The heavier the tail, the more a sum of losses varies. This is about Student's with 3 df.
+_HEAVY_SHAPE = 0.3
+
+
+def heavy_excesses(count: int, rng: np.random.Generator) -> Floats:
+    """Draw generalised Pareto values with a mean of 1."""
+    return rng.pareto(1 / _HEAVY_SHAPE, count) * (1 / _HEAVY_SHAPE - 1)
+
 
 def simulated_sums(paths: Paths, excesses: Floats, var_share: Floats) -> Floats:
     """Return each path's sum of loss over shortfall, given each day's var over its shortfall.
 
-    `excesses` holds a standard exponential draw for each breach.
+    `excesses` holds one of `heavy_excesses` for each breach.
     """
     return paths.breaches @ var_share + paths.with_values(excesses) @ (1 - var_share)
 
@@ -25,7 +33,8 @@ def severity_p(ratios: Floats, var_share: Floats, count: int, seed: int) -> floa
     """Test that the breaches' losses over their shortfalls have a mean of at most 1.
 
     The statistic is McNeil and Frey's t. It is skewed to the left, as the losses are to the right,
-    so Student's law would hardly ever reject.
+    so Student's law would hardly ever reject. A light tail skews it least, so its excesses are
+    drawn as exponential.
     """
     if ratios.size < 2 or not np.ptp(ratios):
         return np.nan

@@ -41,7 +41,7 @@ _TIE = 1e-6
 
 
 class _Draws(NamedTuple):
-    """Paths of a true model's breaches, and a standard exponential excess for each breach."""
+    """Paths of a true model's breaches, and for each breach an excess of mean 1."""
 
     paths: Paths
     excesses: Floats
@@ -127,7 +127,7 @@ def _count_reaching(
 ) -> np.ndarray:
     """Draw some paths, and count those on which each statistic reaches its observed value."""
     paths = Paths.simulated(count, days, tail, rng)
-    draws = _Draws(paths, rng.standard_exponential(paths.breaches.nnz))
+    draws = _Draws(paths, shortfall.heavy_excesses(paths.breaches.nnz, rng))
     return np.array(
         [np.count_nonzero(test.simulate(draws) >= (1 - _TIE) * test.observed) for test in tests]
     )
