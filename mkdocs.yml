@@ -11,6 +11,7 @@ nav:
   - Checking a fit: checking.md
   - Two worked studies: studies.md
   - Tomorrow's risk: risk.md
+  - The record of the forecasts: record.md
   - Long-run risk: long_run.md
   - Portfolios: portfolios.md
   - Several series together: joint.md

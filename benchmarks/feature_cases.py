@@ -7,7 +7,7 @@ import numpy as np
 import pandas as pd
 import statsmodels.api as sm
 from arch import arch_model
-from arch.data import vix
+from arch.data import nasdaq, vix
 from cases import NASDAQ, OIL, RNG, SP500, Case, drawn, scipy_fit, scipy_fits
 from scipy import stats
 
@@ -103,6 +103,14 @@ def forecasts():
         windows = [values[max(end - 1000, 0) : end] for end in range(250, 5000, 63)]
         refits = {"arch's GJR, refitted": (lambda v=windows: list(map(_gjr_forecast, v[::4])), 4)}
         yield Case("default backtest", 5000, partial(ns.backtest, values), refits, 10)
+    bars = nasdaq.load()
+    ranges = np.log(bars["High"] / bars["Low"])
+    values = NASDAQ.iloc[-5000:]
+    peer = {"arch's GJR": (partial(_gjr_forecast, values), 1)}
+    with_ranges = partial(ns.forecast, values, ranges=ranges)
+    yield Case("forecast and risk, with ranges", 5000, lambda: with_ranges().risk(), peer)
+    plain = {"without": (partial(ns.backtest, values), 1)}
+    yield Case("backtest with ranges", 5000, partial(ns.backtest, values, ranges=ranges), plain)
     for size in (250, 50_000):
         values = np.tile(OIL, 7)[-size:]
         peer = {"arch's GJR": (partial(_gjr_forecast, values), 1)}
@@ -126,6 +134,9 @@ def forecasts():
     )
     tested = ns.backtest(NASDAQ)
     yield Case("evaluate", 5030, partial(ns.evaluate, NASDAQ, {"ours": tested.forecasts}))
+    for size in (250, 5000, 50_000):
+        summary = ns.backtest(np.tile(OIL, 7)[-size - 250 :], 0.975).summary
+        yield Case("backtest's summary at 97.5%", size, summary)
     yield Case("RollingNIG's risk", 5030, ns.RollingNIG(NASDAQ, 250).fit().risk)
     yield Case("forecast's plot, drawn", 5030, partial(drawn, ns.forecast(NASDAQ).plot))
 

@@ -82,15 +82,17 @@ def one_side(job):
     }
     tables = []
     for level in LEVELS:
-        table = ns.evaluate(returns, {key: frames[level] for key, frames in theirs.items()}, level)
+        forecasts = {key: frames[level] for key, frames in theirs.items()}
+        table = ns.evaluate(pd.Series(returns), forecasts, level)
         table["loss"] = table.quantile_loss / table.quantile_loss[FORMER]
         tables.append(table.assign(series=name, side=side, level=level))
     return pd.concat(tables).reset_index()
 
 
 def scores(table):
-    passes = [f"{(table[test] > 0.05).mean():.0%}" for test in TESTS]
-    return [*passes, f"{table.es_ratio.mean():.3f}", f"{table.loss.mean():.3f}"]
+    """Return the share that passes each test, of the cases that allow it, and two medians."""
+    passes = [f"{(table[test].dropna() > 0.05).mean():.0%}" for test in TESTS]
+    return [*passes, f"{table.es_ratio.median():.3f}", f"{table.loss.median():.3f}"]
 
 
 def groups():
@@ -116,7 +118,7 @@ def calibration():
         ]
         if series is markets.stocks_and_indices():
             by_series(table)
-    publish("risk.md", "calibration", markdown(["Series", "Model", *header], rows))
+    publish("record.md", "calibration", markdown(["Series", "Model", *header], rows))
 
 
 def far_breaches(returns):
@@ -139,12 +141,12 @@ def far():
         rates = np.mean(each(far_breaches, jobs), axis=0)
         rows.append([f"{group} ({len(series)})", *(f"{rate:.2f}" for rate in rates)])
     header = ["Series", "99.9%, one day", "99%, ten days", "the same by √10"]
-    publish("risk.md", "far", markdown(header, rows))
+    publish("record.md", "far", markdown(header, rows))
 
 
 def by_series(table):
     def cell(row):
-        failed = [name for test, name in TESTS.items() if not row[test] > 0.05]
+        failed = [name for test, name in TESTS.items() if row[test] <= 0.05]
         return f"{row.breaches}" + (f" ({', '.join(failed)})" if failed else "")
 
     models = ["default", "historical simulation", "arch's GJR, skew t"]
@@ -157,7 +159,7 @@ def by_series(table):
         ]
         for name, part in long
     ]
-    publish("risk.md", "series", markdown(["Series", "expected", *models], rows))
+    publish("record.md", "series", markdown(["Series", "expected", *models], rows))
 
 
 def longer_period(first, returns):
@@ -194,7 +196,7 @@ def periods():
         "loss / ES",
         "quantile loss",
     ]
-    publish("risk.md", "periods", markdown(header, rows))
+    publish("record.md", "periods", markdown(header, rows))
 
 
 def after_a_split(volatility, returns):
