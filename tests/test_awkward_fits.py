@@ -6,7 +6,7 @@ import pytest
 import statsmodels.api as sm
 from numpy.testing import assert_allclose
 from scipy import stats
-from statsmodels.tools.sm_exceptions import EstimationWarning
+from statsmodels.tools.sm_exceptions import ConvergenceWarning, EstimationWarning
 
 import nigstats as ns
 
@@ -162,3 +162,38 @@ def test_a_law_of_one_row_keeps_its_shape(shape):
     one = np.ones(shape)
     law = ns.norminvgauss.from_moments(mean=one, std=2 * one, skew=one, excess_kurtosis=5 * one)
     assert_allclose(law.stats("mvsk"), np.multiply.outer([1.0, 4, 1, 5], one), strict=True)
+
+
+@pytest.fixture
+def scale_regression(prices):
+    returns = ns.returns(prices)[:700]
+    recent = np.log(returns.sp500.abs().ewm(alpha=0.06).mean().shift().bfill()).rename("recent")
+    return ns.NIGModel(
+        returns.nasdaq, sm.add_constant(returns.sp500), exog_scale=sm.add_constant(recent)
+    )
+
+
+@pytest.mark.parametrize("fixed", [{"scale_const": -700}, {"scale_recent": 300}], ids=str)
+def test_an_absurd_fixed_scale_is_blamed_for_the_failure(scale_regression, fixed):
+    with pytest.raises(ValueError, match="fixed values lie so far from the data"):
+        scale_regression.fit_constrained(fixed)
+
+
+def test_a_tiny_fixed_slope_is_tested_as_zero_is(scale_regression):
+    full = scale_regression.fit()
+    tests = [full.compare_lr_test(full.model.fit_constrained({"sp500": b})) for b in (0, 1e-13)]
+    assert_allclose(*tests, rtol=1e-6)
+
+
+def test_an_absurd_sigma_ends_in_plain_words(capm):
+    model = ns.NormalModel(capm.asset, sm.add_constant(capm.market))
+    with pytest.warns(ConvergenceWarning, match="do not suit the data's units"):
+        held = model.fit_constrained({"sigma": 1e-300})
+    assert held.bse.isna().all()
+    assert "did not reach a maximum" in notes(held)
+
+    held = model.fit_constrained({"sigma": 1e-100})
+    assert_allclose(held.params[:2], model.fit().params[:2])
+    assert held.pseudo_rsquared() == -np.inf
+    with pytest.raises(ValueError, match="too far from the data for a score test"):
+        held.score_test()

@@ -30,6 +30,11 @@ class Status(IntEnum):
     SKEW_DIVERGES = 10
 
     @property
+    def ran_off(self) -> bool:
+        """Whether a search was made, and ended where the rows' laws differ beyond all reason."""
+        return self in (Status.SCALE_COLLAPSES, Status.SKEW_DIVERGES)
+
+    @property
     def reason(self) -> str:
         """A few words for a table."""
         return _TEXTS[self][0]

@@ -79,11 +79,14 @@ def _climb(
     lots, muted = _lots(count, values.shape[1])
     reach = _squared_lengths(columns)[:, None]
     pull = share * np.where(muted, lots / (1.0 + reach) ** 3, lots)
-    width, square = columns.shape[1], None
-    ridge, targets = _RIDGE * np.eye(width), (columns * values[:, None]).mT
+    ridge = _RIDGE * np.eye(columns.shape[1])
+    targets = (columns * values[:, None]).mT
+    square = None
     for _ in range(rounds + 1):
         pull /= pull.sum(axis=2, keepdims=True)
-        grams = (pull[:, :, None] * columns[:, None]) @ columns.mT[:, None] + ridge
+        grams = (pull[:, :, None] * columns[:, None]) @ columns.mT[:, None]
+        # A row of tiny scale has huge columns, whose rounding would swallow a ridge of fixed size.
+        grams += ridge * (1.0 + grams)
         planes = np.linalg.solve(grams, (pull @ targets)[..., None])[..., 0]
         errors = values[:, None] - planes @ columns
         errors *= errors

@@ -75,6 +75,8 @@ class Verdict(NamedTuple):
         found = [_edge_note(self.boundary, classical, self.std_ratio)] if self.boundary else []
         if self.status != Status.OK:
             found.append(self.status.explanation)
+        elif np.isnan(self.shortfall):  # even the supremum's log-likelihood is -inf
+            found.append(Status.NOT_CONVERGED.explanation)
         elif not self.converged and self.method is None:
             found.append(
                 f"The estimate is {self.shortfall:.2g} below the supremum of the log-likelihood, "

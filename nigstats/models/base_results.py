@@ -214,6 +214,7 @@ class BaseResults(GenericLikelihoodModelResults):
         reference = self._uncertainty.reference(self.use_t if use_t is None else use_t)
         return wald.each(matrix @ self.params, values, errors, reference)
 
+    @np.errstate(all="ignore")
     def wald_test(
         self,
         r_matrix: Any,

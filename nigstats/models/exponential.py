@@ -106,6 +106,7 @@ class _Family(Family):
         size = _sample_size(mean, error, reference, alpha)
         return np.sort(mean[:, None] / _mean_over_truth(size, alpha))
 
+    @np.errstate(all="ignore")
     def value_intervals(
         self, mean: Floats, error: Floats, law: FrozenLaw, reference: Reference, alpha: float
     ) -> Floats:

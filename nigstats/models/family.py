@@ -193,6 +193,7 @@ class Family(ABC):
         """Return 1 - alpha intervals for predicted means."""
         return intervals(mean, reference.critical(alpha) * error)
 
+    @np.errstate(all="ignore")
     def value_intervals(
         self, mean: Floats, error: Floats, law: FrozenLaw, reference: Reference, alpha: float
     ) -> Floats:

@@ -87,6 +87,18 @@ class Outcome(NamedTuple):
             warnings.warn(" ".join(notes), category, stacklevel=stacklevel)
 
 
+def _why_no_estimate(status: Status, estimator: Estimator, data: Data) -> str:
+    """Blame the fixed values if the search ran off with them, but does not without them."""
+    if status.ran_off and estimator.restrictions:
+        unrestricted = Settings("newton").estimator(estimator.family)
+        if unrestricted(data).status[0] == Status.OK:
+            return (
+                f"The fixed values lie so far from the data that {status.reason}, and no estimate "
+                "was found. Check that they suit the data's units."
+            )
+    return status.explanation
+
+
 @np.errstate(all="ignore")
 def assess(settings: Settings, family: Family, data: Data) -> Outcome:
     """Fit one sample, or raise if it has no estimate."""
@@ -95,7 +107,7 @@ def assess(settings: Settings, family: Family, data: Data) -> Outcome:
     best = found if method.is_reference else estimator.reference()(data)
     for status in (*(best.status if method.needs_maximum else ()), *found.status):
         if status not in (Status.OK, Status.NOT_CONVERGED):
-            raise ValueError(Status(status).explanation)
+            raise ValueError(_why_no_estimate(Status(status), estimator, data))
 
     params = found.params[0]
     llf = found.supremum if found.attained else float(data.counts @ family.loglikeobs(params, data))

@@ -235,7 +235,10 @@ class LawResults(BaseResults, Generic[Frozen]):
     def _check_likelihood_test(self, what: str, converged: bool) -> None:
         """Raise or warn unless a test from the likelihood keeps its size here."""
         if not converged:
-            raise ValueError(f"{what} needs fits at their maxima. Use the default method.")
+            raise ValueError(
+                f"{what} needs fits at their maxima. Use the default method, and fixed values that "
+                "suit the data."
+            )
         if self.model.has_regressors and few_rows.is_very_short(self.nobs, self.model.family):
             message = (
                 f"{what} is too bold in so short a regression; Wald tests and intervals are not."
@@ -357,6 +360,7 @@ class LawResults(BaseResults, Generic[Frozen]):
         return self.model.all_rows.values[0] - self.fittedvalues
 
     @property
+    @np.errstate(all="ignore")
     def resid_pearson(self) -> Labelled:
         """The residuals over their fitted standard deviations."""
         return self.resid / self.dist.std()
@@ -412,6 +416,7 @@ class LawResults(BaseResults, Generic[Frozen]):
             Settings("newton"), family, Data(data.values, weights=data.weights)
         ).llf
 
+    @np.errstate(all="ignore")
     def pseudo_rsquared(self, kind: Literal["cs", "mcf"] = "cs") -> float:
         """Return Cox and Snell's R-squared, or McFadden's, which depends on the data's units."""
         if _inputs.option(kind, "kind", ("cs", "mcf")) == "mcf":
@@ -495,6 +500,7 @@ class LawResults(BaseResults, Generic[Frozen]):
         )
 
     @cached_property
+    @np.errstate(all="ignore")
     def _spread_test(self) -> ChiSquareTest | None:
         model = self.model
         if model.endog is None or not (model.k_exog and model.designs["exog"].varies):
@@ -502,7 +508,8 @@ class LawResults(BaseResults, Generic[Frozen]):
         data, used = model.observations, model.in_use
         regressors = model.exog[used][:, ~model.designs["exog"].constant]
         sizes = abs(self.resid_pearson[used])
-        return hypotheses.spread(sizes, regressors, data.counts) if sizes.sum() > 0 else None
+        has_spread = 0 < sizes.sum() < np.inf
+        return hypotheses.spread(sizes, regressors, data.counts) if has_spread else None
 
     def summary(
         self,

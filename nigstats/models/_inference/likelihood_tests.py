@@ -8,10 +8,15 @@ from nigstats._types import Floats
 from nigstats.models._inference import choice, evidence, wald
 from nigstats.models._inference.linearization import Linearization
 from nigstats.models._inference.reference import chi_square_tail
-from nigstats.models._inference.request import Request
+from nigstats.models._inference.request import STATSMODELS_KINDS, Request
 from nigstats.models._inference.uncertainty import Uncertainty
 from nigstats.models.estimator import Fit
 from nigstats.models.hypotheses import ChiSquareTest
+
+_TOO_FAR = (
+    "The restricted fit lies too far from the data for a score test. Check that the fixed values "
+    "suit the data's units, or use compare_lr_test."
+)
 
 
 def likelihood_ratio(
@@ -60,6 +65,8 @@ def score(
         )
     step, inference = family.expansion(fit.params, fit.data, on_edge=on_edge)
     linear = Linearization.of(inference, fit.data.counts)
+    if not np.isfinite(inference.covariance).all():
+        raise ValueError(_TOO_FAR)
     # The law's parameters may have no derivatives on the edge, but there they are not tested.
     tested = matrix @ np.nan_to_num(linear.params)
 
@@ -79,6 +86,8 @@ def score(
 
     gaps = matrix @ np.nan_to_num(step)
     statistic, df = wald.statistic(uncertainty, uncertainty.params, gaps)
+    if np.isnan(statistic) and request.kind not in STATSMODELS_KINDS:
+        raise ValueError(_TOO_FAR)
     use_t = uncertainty.use_t if use_t is None else use_t
     use_f = use_t and uncertainty.exact_nobs is None
     test = wald.joint(statistic, df, uncertainty, uncertainty.params, use_f)

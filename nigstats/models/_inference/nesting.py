@@ -40,7 +40,9 @@ def _held(estimator: Estimator) -> dict[str, float]:
 
 def _spans(estimator: Estimator, data: Data) -> list[tuple[Floats, Floats]]:
     """Return the columns and the offset that give the mean, the log std and the skewness."""
-    reduced = estimator.restrictions.reduce(data, estimator.family)
+    # Of zeros, the reduction leaves minus the mean's offset, with all the digits of a tiny one.
+    zeros = data._replace(values=np.zeros_like(data.values))
+    reduced = estimator.restrictions.reduce(zeros, estimator.family)
     size = data.values.size
     scale = np.ones((size, 1)) if reduced.scale is None else reduced.scale
     if reduced.skew is not None:
@@ -50,7 +52,7 @@ def _spans(estimator: Estimator, data: Data) -> list[tuple[Floats, Floats]]:
     else:
         skew = np.ones((size, 1))
     return [
-        (mean_design(reduced), (data.values - reduced.values)[0]),
+        (mean_design(reduced), -reduced.values[0]),
         (scale, np.broadcast_to(reduced.scale_offset, size)),
         (skew, np.broadcast_to(reduced.skew_offset, size)),
     ]

@@ -9,11 +9,14 @@ from scipy import optimize
 from nigstats._estimation.existence import Status
 from nigstats._types import Floats
 from nigstats.models.estimator import Fit
+from nigstats.models.restrictions import Restrictions
 
 # A search for an end goes no further than this in its coordinate, which is a log or an asinh: a
 # likelihood that has not fallen by then is level with its limit on the edge.
 _FARTHEST = 14.0
 _TOLERANCE = 1e-7
+# The root finder needs finite values.
+_LARGEST_DEVIANCE = 1e6
 
 
 def _axis(fit: Fit, place: int, error: float) -> tuple[Callable[[float], float], float, float]:
@@ -47,31 +50,32 @@ def _end(excess: Callable[[float], float], start: float, step: float) -> float:
     return np.copysign(np.inf, step)
 
 
+def _supremum(fit: Fit, held: Restrictions) -> float:
+    """Return that of the log-likelihood under some restrictions; it may be infinite."""
+    found = replace(fit.estimator, restrictions=held)(fit.data)
+    if not held.free.size:
+        return float(fit.data.counts @ fit.estimator.family.loglikeobs(found.params[0], fit.data))
+    status = Status(found.status[0])
+    was_searched = status in (Status.OK, Status.NOT_CONVERGED) or status.ran_off
+    return found.supremum if was_searched else np.inf
+
+
 def _interval(
     fit: Fit, llf: float, place: int, error: float, effect: float, critical: float
 ) -> list[float]:
-    estimator, (value_at, start, step) = fit.estimator, _axis(fit, place, error)
+    value_at, start, step = _axis(fit, place, error)
     known: dict[float, float] = {}
 
     def excess(coordinate: float) -> float:
         """Return the root of the scaled deviance, which is nearly linear, less `critical`."""
         if (value := value_at(coordinate)) not in known:
             try:
-                held = estimator.restrictions.also(place, value, estimator.family)
+                held = fit.estimator.restrictions.also(place, value, fit.estimator.family)
             except ValueError:  # outside the range that the other fixed parameters leave
                 return critical
-            found = replace(estimator, restrictions=held)(fit.data)
-            supremum = found.supremum
-            if not held.free.size:
-                supremum = np.vdot(
-                    fit.data.counts, estimator.family.loglikeobs(found.params[0], fit.data)
-                ).item()
-            elif found.status[0] not in (Status.OK, Status.NOT_CONVERGED):
-                supremum = llf  # unbounded there
-            known[value] = (
-                np.sqrt(np.clip(np.nan_to_num(2 * (llf - supremum) / effect, nan=np.inf), 0.0, 1e6))
-                - critical
-            )
+            deviance = 2 * (llf - _supremum(fit, held)) / effect
+            deviance = np.fmin(deviance, _LARGEST_DEVIANCE)  # which a NaN becomes too
+            known[value] = np.sqrt(max(deviance, 0.0)) - critical
         return known[value]
 
     known[value_at(float(np.clip(start, -_FARTHEST, _FARTHEST)))] = -critical

@@ -68,7 +68,9 @@ class Uncertainty:
         """
         if self.design_effects is None or not self.design_effects.size:
             return np.ones(1)
-        if np.isnan(jacobian).any():
+        if not np.isfinite(self.design_effects).all():
+            return np.full(1, np.nan)
+        if not np.isfinite(jacobian).all():
             return np.linalg.eigvalsh(self.design_effects)[-1:]
         axes, _ = independent_directions(jacobian)
         return np.linalg.eigvalsh(axes @ self.design_effects @ axes.T) if axes.size else np.ones(1)
@@ -81,7 +83,7 @@ class Uncertainty:
         """
         if self.kind != "blocks" or not len(jacobian):
             return self.df
-        effects = self.widening(jacobian)
+        effects = np.fmax(self.widening(jacobian), 1.0)
         rough_share = 1 - np.mean(1 / effects)
         return int(self.df / max(rough_share**2, 1 / effects.size) + 0.5)
 
@@ -91,7 +93,7 @@ class Uncertainty:
             return len(jacobian)
         if self.kind != "blocks" or not len(jacobian):
             return 0
-        return round(np.sum(1 - 1 / self.widening(jacobian)))
+        return round(np.sum(1 - 1 / np.fmax(self.widening(jacobian), 1.0)))
 
     def without_errors_for(self, params: Any, moments: Any) -> Self:
         """Return it with NaN for the parameters and the moments that two masks mark."""

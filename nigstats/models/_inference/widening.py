@@ -17,21 +17,30 @@ DEFAULT_BLOCKS = 8
 _LEAST_LEFT_OVER = 0.1
 
 
+def principal_axes(covariance: Floats) -> tuple[Floats, Floats]:
+    """Return the variances along the axes, and the axes; the variances are NaN after overflow."""
+    is_finite = np.isfinite(covariance).all(axis=(-2, -1))[..., None]
+    variances, axes = np.linalg.eigh(np.where(is_finite[..., None], covariance, 0.0))
+    return np.where(is_finite, variances, np.nan), axes
+
+
 def at_least_hessian(covariance: Floats, most: float = np.inf) -> Floats:
     """Return the larger of a covariance and the Hessian's in every direction, up to `most`."""
-    ratios, axes = np.linalg.eigh(covariance)
+    ratios, axes = principal_axes(covariance)
     excess = np.minimum(np.maximum(ratios, 1.0), most) - 1.0
     return np.eye(ratios.shape[-1]) + (axes * excess[..., None, :]) @ axes.mT
 
 
 def larger(covariance: Floats, other: Floats) -> Floats:
-    """Return the larger of two covariances in every direction; the first must have full rank.
+    """Return the larger of two covariances in each direction; the first is at least the Hessian's.
 
     Both are diagonal along some common axes. The result takes the larger variance along each, so
     it does not depend on the parameters' units or origins.
     """
-    root = np.linalg.cholesky(covariance)
-    inverse_root = np.linalg.inv(root)
+    ratios, axes = principal_axes(covariance)
+    errors = np.sqrt(np.maximum(ratios, 1.0))[..., None, :]  # a huge ratio can round the others off
+    root = axes * errors
+    inverse_root = (axes / errors).mT
     return root @ at_least_hessian(inverse_root @ other @ inverse_root.mT) @ root.mT
 
 
