@@ -199,12 +199,60 @@ def test_the_symmetry_of_many_columns_allows_for_dependence(rng):
     noise = np.sqrt(mixing) * rng.normal(size=(1600, 8))
     for values, widened in ((noise, False), (noise + lean * (mixing - 1) + 2 * lean, True)):
         model = ns.MultivariateNIGModel(values)
-        full, symmetric = model.fit(), model.fit(symmetric=True)
-        assert full.cov_type == "jackknife"
+        full, symmetric = model.fit(cov_type="jackknife"), model.fit(symmetric=True)
         test = full.compare_lr_test(symmetric)
         assert (2 * (full.llf - symmetric.llf) / test.statistic > 1.5) == widened
         full.remove_data()
         assert full.compare_lr_test(symmetric) == test
+
+
+@pytest.mark.parametrize("symmetric", [False, True])
+def test_the_joint_errors_are_those_of_the_numerical_hessian(rng, symmetric):
+    units = np.arange(1, 9)
+    law = ns.multivariate_nig(cov=(0.5 + np.eye(8)) * units * units[:, None], zeta=1, rho=-0.3)
+    model = ns.MultivariateNIGModel(law.rvs(400, rng))
+    results = model.fit(symmetric=symmetric)
+    assert results.cov_type == "nonrobust"
+    free = ~np.isnan(results.bse)
+    expected = np.linalg.inv(-model.hessian(results.params)[free][:, free])
+    errors = np.sqrt(expected.diagonal())
+    gaps = results.cov_params()[free][:, free] - expected
+    assert abs(gaps / errors / errors[:, None]).max() < 1e-5
+
+
+def test_which_errors_many_columns_get(rng):
+    values = ns.multivariate_nig(cov=0.5 + np.eye(20), zeta=1.5, rho=-0.1).rvs(600, rng)
+    one_smoothed = values.copy()
+    one_smoothed[:, 7] = signal.lfilter([1], [1, -0.3], values[:, 7])
+    for rows, kind, why in [
+        (values, "nonrobust", "no sign"),
+        (values[values[:, 3].argsort()], "nonrobust", "no sign"),
+        (values[:400], "jackknife", "so few rows"),
+        (values * np.repeat([1, 2, 1], 200)[:, None], "jackknife", "volatility clustering"),
+        (one_smoothed, "jackknife", "autocorrelation"),
+        (rng.standard_t(7, (600, 20)), "sandwich", "spread"),
+    ]:
+        results = ns.MultivariateNIGModel(rows).fit()
+        assert results.cov_type == kind
+        assert why in results.cov_kwds["description"]
+    assert ns.MultivariateNIGModel(values).fit(cov_type="blocks").cov_type == "blocks"
+
+
+def test_forty_columns_have_the_hessians_errors(rng):
+    values = ns.multivariate_nig(cov=0.5 + np.eye(40), zeta=1.5).rvs(900, rng)
+    results = ns.MultivariateNIGModel(values).fit(cov_type="nonrobust")
+    # The fitted mean is the sample's, whose error is known.
+    assert_allclose(results.bse[:40], np.sqrt(results.dist.cov.diagonal() / 900), rtol=1e-4)
+
+
+@pytest.mark.parametrize("scale", [0.005, 0.02])
+def test_a_score_test_takes_the_rows_to_scatter_as_much_as_the_null_says(returns, scale):
+    waits = abs(returns.to_numpy()[:4000])
+    scores = waits / scale - 1  # their variance is 1 under the null
+    design_effect = stats.sem(scores.reshape(8, -1).mean(axis=1)) ** 2 / (scores.var() / 4000)
+    expected = 4000 * scores.mean() ** 2 / (design_effect * max(scores.var(), 1))
+    held = ns.ExponentialModel(waits).fit_constrained({"scale": scale})
+    assert_allclose(held.score_test(), [expected, stats.f.sf(expected, 1, 7), 1])
 
 
 def test_the_score_test_uses_the_expected_information(rng):

@@ -30,11 +30,13 @@ _TAIL = 0.01
 # Prices that stop at a limit are rounded to a tick, so a pile is sought in a band. Its width is
 # this share of the way from the extreme value to the median.
 _BAND = 0.02
-# A pile holds at least this share of the values, and this many times what the next bands hold.
-# In a sample of fewer values, it could not be told from the law's peak.
+# A pile holds at least this share of the values.
 _LEAST_PILE = 0.002
+# In a sample of fewer values, it could not be told from the law's peak.
 _FEWEST_FOR_PILE = 50
-_PILE_OVER_NEIGHBOURS, _NEIGHBOURING_BANDS = 2.0, 4
+# It holds more than this many times what the neighbouring bands hold together.
+_PILE_OVER_NEIGHBOURS = 2.0
+_NEIGHBOURING_BANDS = 4
 
 
 def _tail_span(law: Law, tail: Floats) -> Floats:
@@ -110,11 +112,8 @@ def _pile(depth: Floats, counts: Floats) -> float:
     band = _BAND * np.quantile(depth, 0.5, weights=counts, method="inverted_cdf")
     inside = depth > band
     pile = counts[~inside].sum()
-    if (
-        pile < max(_LEAST_COUNT, _LEAST_PILE * total)
-        or total < _FEWEST_FOR_PILE
-        or not inside.any()
-    ):
+    is_too_small = pile < max(_LEAST_COUNT, _LEAST_PILE * total)
+    if is_too_small or total < _FEWEST_FOR_PILE or not inside.any():
         return 0.0
     # Counting from the next value, and not from the band's end, lets coarse ticks pass.
     reach = depth[inside].min() + _NEIGHBOURING_BANDS * band

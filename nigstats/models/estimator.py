@@ -134,7 +134,7 @@ class Fit:
         if (
             estimator.family.regression
             and estimator.method.is_reference
-            and estimator(self.data).is_clear()
+            and estimator(self.data).has_one_maximum()
         ):
             return replace(
                 self, estimator=replace(estimator, method=Newton(thorough=False), start=self.params)

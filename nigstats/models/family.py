@@ -56,9 +56,9 @@ class Estimate(NamedTuple):
     supremum: float = -np.inf  # of the log-likelihood, if a search found it
     attained: bool = False  # whether `params`, though rounded, surely attain the supremum
     # Whether nothing hints at a second maximum, so that a resample's lies next to this one.
-    is_clear: Callable[[], bool] = bool
-    tied_share: Callable[[], float] = float  # see `ties.driving`; float() is 0
-    piled_share: Callable[[], float] = float  # see `ties.piled`
+    has_one_maximum: Callable[[], bool] = lambda: False
+    tied_share: Callable[[], float] = lambda: 0.0  # see `ties.driving`
+    piled_share: Callable[[], float] = lambda: 0.0  # see `ties.piled`
     std_ratio: Callable[[], float] = lambda: 1.0  # see `Solution.std_ratio`
 
 

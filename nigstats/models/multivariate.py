@@ -151,8 +151,9 @@ class MultivariateNIGModel(SelfFittingModel):
         cov_type : {"nonrobust", "sandwich", "blocks", "jackknife"}, optional
             The kind of standard errors, which are computed when first used. By default the data
             choose among the first three, as for `NIGModel`. "jackknife" refits the law without
-            each run of rows, and needs no Hessian. It takes the place of the default and of
-            "blocks" beyond six columns, below 15 rows for each parameter, and on the edge.
+            each run of rows, and needs no Hessian. It is the default for dependent rows of more
+            than six columns, and for d columns with fewer than 20 (d + 2) rows. On the edge and
+            beyond 50 columns it is the default too, and takes the place of "blocks".
         n_blocks : int
             The number of runs of consecutive rows. Few, long runs allow for volatility clustering.
         use_t : bool, optional
@@ -169,7 +170,7 @@ class MultivariateNIGModel(SelfFittingModel):
         """
         blocks = min(_inputs.count(n_blocks, "n_blocks", least=2), self.nobs)
         kind = checked_kind(cov_type, joint_errors.KINDS)
-        if kind in ("nonrobust", "sandwich") and self.dim > joint_errors.MOST_COLUMNS:
+        if kind in joint_errors.HESSIAN_KINDS and self.dim > joint_errors.MOST_COLUMNS:
             raise ValueError(
                 f"cov_type={kind!r} needs the Hessian, which is too large beyond "
                 f"{joint_errors.MOST_COLUMNS} columns. Leave it out."

@@ -65,7 +65,7 @@ class MultivariateResults(BaseResults):
     def _fit(self) -> joint.JointFit:
         return joint.JointFit(
             self.model.values if self.endog is None else self.endog,
-            _dates.order_of(_dates.dates_of(self.days)),
+            _dates.dates_of(self.days),
             self._joint_law,
             self.symmetric,
             bool(self.mle_retvals["converged"]),

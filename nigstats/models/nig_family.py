@@ -47,6 +47,9 @@ def estimate_of(
         by_params, by_moments = jacobians()
         return Inference(covariance, by_params @ point, by_moments @ point, scores)
 
+    def has_one_maximum() -> bool:
+        return not (found.restarted or has_leverage(likelihood.sample, ALL).any())
+
     return Estimate(
         params=params,
         status=found.status,
@@ -55,7 +58,7 @@ def estimate_of(
         steps=int(found.steps[0]),
         supremum=float(found.loglike[0]),
         attained=attained,
-        is_clear=lambda: not (found.restarted or has_leverage(likelihood.sample, ALL).any()),
+        has_one_maximum=has_one_maximum,
         tied_share=lambda: float(ties.driving(data, found, fixed)[0]),
         piled_share=lambda: float(ties.piled(data.values, data.weights)[0]),
         std_ratio=lambda: float(found.std_ratio[0]),

@@ -17,8 +17,10 @@ from nigstats.models.family import Family
 
 _COLUMNS = ["mean", "mean_se", "mean_ci_lower", "mean_ci_upper", "obs_ci_lower", "obs_ci_upper"]
 
-# A law rules out ordinary values if those this many stds out have less than this probability.
-_ORDINARY, _RULED_OUT = 3.0, 1e-9
+# Values up to this many stds from the mean are ordinary.
+_ORDINARY = 3.0
+# A law rules out the values to which it gives less than this probability.
+_RULED_OUT = 1e-9
 
 
 @dataclass(frozen=True)

@@ -3,6 +3,7 @@
 The tests and the covariances are those that `choice` applies to one fit without regressors.
 """
 
+from functools import partial
 from typing import NamedTuple, Self
 
 import numpy as np
@@ -14,7 +15,7 @@ from nigstats._estimation.likelihood import OneLaw
 from nigstats._estimation.sample import Data, Sample
 from nigstats._estimation.solution import Solution
 from nigstats._types import Floats, Indices
-from nigstats.models._inference import symptoms, widening
+from nigstats.models._inference import choice, symptoms, widening
 from nigstats.models._inference.linearization import square_root
 
 KINDS = ("nonrobust", "blocks")
@@ -47,7 +48,8 @@ def without_gaps(samples: Floats) -> Floats:
 
 def _solution(likelihood: OneLaw, params: Floats) -> Solution:
     """Rebuild maxima inside the family from their alpha, beta, mu and delta."""
-    sample, law = likelihood.sample, Law.from_classical(*params.T)
+    sample = likelihood.sample
+    law = Law.from_classical(*params.T)
     mean = (law.mean - sample.origin[:, 0]) / sample.unit
     points = np.column_stack(law._replace(mean=mean, std=law.std / sample.unit).natural())
     zeros = np.zeros(len(points), np.intp)
@@ -74,24 +76,24 @@ def _measure(samples: Floats, params: Floats, named: str | None) -> Errors:
     jacobian = information.Sensitivity.of(found, regression=False).classical @ root
     identity = np.eye(root.shape[-1])
     covariance = np.tile(identity, (len(samples), 1, 1))
-    cov_type = np.full(len(samples), "nonrobust", object)
     if named == "nonrobust":
-        return Errors(information.standard_errors(jacobian, covariance), cov_type)
+        bse = information.standard_errors(jacobian, covariance)
+        return Errors(bse, np.full(len(samples), named))
 
     present = ~np.isnan(samples)
     counts = present.astype(float)
     influence = np.nan_to_num(root).mT @ likelihood.scores_of_each(found.point)
     influence *= counts[:, None]
-    needs_blocks = symptoms.is_series(samples)
+    is_dependent = symptoms.is_series(samples)  # sorted values have no runs to compare
     if named is None:
-        needs_blocks &= symptoms.dependence(samples).found
-    needs_sandwich = symptoms.wrong_spread(influence, counts, jacobian, identity)
+        is_dependent &= symptoms.dependence(samples).found
+    test_spread = partial(symptoms.wrong_spread, influence, counts, jacobian, identity)
+    cov_type = choice.default_kinds(is_dependent, test_spread)
 
-    robust = needs_blocks | needs_sandwich
+    robust = cov_type != "nonrobust"
     covariance[robust] = widening.sandwich(influence[robust], counts[robust])
-    lengths = present[needs_blocks].sum(axis=1)
-    by_runs = widening.between_runs(influence[needs_blocks], lengths, widening.DEFAULT_BLOCKS)
-    covariance[needs_blocks] = widening.larger(covariance[needs_blocks], by_runs)
-    cov_type[needs_sandwich] = "sandwich"
-    cov_type[needs_blocks] = "blocks"
+    blocks = cov_type == "blocks"
+    lengths = present[blocks].sum(axis=1)
+    by_runs = widening.between_runs(influence[blocks], lengths, widening.DEFAULT_BLOCKS)
+    covariance[blocks] = widening.larger(covariance[blocks], by_runs)
     return Errors(information.standard_errors(jacobian, covariance), cov_type)

@@ -13,15 +13,17 @@ nonrobust    None of those: the Hessian's covariance stands.
 """
 
 import warnings
+from abc import ABC, abstractmethod
 from collections.abc import Callable
 from dataclasses import dataclass
+from functools import partial
 from typing import NamedTuple
 
 import numpy as np
 from statsmodels.tools.sm_exceptions import EstimationWarning
 
 from nigstats._estimation.information import standard_errors
-from nigstats._types import Floats, Rows
+from nigstats._types import Floats, Mask, Rows
 from nigstats.models._inference import descriptions, sandwiches, symptoms, widening
 from nigstats.models._inference.linearization import Linearization
 from nigstats.models._inference.request import STATSMODELS_KINDS, Request
@@ -34,28 +36,60 @@ _VANISHED = 1e-6
 # The likelihood ratio of a dummy for one row averages twice the chi-square's if the tails are
 # exponential, however sharp the peak is. So leverage widens a likelihood ratio no more than that.
 _MOST_LEVERAGE_EFFECT = 2.0
+# The kinds that do not take the rows to follow the fitted law.
+_ROBUST_KINDS = ("sandwich", "blocks")
 
 
-def _none() -> None:
-    return None
+@dataclass(frozen=True, kw_only=True)
+class Evidence(ABC):
+    """What a fit's errors are judged by. Each kind of fit has a subclass.
 
-
-@dataclass(frozen=True)
-class Evidence:
-    """What a fit's errors are judged by. The costly parts are computed only if they are needed."""
+    The costly parts are methods, which are called only if they are needed. Covariances are in the
+    coordinates of `linear`.
+    """
 
     linear: Linearization
     df_resid: int  # the observations less the free parameters
     time_order: Rows | None  # None if the rows have no order
-    dependence: Callable[[], Dependence]
-    repeats_dates: Callable[[], bool] = lambda: False  # as a stacked panel does
     closed_form: bool = False  # whether the last parameter is a normal or exponential spread
     df_least_squares: int = 0  # those of Student's t, in a model in which that is exact
-    # What only regressions have: see `few_rows` and `widening.between_shifts`.
-    is_short: bool = False
-    small_sample: Callable[[], Floats | None] = _none
-    leverage: Callable[[], Floats | None] = _none
-    shifts: Callable[[], Floats | None] = _none
+    is_short: bool = False  # whether it is a regression with few rows for each coefficient
+
+    @property
+    @abstractmethod
+    def dependence(self) -> Dependence:
+        """How the rows depend on those before them."""
+
+    def has_wrong_spread(self, covariance: Floats) -> Mask:
+        """Tell whether the rows move some parameter clearly more than a covariance says."""
+        linear = self.linear
+        return symptoms.wrong_spread(
+            linear.influence,
+            linear.counts,
+            linear.reported,
+            covariance,
+            closed_form=self.closed_form,
+        )
+
+    def repeats_dates(self) -> bool:
+        """Tell whether several rows share a date, as in a stacked panel."""
+        return False
+
+    def influence_for_runs(self) -> Floats:
+        """Return the influences that are summed over runs of rows, in order of time."""
+        return self.linear.influence[:, self.time_order]
+
+    def small_sample(self) -> Floats | None:
+        """Return a short regression's covariance; None if it is too short to have one."""
+        return None
+
+    def leverage(self) -> Floats | None:
+        """Return the covariance that rows of high leverage give; None if there are none."""
+        return None
+
+    def shifts(self) -> Floats | None:
+        """Return that over shifts of the residuals along the regressors; None without those."""
+        return None
 
 
 @np.errstate(all="ignore")
@@ -66,10 +100,24 @@ def measure(request: Request, evidence: Evidence) -> Uncertainty:
     if request.kind == "nonrobust":
         return _by_the_hessian(request, evidence)
     if not evidence.linear.has_errors:  # the kind still guides the bootstrap and `risk`
-        is_dependent = request.kind is None and evidence.dependence().found
+        is_dependent = request.kind is None and evidence.dependence.found
         kind = "blocks" if is_dependent else request.kind or "nonrobust"
         return _by_the_hessian(Request(kind), evidence)
-    return _widened(request, evidence)
+
+    few_rows = _for_few_rows(request.kind, evidence)
+    kind = request.kind or _choose(evidence, few_rows)
+    if kind == "nonrobust":
+        return _by_the_hessian(request, evidence)
+    return _widened(kind, request, evidence, few_rows)
+
+
+def default_kinds(
+    is_dependent: Mask, test_spread: Callable[[], Mask], otherwise: str = "nonrobust"
+) -> np.ndarray:
+    """Return the default cov_type of one sample, or of each of many."""
+    if is_dependent.all():  # as is usual for returns, and then the spread needs no test
+        return np.full(is_dependent.shape, "blocks")
+    return np.where(is_dependent, "blocks", np.where(test_spread(), "sandwich", otherwise))
 
 
 def _by_the_hessian(request: Request, evidence: Evidence) -> Uncertainty:
@@ -128,13 +176,21 @@ class _FewRows(NamedTuple):
     is_short: bool
     has_leverage: bool
 
+    @property
+    def kind(self) -> str:
+        """The cov_type that allows for this, and for nothing else."""
+        if self.is_short:
+            return "small-sample"
+        return "leverage" if self.has_leverage else "nonrobust"
+
 
 def _for_few_rows(named: str | None, evidence: Evidence) -> _FewRows:
     covariance = design_effects = identity = evidence.linear.identity
+    has_leverage = False
     if (leverage := evidence.leverage()) is not None:
         covariance = widening.at_least_hessian(leverage)
         design_effects = widening.at_least_hessian(leverage, _MOST_LEVERAGE_EFFECT)
-    has_leverage = not np.array_equal(covariance, identity)
+        has_leverage = not np.array_equal(covariance, identity)
 
     is_short = named == "small-sample" or (evidence.is_short and named != "leverage")
     if is_short:
@@ -147,72 +203,62 @@ def _for_few_rows(named: str | None, evidence: Evidence) -> _FewRows:
     return _FewRows(covariance, design_effects, is_short, has_leverage)
 
 
-def _choose(evidence: Evidence, dependence: Dependence, few_rows: _FewRows) -> str:
+def _choose(evidence: Evidence, few_rows: _FewRows) -> str:
+    test_spread = partial(evidence.has_wrong_spread, few_rows.covariance)
+    return default_kinds(evidence.dependence.found, test_spread, few_rows.kind).item()
+
+
+def _covariances(
+    kind: str, n_blocks: int, evidence: Evidence, few_rows: _FewRows
+) -> tuple[Floats, Floats]:
+    """Return the covariance of this kind, and its design effects."""
+    if kind not in _ROBUST_KINDS:
+        return few_rows.covariance, few_rows.design_effects
     linear = evidence.linear
-    if dependence.found:
-        return "blocks"
-    if symptoms.wrong_spread(
-        linear.influence,
-        linear.counts,
-        linear.reported,
-        few_rows.covariance,
-        closed_form=evidence.closed_form,
-    ):
-        return "sandwich"
-    if few_rows.is_short:
-        return "small-sample"
-    return "leverage" if few_rows.has_leverage else "nonrobust"
+    robust = widening.sandwich(linear.influence, linear.counts)
+    if kind == "blocks":
+        if (shifts := evidence.shifts()) is not None:
+            robust = widening.larger(robust, shifts)
+        length = np.array(linear.counts.size)
+        runs = widening.between_runs(evidence.influence_for_runs(), length, n_blocks)
+        robust = widening.larger(robust, runs)
+    if few_rows.kind == "nonrobust":
+        return robust, robust
+    covariance = widening.larger(robust, few_rows.covariance)
+    return covariance, widening.larger(robust, few_rows.design_effects)
 
 
-def _widened(request: Request, evidence: Evidence) -> Uncertainty:
-    linear, is_chosen = evidence.linear, request.kind is None
-    few_rows = _for_few_rows(request.kind, evidence)
-    dependence = evidence.dependence() if is_chosen else symptoms.INDEPENDENT
-    kind = request.kind or _choose(evidence, dependence, few_rows)
-    if kind == "nonrobust":
-        return _by_the_hessian(request, evidence)
-
-    covariance, design_effects, is_short, has_leverage = few_rows
-    is_robust = kind in ("sandwich", "blocks")
-    if is_robust:
-        robust = _robust(kind, request.n_blocks, evidence)
-        design_effects = widening.larger(robust, design_effects) if has_leverage else robust
-        if not (is_short or has_leverage):
-            covariance = robust
-        elif not np.isnan(covariance).any():
-            covariance = widening.larger(robust, covariance)
-
-    nobs, exact_df = int(linear.counts.sum()), evidence.df_least_squares
-    has_divisor_n = exact_df > 0 and not is_short and kind != "blocks"
+def _widened(kind: str, request: Request, evidence: Evidence, few_rows: _FewRows) -> Uncertainty:
+    """Return errors of a kind that is never below the Hessian's."""
+    covariance, design_effects = _covariances(kind, request.n_blocks, evidence, few_rows)
+    is_chosen = request.kind is None
+    description = descriptions.widened(
+        kind,
+        chosen=is_chosen,
+        dependence=evidence.dependence if is_chosen else symptoms.INDEPENDENT,
+        n_blocks=request.n_blocks,
+        is_short=few_rows.is_short,
+        has_leverage=few_rows.has_leverage,
+        least_squares=evidence.df_least_squares > 0,
+    )
+    nobs = int(evidence.linear.counts.sum())
+    if kind == "blocks":
+        df, use_t, t_factor = request.n_blocks - 1, True, 1.0
+    elif evidence.df_least_squares:
+        df, use_t = evidence.df_least_squares, True
+        # A short sample's errors have the divisor n - p already.
+        t_factor = 1.0 if few_rows.is_short else np.sqrt(nobs / df)
+    else:
+        df, use_t, t_factor = evidence.df_resid, few_rows.is_short, 1.0
     return Uncertainty(
         kind=kind,
-        description=descriptions.widened(
-            kind,
-            chosen=is_chosen,
-            dependence=dependence,
-            n_blocks=request.n_blocks,
-            is_short=is_short,
-            has_leverage=has_leverage,
-            least_squares=exact_df > 0,
-        ),
-        params=linear.params,
-        moments=linear.moments,
+        description=description,
+        params=evidence.linear.params,
+        moments=evidence.linear.moments,
         covariance=covariance,
         design_effects=design_effects,
-        df=request.n_blocks - 1 if kind == "blocks" else exact_df or evidence.df_resid,
-        use_t=kind == "blocks" or is_short or exact_df > 0,
-        t_factor=np.sqrt(nobs / exact_df) if has_divisor_n else 1.0,
-        exact_nobs=None if is_robust else nobs,
+        df=df,
+        use_t=use_t,
+        t_factor=t_factor,
+        exact_nobs=None if kind in _ROBUST_KINDS else nobs,
     )
-
-
-def _robust(kind: str, n_blocks: int, evidence: Evidence) -> Floats:
-    linear = evidence.linear
-    covariance = widening.sandwich(linear.influence, linear.counts)
-    if kind == "sandwich":
-        return covariance
-    if (shifts := evidence.shifts()) is not None:
-        covariance = widening.larger(covariance, shifts)
-    in_order = linear.influence[:, evidence.time_order]
-    runs = widening.between_runs(in_order, np.array(linear.counts.size), n_blocks)
-    return widening.larger(covariance, runs)

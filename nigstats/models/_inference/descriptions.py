@@ -7,6 +7,10 @@ TOO_SHORT = (
     "The sample is too short to refit without a row, so its standard errors are NaN. Use fewer "
     "regressors, or NormalModel."
 )
+# Why a joint fit gets a jackknife.
+NO_HESSIAN = "The fit is no maximum inside the family, so the Hessian gives no errors."
+TOO_MANY_COLUMNS = "The Hessian of so many columns would be slow to compute."
+TOO_FEW_ROWS = "With so few rows for each column, the Hessian's errors would be too small."
 
 
 def hessian(*, chosen: bool) -> str:
@@ -27,7 +31,7 @@ def named_sandwich(request: Request) -> str:
 
 
 def jackknife(n_blocks: int) -> str:
-    """Describe the errors of a joint fit that has no Hessian."""
+    """Describe the errors of a joint fit that come from refits."""
     return (
         f"Standard errors come from refits that each leave out one of {n_blocks} runs of "
         "consecutive rows, which allows for volatility clustering. Tests use Student's t with "
@@ -50,6 +54,11 @@ def symptom(dependence: Dependence) -> str:
     return "Residuals follow those of their own sign (autocorrelation)"
 
 
+def not_independent(dependence: Dependence) -> str:
+    """Say why runs of rows are compared."""
+    return f"{symptom(dependence)}, so the rows are not independent."
+
+
 def widened(
     kind: str,
     *,
@@ -64,7 +73,7 @@ def widened(
     sentences = []
     if kind == "blocks":
         if chosen:
-            sentences.append(f"{symptom(dependence)}, so the rows are not independent.")
+            sentences.append(not_independent(dependence))
         sentences.append(
             f"Standard errors come from how much {n_blocks} runs of consecutive rows differ, and "
             f"tests use Student's t with {n_blocks - 1} degrees of freedom."

@@ -1,6 +1,7 @@
 """Gather what the errors of a univariate fit are judged by."""
 
-from functools import partial
+from dataclasses import dataclass
+from functools import cached_property
 
 from nigstats._types import Floats
 from nigstats.models._inference import few_rows, symptoms, widening
@@ -17,30 +18,58 @@ def dependence(fit: Fit) -> Dependence:
     return symptoms.dependence(fit.residuals[fit.time_order])
 
 
-def gather(fit: Fit, linear: Linearization, *, has_regressors: bool) -> Evidence:
+def shifts(fit: Fit, linear: Linearization) -> Floats | None:
+    """Shift the rows' scores against each design that is more than a constant."""
+    family = fit.estimator.family
+    parts = family.parts(fit.params, fit.data)
+    shifted = []
+    for part, place, width in zip(parts, family.slices, family.widths, strict=False):
+        if width and (part.design != part.design[0]).any():
+            design = part.design[fit.time_order]
+            scores = part.scores[fit.time_order]
+            shifted.append((design, linear.params[place], scores))
+    return widening.between_shifts(shifted) if shifted else None
+
+
+@dataclass(frozen=True, kw_only=True)
+class FitEvidence(Evidence):
+    """The evidence on a univariate fit."""
+
+    fit: Fit
+    has_regressors: bool
+
+    @cached_property
+    def dependence(self) -> Dependence:
+        """How the residuals depend on those before them."""
+        return dependence(self.fit)
+
+    def repeats_dates(self) -> bool:
+        """Tell whether the rows have dates, and some are the same."""
+        return self.fit.dates is not None and self.fit.dates.has_duplicates
+
+    def small_sample(self) -> Floats | None:
+        """Refit without each row, or use the formula of least squares."""
+        return few_rows.small_sample(self.fit, self.linear)
+
+    def leverage(self) -> Floats | None:
+        """Look for rows of high leverage in the mean's design."""
+        return few_rows.leverage(self.fit, self.linear) if self.has_regressors else None
+
+    def shifts(self) -> Floats | None:
+        """Shift the residuals along the regressors, if there are any."""
+        return shifts(self.fit, self.linear) if self.has_regressors else None
+
+
+def gather(fit: Fit, linear: Linearization, *, has_regressors: bool) -> FitEvidence:
     """Return the evidence on a fit at its maximum."""
-    return Evidence(
+    family = fit.estimator.family
+    return FitEvidence(
+        fit=fit,
+        has_regressors=has_regressors,
         linear=linear,
         df_resid=fit.nobs - fit.estimator.restrictions.free.size,
         time_order=fit.time_order,
-        dependence=partial(dependence, fit),
-        repeats_dates=lambda: fit.dates is not None and fit.dates.has_duplicates,
-        closed_form=fit.estimator.family.closed_form,
+        closed_form=family.closed_form,
         df_least_squares=fit.df_least_squares,
-        is_short=has_regressors and few_rows.is_short(fit.nobs, fit.estimator.family),
-        small_sample=partial(few_rows.small_sample, fit, linear),
-        leverage=lambda: few_rows.leverage(fit, linear) if has_regressors else None,
-        shifts=lambda: _shifts(fit, linear) if has_regressors else None,
+        is_short=has_regressors and few_rows.is_short(fit.nobs, family),
     )
-
-
-def _shifts(fit: Fit, linear: Linearization) -> Floats:
-    """Shift the rows' scores against each design that is more than a constant."""
-    family, order = fit.estimator.family, fit.time_order
-    parts = family.parts(fit.params, fit.data)
-    shifted = [
-        (design[order], linear.params[place], scores[order])
-        for (design, scores), place, width in zip(parts, family.slices, family.widths, strict=False)
-        if width and (design != design[0]).any()
-    ]
-    return widening.between_shifts(shifted) if shifted else linear.identity

@@ -30,7 +30,8 @@ _HIGH_LEVERAGE = 0.0999
 # Up to this many rows cannot outvote a wild one, so their fit is no better than their mean.
 _ROWS_WITHOUT_VOTE = 3
 # The residuals' spread is that of the normal law that has their 95% range.
-_RANGE, _NORMAL_RANGE = 0.95, 1.96
+_RANGE = 0.95
+_NORMAL_RANGE = 1.96
 
 
 def is_short(nobs: int, family: Family) -> bool:
@@ -83,7 +84,8 @@ def leverage(fit: Fit, linear: Linearization) -> Floats | None:
 
     A coefficient that rests on such rows is at least as uncertain as their errors make it.
     """
-    family, restrictions = fit.estimator.family, fit.estimator.restrictions
+    family = fit.estimator.family
+    restrictions = fit.estimator.restrictions
     free = restrictions.free[restrictions.free < family.mean.stop]
     if family.least_squares or not free.size:
         return None

@@ -1,11 +1,12 @@
 """The likelihood-ratio and score tests, which allow for whatever the standard errors do."""
 
-from dataclasses import replace
+from dataclasses import dataclass, replace
 
 import numpy as np
 
 from nigstats._types import Floats
-from nigstats.models._inference import choice, evidence, wald
+from nigstats.models._inference import choice, evidence, wald, widening
+from nigstats.models._inference.evidence import FitEvidence
 from nigstats.models._inference.linearization import Linearization
 from nigstats.models._inference.reference import chi_square_tail
 from nigstats.models._inference.request import STATSMODELS_KINDS, Request
@@ -13,6 +14,9 @@ from nigstats.models._inference.uncertainty import Uncertainty
 from nigstats.models.estimator import Fit
 from nigstats.models.hypotheses import ChiSquareTest
 
+# Scores that scatter less than this share of the information are mostly rounding, as a dummy's for
+# one row are, and are scaled up no further.
+_LEAST_SCATTER = 0.01
 _TOO_FAR = (
     "The restricted fit lies too far from the data for a score test. Check that the fixed values "
     "suit the data's units, or use compare_lr_test."
@@ -50,6 +54,31 @@ def df_of_variance(uncertainty: Uncertainty, jacobian: Floats, use_t: bool) -> f
     return uncertainty.df_of(jacobian) if use_t and uncertainty.exact_nobs is None else np.inf
 
 
+@dataclass(frozen=True, kw_only=True)
+class _ScoreEvidence(FitEvidence):
+    """The evidence on a step of Fisher's scoring; `linear` has only the tested combinations."""
+
+    of_all_params: Linearization
+
+    def leverage(self) -> None:
+        """No fitted peak enters this test, so it needs no allowance for few rows."""
+
+    def shifts(self) -> Floats | None:
+        """Shift every design, whether it is tested or not."""
+        return evidence.shifts(self.fit, self.of_all_params) if self.has_regressors else None
+
+    def influence_for_runs(self) -> Floats:
+        """Scale the influences up wherever they scatter less than the restricted law says.
+
+        That law is not fitted to the sample. One that happens to miss the storms has scores that
+        are off centre and also too alike, so its runs would understate how samples differ.
+        """
+        scatter = widening.between_rows(self.linear.influence, self.linear.counts)
+        ratios, axes = widening.principal_axes(scatter)
+        stretch = np.clip(ratios, _LEAST_SCATTER, 1.0) ** -0.5
+        return (axes * stretch) @ axes.T @ super().influence_for_runs()
+
+
 @np.errstate(all="ignore")
 def score(
     fit: Fit, request: Request, use_t: bool | None, *, on_edge: bool, has_regressors: bool
@@ -58,7 +87,8 @@ def score(
 
     This is Wald's test of the step that Fisher's scoring would take from there.
     """
-    family, matrix = fit.estimator.family, fit.estimator.restrictions.matrix
+    family = fit.estimator.family
+    matrix = fit.estimator.restrictions.matrix
     if on_edge and matrix[:, family.own].any():
         raise ValueError(
             "On the edge, a score test of the law's parameters fails. Use compare_lr_test."
@@ -70,15 +100,14 @@ def score(
     # The law's parameters may have no derivatives on the edge, but there they are not tested.
     tested = matrix @ np.nan_to_num(linear.params)
 
-    # No fitted peak enters this test, so it needs no allowance for few rows.
-    found = replace(
-        evidence.gather(fit, linear, has_regressors=has_regressors),
+    found = _ScoreEvidence(
+        fit=fit,
+        has_regressors=has_regressors,
         linear=replace(linear, params=tested),
+        of_all_params=linear,
         df_resid=fit.nobs - fit.params.size,
+        time_order=fit.time_order,
         closed_form=family.closed_form and bool(matrix[-1, -1]),
-        df_least_squares=0,
-        is_short=False,
-        leverage=lambda: None,
     )
     if request.kind in ("small-sample", "leverage"):
         request = Request("nonrobust")

@@ -49,7 +49,7 @@ class Linearization:
         nothing = np.full((size + len(MOMENTS), 1), np.nan)
         return cls(nothing[:size], nothing[size:], counts, lambda: np.zeros((1, counts.size)))
 
-    @property
+    @cached_property
     def identity(self) -> Floats:
         """The Hessian's covariance."""
         return np.eye(self.params.shape[1])

@@ -73,11 +73,11 @@ def _without_runs(fit: Fit, n_blocks: int) -> tuple[Floats, float]:
 
 def _without_lots(fit: Fit, n_blocks: int) -> tuple[Floats, float]:
     """Likewise for blocks that the observations are dealt to at random, with a fixed seed."""
-    order, left_out = np.argsort(fit.data.values[0]), np.empty((n_blocks, fit.data.values.size))
+    order = np.argsort(fit.data.values[0])  # so that the rows' own order changes nothing
     counts = fit.data.counts[order].astype(np.int64)
-    left_out[:, order] = (
-        np.random.default_rng(0).multinomial(counts, np.full(n_blocks, 1 / n_blocks)).T
-    )
+    dealt = np.random.default_rng(0).multinomial(counts, np.full(n_blocks, 1 / n_blocks))
+    left_out = np.empty((n_blocks, order.size))
+    left_out[:, order] = dealt.T
     return fit.refit_without(left_out), 1 / n_blocks
 
 
@@ -119,10 +119,8 @@ def risk(fit: Fit, rows: Data, cases: pd.MultiIndex, alpha: float, plan: Plan) -
     for chunk in _batches.chunked(complete, len(params) * len(cases)):
         part = rows.take(chunk)
         args = (arg[..., None] for arg in family.args(params, part))
-        law, shift = (
-            family.distribution.horizon(horizon, *args),
-            family.means(params, part)[..., None] * horizon,
-        )
+        law = family.distribution.horizon(horizon, *args)
+        shift = family.means(params, part)[..., None] * horizon
         columns = [
             column
             for measure in (law.value_at_risk, law.expected_shortfall)

@@ -4,6 +4,7 @@ They hold for independent rows from the fitted law. Each function takes one samp
 leading axes, in which case a short sample is padded at its end.
 """
 
+import math
 from typing import NamedTuple
 
 import numpy as np
@@ -23,14 +24,17 @@ _CAP = 4.0
 # A shorter series cannot show dependence, and could not be cut into runs.
 _FEWEST_ROWS = 32
 # Under heavy tails one row can make a sandwich variance both large and uncertain. So the standard
-# error of its log counts as at most the first figure, or in a short sample as the second over the
-# root of the rows.
-_LARGEST_NOISE, _LARGEST_NOISE_OF_A_ROW = 0.35, 7.0
+# error of its log counts as at most this.
+_LARGEST_NOISE = 0.35
+# In a short sample it may be as much as this over the root of the rows.
+_LARGEST_NOISE_OF_A_ROW = 7.0
 # For the spread of a normal or exponential law that standard error is known: this over that root.
 _CLOSED_FORM_NOISE = 3.0
 # An NIG fit's Hessian is itself noisy, since the few rows at the peak make most of it. So there
-# the log must stand out further, and by at least the second figure over the root of the rows.
-_NIG_THRESHOLD, _NIG_LEAST_EXCESS = 3.1, 7.5
+# the log must stand out by more standard errors.
+_NIG_THRESHOLD = 3.1
+# It must also exceed this over the root of the rows.
+_NIG_LEAST_EXCESS = 7.5
 _NIG_FEWEST_ROWS = 100
 
 
@@ -90,21 +94,31 @@ def _persistence(values: Floats, lengths: Indices, lags: int) -> Floats:
     return (weighted_sum - chance) / error
 
 
+def _among(tests: int, threshold: float) -> float:
+    """Raise a threshold so that chance passes it about as seldom in several tests as in one."""
+    return math.sqrt(threshold**2 + 2 * math.log(tests))
+
+
 @np.errstate(all="ignore")
-def dependence(residuals: Floats, sizes: Floats | None = None) -> Dependence:
-    """Test residuals in time order; `sizes` stand for their absolute values in a joint fit."""
+def dependence(residuals: Floats, sizes: Floats | None = None, *, tests: int = 1) -> Dependence:
+    """Test residuals in time order; `sizes` stand for their absolute values in a joint fit.
+
+    If any of several `tests` is to count, each needs more evidence.
+    """
     lengths = np.count_nonzero(~np.isnan(residuals), axis=-1, keepdims=True)
     centred = np.subtract(residuals, _median(residuals, lengths))
     capped_residuals = _capped(abs(centred), lengths)
     capped_sizes = capped_residuals if sizes is None else _capped(sizes, lengths)
 
     long_enough = lengths[..., 0] >= _FEWEST_ROWS
-    clustered = long_enough & (_persistence(capped_sizes, lengths, _CLUSTERING_LAGS) > _THRESHOLD)
+    clustering = _persistence(capped_sizes, lengths, _CLUSTERING_LAGS)
+    clustered = long_enough & (clustering > _among(tests, _THRESHOLD))
     if clustered.all():  # as is usual for returns, and then nothing more needs asking
         return Dependence(clustered, ~clustered)
     signed = np.copysign(capped_residuals, centred)
     autocorrelation = _persistence(signed, lengths, _AUTOCORRELATION_LAGS)
-    return Dependence(clustered, long_enough & (autocorrelation > _AUTOCORRELATION_THRESHOLD))
+    autocorrelated = long_enough & (autocorrelation > _among(tests, _AUTOCORRELATION_THRESHOLD))
+    return Dependence(clustered, autocorrelated)
 
 
 @np.errstate(all="ignore")
@@ -135,3 +149,16 @@ def wrong_spread(
         return (excess > _THRESHOLD * noise).any(axis=-1)
     needed = np.maximum(_NIG_THRESHOLD * noise, _NIG_LEAST_EXCESS / np.sqrt(nobs))
     return ((excess > needed) & (nobs >= _NIG_FEWEST_ROWS)).any(axis=-1)
+
+
+@np.errstate(all="ignore")
+def wrong_spread_together(influence: Floats) -> Mask:
+    """Tell whether the rows of one sample move several parameters too much on average.
+
+    `influence` is in each parameter's standard errors. The average is far less noisy than each
+    parameter's own figure, so it shows a mild excess that all of them share.
+    """
+    squares = np.square(influence).mean(axis=0)
+    observed = squares.sum()
+    noise = np.sqrt(squares @ squares / observed**2 - 1 / squares.size)
+    return np.log(observed) > _THRESHOLD * noise

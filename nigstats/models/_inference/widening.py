@@ -19,9 +19,9 @@ _LEAST_LEFT_OVER = 0.1
 
 def principal_axes(covariance: Floats) -> tuple[Floats, Floats]:
     """Return the variances along the axes, and the axes; the variances are NaN after overflow."""
-    is_finite = np.isfinite(covariance).all(axis=(-2, -1))[..., None]
-    variances, axes = np.linalg.eigh(np.where(is_finite[..., None], covariance, 0.0))
-    return np.where(is_finite, variances, np.nan), axes
+    is_finite = np.isfinite(covariance).all(axis=(-2, -1), keepdims=True)
+    variances, axes = np.linalg.eigh(np.where(is_finite, covariance, 0.0))
+    return np.where(is_finite[..., 0], variances, np.nan), axes
 
 
 def at_least_hessian(covariance: Floats, most: float = np.inf) -> Floats:
