@@ -155,6 +155,7 @@ def sizes():
     alpha, beta, _, delta = long_run(garch).params
     trials = {name: (dummies_rejected, *null, 0.0) for name, null in NULLS.items()}
     trials["β has its true value"] = law_rejected, f"beta = {beta}"
+    trials["α has its true value"] = law_rejected, f"alpha = {alpha}"
     trials["δ has its true value"] = law_rejected, f"delta = {delta}"
     trials["α and δ have theirs"] = law_rejected, f"alpha = {alpha}, delta = {delta}"
     for name, effect, falsehood in (

@@ -141,13 +141,12 @@ def shapes():
     publish("regression.md", "shapes", markdown(["kappa", "n", *names], rows))
 
 
-JOINT = ns.multivariate_nig(cov=0.5 + np.eye(3) / 2, zeta=1.5, rho=-0.1)
-
-
-def joint_sample(clustered, size, rng):
-    """Draw from the joint law, or from that times a volatility that all columns share."""
-    values = JOINT.rvs(size, rng)
-    if clustered:
+def joint_sample(days, width, size, rng):
+    """Draw from the joint law, from that times a shared volatility, or from margins unlike its."""
+    if days == "tails of their own":
+        return rng.standard_t(5, (size, width)) + 0.7 * rng.standard_t(5, (size, 1))
+    values = ns.multivariate_nig(cov=0.5 + np.eye(width) / 2, zeta=1.5, rho=-0.1).rvs(size, rng)
+    if days == "clustered":
         memory = signal.lfilter(
             [0.4 * np.sqrt(1 - 0.98**2)], [1, -0.98], rng.normal(size=size + 500)
         )
@@ -155,27 +154,43 @@ def joint_sample(clustered, size, rng):
     return values
 
 
-def joint_covered(truth, clustered, size, rng):
-    lower, upper = ns.MultivariateNIGModel(joint_sample(clustered, size, rng)).fit().conf_int().T
-    return ((lower < truth) & (truth < upper))[[0, 3, 6, 7, 8]]
+def joint_covered(truth, days, width, size, rng):
+    """Return the errors' kind, and the coverage of each group of parameters."""
+    model = ns.MultivariateNIGModel(joint_sample(days, width, size, rng))
+    results, places = model.fit(), model.parameters
+    lower, upper = results.conf_int().T
+    hits = (lower < truth) & (truth < upper)
+    covariances = np.setdiff1d(np.arange(truth.size)[places.cov], places.variances)
+    groups = places.mean, places.rho, places.zeta, places.variances, covariances
+    return [JOINT_KINDS.index(results.cov_type), *(hits[group].mean() for group in groups)]
+
+
+JOINT_KINDS = ("nonrobust", "sandwich", "blocks", "jackknife")
+# For each kind of days and number of columns, the numbers of rows.
+JOINT_SIZES = {
+    ("independent", 3): (100, 2500),
+    ("independent", 10): (250,),
+    ("independent", 20): (250, 500, 2500),
+    ("independent", 30): (650,),
+    ("tails of their own", 20): (500,),
+    ("clustered", 3): (250, 2500),
+    ("clustered", 20): (500, 2500),
+}
 
 
 def joint():
     rows = []
-    for clustered in (False, True):
-        truth = (
-            ns.MultivariateNIGModel(joint_sample(clustered, 4_000_000, np.random.default_rng(0)))
-            .fit()
-            .params
-        )
-        for size in (250, 2500):
-            covered = repeat(1000, joint_covered, truth, clustered, size).mean(axis=0)
-            rows.append(["clustered" if clustered else "independent", size, *percent(covered)])
-    publish(
-        "joint.md",
-        "coverage",
-        markdown(["Days", "n", "mean", "rho", "zeta", "variance", "covariance"], rows),
-    )
+    for (days, width), sizes in JOINT_SIZES.items():
+        many_days = joint_sample(days, width, 2_000_000, np.random.default_rng(0))
+        truth = ns.MultivariateNIGModel(many_days).fit().params
+        for size in sizes:
+            found = repeat(500, joint_covered, truth, days, width, size)
+            shares = np.bincount(found[:, 0].astype(int)) / len(found)
+            usual = f"`{JOINT_KINDS[shares.argmax()]}`, {shares.max():.0%}"
+            rows.append([days, width, size, usual, *percent(found[:, 1:].mean(axis=0))])
+    header = ["Days", "columns", "n", "usual errors"]
+    header += ["mean", "rho", "zeta", "variance", "covariance"]
+    publish("joint.md", "coverage", markdown(header, rows))
 
 
 def rejects(law, size, rng):
