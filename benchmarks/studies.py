@@ -1,6 +1,7 @@
 """The simulations behind the manual's statistical claims.
 
-    python benchmarks/studies.py [coverage] [regressions] [shapes] [joint] [power] [risk]
+    python benchmarks/studies.py [coverage] [regressions] [shapes] [joint] [joint_costs]
+                                 [power] [risk]
 
 Each study is seeded, and rewrites its table in the manual.
 """
@@ -10,6 +11,7 @@ import os
 os.environ.update(OMP_NUM_THREADS="1", OPENBLAS_NUM_THREADS="1")
 
 import sys
+import timeit
 import warnings
 from concurrent.futures import ProcessPoolExecutor
 from functools import partial
@@ -193,6 +195,22 @@ def joint():
     publish("joint.md", "coverage", markdown(header, rows))
 
 
+def joint_costs():
+    """Time the errors of independent rows, without the fit."""
+    rows = []
+    for width in (10, 20, 30, 50):
+        values = joint_sample("independent", width, 2500, np.random.default_rng(0))
+        model = ns.MultivariateNIGModel(values)
+        row = [width, f"{len(model.exog_names):,}"]
+        for kind in (None, "nonrobust", "jackknife"):
+            fits = [model.fit(cov_type=kind) for _ in range(7)]
+            seconds = min(timeit.timeit(partial(getattr, fit, "bse"), number=1) for fit in fits)
+            row.append(f"{1000 * seconds:.0f} ms")
+        rows.append(row)
+    header = ["Columns", "Parameters", "The default", '`"nonrobust"`', '`"jackknife"`']
+    publish("joint.md", "costs", markdown(header, rows))
+
+
 def rejects(law, size, rng):
     return ns.NIGModel(draw(law, size, rng)).fit().goodness_of_fit(199, rng)["pvalue"] <= 0.05
 
@@ -288,7 +306,8 @@ def risk():
 
 if __name__ == "__main__":
     studies = {
-        study.__name__: study for study in (coverage, regressions, shapes, joint, power, risk)
+        study.__name__: study
+        for study in (coverage, regressions, shapes, joint, joint_costs, power, risk)
     }
     for name in sys.argv[1:] or studies:
         studies[name]()

@@ -19,7 +19,7 @@ _LEAST_LEFT_OVER = 0.1
 
 def principal_axes(covariance: Floats) -> tuple[Floats, Floats]:
     """Return the variances along the axes, and the axes; the variances are NaN after overflow."""
-    is_finite = np.isfinite(covariance).all(axis=(-2, -1), keepdims=True)
+    is_finite = np.asarray(np.isfinite(covariance).all(axis=(-2, -1), keepdims=True))
     variances, axes = np.linalg.eigh(np.where(is_finite, covariance, 0.0))
     return np.where(is_finite[..., 0], variances, np.nan), axes
 
