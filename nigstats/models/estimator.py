@@ -36,6 +36,7 @@ class Estimator:
         """Return the estimator that reaches the supremum."""
         return type(self)(self.family, self.restrictions)
 
+    @np.errstate(all="ignore")
     def __call__(self, data: Data) -> Estimate:
         """Fit each sample."""
         family, restrictions = self.family, self.restrictions

@@ -88,6 +88,7 @@ def _without_clusters(fit: Fit, groups: Indices) -> tuple[Floats, float]:
     return fit.refit_without(np.where(is_left_out, fit.data.counts, 0.0)), 1 / count
 
 
+@np.errstate(all="ignore")
 def _with_intervals(loss: Floats, mean: Floats, std: Floats, reach: Floats) -> list[Floats]:
     """Return the first of some losses, and its bounds from the spread of the others."""
     spread = loss[1:].std(axis=0) if len(loss) > 1 else np.nan
