@@ -419,6 +419,9 @@ def test_what_is_and_is_not_a_halt(returns):
     assert_allclose(ns.forecast(np.append([-8e-5] * 300, data)).volatility, expected, rtol=0.02)
     assert ns.forecast(np.append(data, [-0.05] * 4)).volatility > 3 * expected  # at a price limit
     assert ns.forecast(np.append(data, data / 20)).volatility < expected / 4  # a new peg
+    ticks = np.append(np.round(data / 1.5e-3), [1] * 5)
+    nearly = ticks * np.resize([1.015, 0.985], 405)
+    assert_allclose(ns.forecast(ticks).volatility, ns.forecast(nearly).volatility, rtol=0.02)
 
 
 @pytest.mark.parametrize(

@@ -19,6 +19,9 @@ _NEAR = 0.02
 # Its values are at most this share of the usual difference between successive returns. That rules
 # out a deposit's interest, and a run of days at a price limit.
 _SMALL = 0.2
+# Where more than this share of the values are zero, no interest was taken off. The runs there are
+# chance, as among yields that move by whole basis points.
+_MOST_ZEROS = 0.02
 
 
 class Halts(NamedTuple):
@@ -49,7 +52,8 @@ def find_halts(returns: Floats) -> Halts:
     is_small = sizes <= _SMALL * trailing_mean(steps, LONG_RUN)
     keeps_sign = np.sign(returns) * _previous(np.sign(returns)) > 0
     goes_on = keeps_sign & is_small & _previous(is_small)
-    halted = _last_true(starts & goes_on) > _last_true(~goes_on)
+    lacks_zeros = trailing_mean((returns == 0).astype(float), LONG_RUN) <= _MOST_ZEROS
+    halted = _last_true(starts & goes_on & lacks_zeros) > _last_true(~goes_on)
 
     first_rows = _last_true(halted & ~_previous(halted))
     mistaken = np.where(repeats[first_rows], 1, 2)

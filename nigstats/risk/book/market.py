@@ -181,6 +181,6 @@ def _with_halts_as_zeros(changes: Floats) -> Floats:
     rows = np.flatnonzero(~np.isnan(changes))
     is_still = np.zeros(changes.size, bool)
     is_still[rows] = find_halts(changes[rows]).in_hindsight()
-    # Two or three like changes are chance, where yields move by whole basis points.
+    # A shorter run would not be filled, so it keeps its values.
     is_halted = calendar.halted(~is_still[:, None])[:, 0]
     return np.where(is_halted, 0.0, changes)
