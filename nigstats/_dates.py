@@ -39,7 +39,7 @@ def _parsed(index: pd.Index) -> pd.Index:
     if not (year_first := text.str.fullmatch(_ISO_DATE)).all():
         raise ValueError(
             f"The index holds text, such as {text[np.argmin(year_first)]!r}, so the order of the "
-            f"days is unknown. Drop any rows that are not data, and parse the dates: {_PARSE}."
+            f"rows is unknown. Drop any rows that are not data, and parse the dates: {_PARSE}."
         )
     stamps = index.map(str, na_action="ignore").str.strip()
     try:
@@ -72,7 +72,7 @@ def _times(index: pd.Index) -> pd.Index | None:
             return index
         if len(index) > 1 and index.is_monotonic_decreasing:
             raise ValueError(
-                "The index counts down, so the order of the days is unknown. If the rows are "
+                "The index counts down, so the order of the rows is unknown. If the rows are "
                 "oldest first, use .reset_index(drop=True); if newest first, .sort_index()."
             )
         return None

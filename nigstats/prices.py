@@ -45,7 +45,7 @@ def returns(prices: ArrayLike, kind: Literal["log", "simple"] = "log") -> Labell
         return _from_frame(_dates.in_time_order(_dates.numbers(prices, "prices")), kind)
     array = _inputs.floats(prices, "prices")
     if array.ndim not in (1, 2):
-        raise ValueError(f"prices must have a row for each day, but has shape {array.shape}.")
+        raise ValueError(f"prices must have a row for each date, but has shape {array.shape}.")
     result = _from_frame(pd.DataFrame(array), kind).to_numpy(copy=True)
     return result if array.ndim == 2 else result[:, 0]
 

@@ -45,7 +45,7 @@ def complete_rows(frame: pd.DataFrame, name: str, *, drop: bool, stacklevel: int
     if not drop:
         raise ValueError(
             f"{facts} Pass missing='drop' to fit those rows. If holidays differ, it is better to "
-            "take returns between common days: nigstats.returns(prices.dropna())."
+            "take returns between common dates: nigstats.returns(prices.dropna())."
         )
     if complete.sum() < (len(frame) - empty_rows) / 2:
         message = f"{facts} The other rows are not used; drop those columns to keep the history."
@@ -73,7 +73,7 @@ def check(values: Floats, labels: Sequence[Any]) -> None:
         raise ValueError(
             f"{size} rows are too few for {width} columns: a joint fit needs more than "
             f"{width + 2}, "
-            "and in practice several times that. Use more days or fewer columns."
+            "and in practice several times that. Use more rows or fewer columns."
         )
     repeats = _most_repeated(values.T)
     if (constant := repeats == size).any():
@@ -95,7 +95,7 @@ def check(values: Floats, labels: Sequence[Any]) -> None:
         if repeats.min() > 1
         else 1
     )
-    remedy = "Drop the days without trading, as with frame[(frame != 0).any(axis=1)]."
+    remedy = "Drop the rows without trading, as with frame[(frame != 0).any(axis=1)]."
     facts = (
         f"{same} of the {size} rows are identical in all columns, as holidays filled forward are."
     )
