@@ -417,6 +417,8 @@ def test_what_is_and_is_not_a_halt(returns):
     data = returns.to_numpy()[:400]
     expected = ns.forecast(data).volatility
     assert_allclose(ns.forecast(np.append([-8e-5] * 300, data)).volatility, expected, rtol=0.02)
+    delisted = np.append(data, np.repeat([-8e-5, -2e-4], 2000))
+    assert ns.forecast(delisted).volatility == expected
     assert ns.forecast(np.append(data, [-0.05] * 4)).volatility > 3 * expected  # at a price limit
     assert ns.forecast(np.append(data, data / 20)).volatility < expected / 4  # a new peg
     ticks = np.append(np.round(data / 1.5e-3), [1] * 5)

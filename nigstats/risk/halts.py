@@ -49,11 +49,14 @@ def find_halts(returns: Floats) -> Halts:
     if not starts.any():
         return Halts(starts, np.zeros(returns.size, np.intp))
 
-    is_small = sizes <= _SMALL * trailing_mean(steps, LONG_RUN)
-    keeps_sign = np.sign(returns) * _previous(np.sign(returns)) > 0
-    goes_on = keeps_sign & is_small & _previous(is_small)
+    small = _SMALL * trailing_mean(steps, LONG_RUN)
     lacks_zeros = trailing_mean((returns == 0).astype(float), LONG_RUN) <= _MOST_ZEROS
-    halted = _last_true(starts & goes_on & lacks_zeros) > _last_true(~goes_on)
+    starts &= (sizes <= small) & lacks_zeros
+    # The halt's own steps would wear the bound down, so it stays where it was at the start.
+    bound = np.maximum.accumulate(np.where(starts, small, 0.0))
+    keeps_sign = np.sign(returns) * _previous(np.sign(returns)) > 0
+    ends = (sizes > bound) | ~keeps_sign
+    halted = _last_true(starts) > _last_true(ends)
 
     first_rows = _last_true(halted & ~_previous(halted))
     mistaken = np.where(repeats[first_rows], 1, 2)
