@@ -31,27 +31,46 @@ def inverse(information: Floats) -> Floats:
     return root @ root.mT
 
 
-@np.errstate(all="ignore")
-def covariance(found: Solution) -> tuple[Floats, Floats]:
-    """Invert the observed information, in c coordinates that keep it well conditioned.
+class Curvature(NamedTuple):
+    """One sample's likelihood at its maximum, in c coordinates that keep it well conditioned."""
 
-    Return their covariance (k, c, c), and the Jacobian of the point by them (k, size, c).
-    """
-    chart, rows = found.chart, np.arange(len(found.point))
-    if isinstance(chart, FixedChart):
+    covariance: Floats  # (c, c): the inverse of the observed information
+    point: Floats  # (size, c): the Jacobian of the point
+    scores: Floats  # (n, c), unweighted
+
+    @classmethod
+    @np.errstate(all="ignore")
+    def of(cls, found: Solution) -> "Curvature":
+        """Differentiate the first sample's likelihood."""
+        chart = found.chart
+        if not isinstance(chart, FixedChart):
+            scores, hessian = chart.likelihood.scores_and_hessian(found.point[0])
+            return cls(_covariance(found, hessian[None])[0], np.eye(len(hessian)), scores)
+        rows = np.zeros(1, np.intp)
         coordinates = chart.coordinates(found.point)
-        point = chart.point(jet.variables(coordinates, curvature=False), rows)
-        return inverse(-chart.derivatives(coordinates, rows)[2]), jet.jacobian(point)
-    layout = chart.likelihood.layout
-    information = -chart.likelihood.derivatives(found.point, rows)[2]
+        point = jet.jacobian(chart.point(jet.variables(coordinates, curvature=False), rows))[0]
+        hessian = chart.derivatives(coordinates, rows)[2]
+        return cls(inverse(-hessian)[0], point, chart.likelihood.scores(found.point[0]) @ point)
+
+
+@np.errstate(all="ignore")
+def covariances(found: Solution) -> Floats:
+    """Return the covariance of each sample's point, for fits in which nothing was fixed."""
+    rows = np.arange(len(found.point))
+    return _covariance(found, found.chart.likelihood.derivatives(found.point, rows)[2])
+
+
+def _covariance(found: Solution, hessian: Floats) -> Floats:
+    information = -hessian
     if not (edge := found.on_edge).any():
-        return inverse(information), np.eye(layout.size)[None]
+        return inverse(information)
     # On the edge the tail is held, not estimated.
-    information[edge, layout.tail] = information[edge, :, layout.tail] = 0.0
-    information[edge, layout.tail, layout.tail] = 1.0
+    tail = found.chart.likelihood.layout.tail
+    information[edge, tail] = information[edge, :, tail] = 0.0
+    information[edge, tail, tail] = 1.0
     inverted = inverse(information)
-    inverted[edge, layout.tail, layout.tail] = 0.0
-    return inverted, np.eye(layout.size)[None]
+    inverted[edge, tail, tail] = 0.0
+    return inverted
 
 
 class Sensitivity(NamedTuple):

@@ -82,7 +82,10 @@ class Likelihood(ABC):
     def _block(self, points: Floats, rows: Indices, cut: slice) -> Derivatives:
         # A single sample is selected by a slice, which copies nothing.
         among = ALL if len(self.sample.total) == len(rows) == 1 else rows
-        terms = self.terms(points, among, cut)
+        return self._summed(self.terms(points, among, cut), among, cut)
+
+    def _summed(self, terms: Floats, among: Rows, cut: slice) -> Derivatives:
+        """Weight some observations' terms, in place, and add them up."""
         if self.sample.weights is not None:
             weights = self.sample.weights[among, cut]
             terms *= weights
@@ -118,6 +121,15 @@ class Likelihood(ABC):
         for cut, terms in self._blocks(point):
             scores[cut] = self.layout.scores(terms, cut)
         return scores
+
+    def scores_and_hessian(self, point: Floats) -> tuple[Floats, Floats]:
+        """Return `scores` and the first sample's Hessian, for the cost of one pass."""
+        scores = np.empty((self.sample.values.shape[1], point.size))
+        hessian = np.zeros((point.size, point.size))
+        for cut, terms in self._blocks(point):
+            scores[cut] = self.layout.scores(terms, cut)
+            hessian += self._summed(terms, slice(1), cut)[2][0]
+        return scores, hessian
 
 
 class OneLaw(Likelihood):

@@ -42,10 +42,9 @@ def estimate_of(
 
     @np.errstate(all="ignore")
     def inference() -> Inference:
-        (covariance, *_), (point, *_) = information.covariance(found)
-        scores = np.errstate(all="ignore")(lambda: likelihood.scores(found.point[0]) @ point)
+        covariance, point, scores = information.Curvature.of(found)
         by_params, by_moments = jacobians()
-        return Inference(covariance, by_params @ point, by_moments @ point, scores)
+        return Inference(covariance, by_params @ point, by_moments @ point, lambda: scores)
 
     def has_one_maximum() -> bool:
         return not (found.restarted or has_leverage(likelihood.sample, ALL).any())

@@ -72,7 +72,7 @@ def measure(samples: Floats, params: Floats, named: str | None) -> Errors:
 def _measure(samples: Floats, params: Floats, named: str | None) -> Errors:
     likelihood = OneLaw.of(Sample.of(Data(samples)))
     found = _solution(likelihood, params)
-    root = square_root(information.covariance(found)[0])
+    root = square_root(information.covariances(found))
     jacobian = information.Sensitivity.of(found, regression=False).classical @ root
     identity = np.eye(root.shape[-1])
     covariance = np.tile(identity, (len(samples), 1, 1))
@@ -90,10 +90,11 @@ def _measure(samples: Floats, params: Floats, named: str | None) -> Errors:
     test_spread = partial(symptoms.wrong_spread, influence, counts, jacobian, identity)
     cov_type = choice.default_kinds(is_dependent, test_spread)
 
-    robust = cov_type != "nonrobust"
-    covariance[robust] = widening.sandwich(influence[robust], counts[robust])
+    by_rows = widening.between_rows(influence, counts)
+    sandwich = cov_type == "sandwich"
+    covariance[sandwich] = widening.at_least_hessian(by_rows[sandwich])
     blocks = cov_type == "blocks"
     lengths = present[blocks].sum(axis=1)
     by_runs = widening.between_runs(influence[blocks], lengths, widening.DEFAULT_BLOCKS)
-    covariance[blocks] = widening.larger(covariance[blocks], by_runs)
+    covariance[blocks] = widening.larger(by_rows[blocks], by_runs)
     return Errors(information.standard_errors(jacobian, covariance), cov_type)

@@ -215,8 +215,10 @@ def _covariances(
     if kind not in _ROBUST_KINDS:
         return few_rows.covariance, few_rows.design_effects
     linear = evidence.linear
-    robust = widening.sandwich(linear.influence, linear.counts)
-    if kind == "blocks":
+    robust = widening.between_rows(linear.influence, linear.counts)
+    if kind == "sandwich":
+        robust = widening.at_least_hessian(robust)
+    else:
         if (shifts := evidence.shifts()) is not None:
             robust = widening.larger(robust, shifts)
         length = np.array(linear.counts.size)

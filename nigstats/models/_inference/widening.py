@@ -32,13 +32,13 @@ def at_least_hessian(covariance: Floats, most: float = np.inf) -> Floats:
 
 
 def larger(covariance: Floats, other: Floats) -> Floats:
-    """Return the larger of two covariances in each direction; the first is at least the Hessian's.
+    """Return the largest of two covariances and the Hessian's, in each direction.
 
-    Both are diagonal along some common axes. The result takes the larger variance along each, so
-    it does not depend on the parameters' units or origins.
+    The first is raised to the Hessian's. It and the other are then diagonal along some common axes,
+    and the result takes the larger variance along each. So units and origins do not matter.
     """
     ratios, axes = principal_axes(covariance)
-    errors = np.sqrt(np.maximum(ratios, 1.0))[..., None, :]  # a huge ratio can round the others off
+    errors = np.sqrt(np.maximum(ratios, 1.0))[..., None, :]
     root = axes * errors
     inverse_root = (axes / errors).mT
     return root @ at_least_hessian(inverse_root @ other @ inverse_root.mT) @ root.mT
@@ -59,11 +59,6 @@ def covariance_of(deviations: Floats, jacobian: Floats) -> Floats:
 def between_rows(influence: Floats, counts: Floats) -> Floats:
     """Return White's sandwich covariance, which takes the rows as independent."""
     return (influence * counts[..., None, :]) @ influence.mT
-
-
-def sandwich(influence: Floats, counts: Floats) -> Floats:
-    """Return the larger of the Hessian's covariance and White's."""
-    return at_least_hessian(between_rows(influence, counts))
 
 
 def between_runs(influence: Floats, lengths: Indices, n_blocks: int) -> Floats:
