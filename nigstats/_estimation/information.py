@@ -10,6 +10,10 @@ from nigstats._estimation.coordinates import FixedChart
 from nigstats._estimation.solution import Solution
 from nigstats._types import Floats
 
+_TINY_STEP = 2.0**-200
+# Those in alpha, beta, mu and delta, and in the mean, std, skewness and kurtosis.
+_POWERS_OF_UNIT = np.array([-1, -1, 1, 1, 1, 1, 0, 0])[:, None]
+
 
 @np.errstate(all="ignore")
 def standard_errors(jacobian: Floats, covariance: Floats) -> Floats:
@@ -83,11 +87,16 @@ class Sensitivity(NamedTuple):
     @np.errstate(all="ignore")
     def of(cls, found: Solution, *, regression: bool) -> "Sensitivity":
         """Differentiate in standard units, where nothing overflows, and then rescale."""
-        likelihood, point = found.chart.likelihood, jet.variables(found.point, curvature=False)
+        likelihood = found.chart.likelihood
+        # A tiny imaginary step along each coordinate gives the first derivatives to all digits, in
+        # half the time that jets take.
+        steps = 1j * _TINY_STEP * np.eye(found.point.shape[1])
+        point = found.point.T[:, :, None] + steps[:, None]
         mean = 0.0 * point[0] if regression else point[0]
         law = Law.from_natural(mean, *point[likelihood.layout.shape])
-        unit = likelihood.sample.unit[:, None, None]
-        classical = jet.jacobian(law.classical()) * unit ** np.array([[-1], [-1], [1], [1]])
-        moments = jet.jacobian(law.moments()) * unit ** np.array([[1], [1], [0], [0]])
+        slopes = np.array([*law.classical(), *law.moments()]).imag.swapaxes(0, 1) / _TINY_STEP
+        slopes *= likelihood.sample.unit[:, None, None] ** _POWERS_OF_UNIT
+        classical = slopes[:, :4]
+        moments = slopes[:, 4:]
         classical[found.on_edge] = moments[found.on_edge, 2:] = np.nan
         return cls(classical, moments)

@@ -62,7 +62,8 @@ def is_series(values: Floats) -> Mask:
 def _median(values: Floats, lengths: Indices) -> Floats:
     """Return the medians of samples that are padded with NaN, far faster than `nanmedian`."""
     middle = np.concatenate([(lengths - 1) // 2, lengths // 2], axis=-1)
-    return np.take_along_axis(np.sort(values), middle, axis=-1).sum(axis=-1, keepdims=True) / 2
+    sample_starts = np.arange(0, values.size, values.shape[-1]).reshape(lengths.shape)
+    return np.sort(values).take(sample_starts + middle).sum(axis=-1, keepdims=True) / 2
 
 
 def _capped(sizes: Floats, lengths: Indices) -> Floats:

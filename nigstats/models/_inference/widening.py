@@ -70,9 +70,11 @@ def between_runs(influence: Floats, lengths: Indices, n_blocks: int) -> Floats:
     borders = lengths[..., None, None] * np.arange(n_blocks + 1) / n_blocks
     border_rows = np.minimum(borders.astype(np.intp), influence.shape[-1] - 1)
     share_beyond = border_rows + 1 - borders
-    totals = np.take_along_axis(influence.cumsum(axis=-1), border_rows, axis=-1)
-    totals -= share_beyond * np.take_along_axis(influence, border_rows, axis=-1)
-    sums = np.diff(totals)
+    # Places in the flattened array are faster to take than those along an axis.
+    row_starts = np.arange(0, influence.size, influence.shape[-1])
+    places = row_starts.reshape(*influence.shape[:-1], 1) + border_rows
+    totals = influence.cumsum(axis=-1).take(places) - share_beyond * influence.take(places)
+    sums = totals[..., 1:] - totals[..., :-1]
     sums -= sums.mean(axis=-1, keepdims=True)
     return sums @ sums.mT * n_blocks / (n_blocks - 1)
 
