@@ -345,8 +345,11 @@ def test_a_short_history_s_law_is_widened_about_its_mean(returns):
     q = [0.01, 0.5, 0.9]
     expected = fitted.mean() + 1.16 * (fitted.ppf(q) - fitted.mean())
     assert_allclose(ns.forecast(data, volatility=None, tails="nig").dist.ppf(q), expected, 1e-5)
-    joint = fitted.mean() + 1.16 * (np.sort(data)[4:6].mean() - fitted.mean())
-    assert_allclose(ns.forecast(data, volatility=None).dist.ppf(0.1), joint, 1e-5)
+    deciles = np.sort(data)[[[4, 5], [44, 45]]].mean(axis=1)
+    joints = fitted.mean() + 1.16 * (deciles - fitted.mean())
+    forecast = ns.forecast(data, volatility=None)
+    assert_allclose(forecast.dist.ppf([0.1, 0.9]), joints, 1e-5)
+    assert_allclose(forecast.volatility, 1.16 * fitted.std(), 1e-5)
 
 
 @pytest.mark.parametrize("size", [20, 200, 1500])
@@ -420,7 +423,8 @@ def test_what_is_and_is_not_a_halt(returns):
     delisted = np.append(data, np.repeat([-8e-5, -2e-4], 2000))
     assert ns.forecast(delisted).volatility == expected
     assert ns.forecast(np.append(data, [-0.05] * 4)).volatility > 3 * expected  # at a price limit
-    assert ns.forecast(np.append(data, data / 20)).volatility < expected / 4  # a new peg
+    pegged = np.hstack([data, [1e-4, 1e-4], data / 100])
+    assert ns.forecast(pegged).volatility < expected / 4
     ticks = np.append(np.round(data / 1.5e-3), [1] * 5)
     nearly = ticks * np.resize([1.015, 0.985], 405)
     assert_allclose(ns.forecast(ticks).volatility, ns.forecast(nearly).volatility, rtol=0.02)

@@ -58,6 +58,16 @@ def shares_beyond_the_mean(book):
     return beyond / beyond.sum()
 
 
+def test_after_a_storm_a_horizon_scales_each_contribution_alike(rng):
+    noise = rng.normal(size=1500)
+    noise[-8:] *= 5
+    changes = noise[:, None] + [0.7, -0.7]
+    book = ns.Portfolio.from_returns(changes, {0: 1, 1: 1})
+    growth = shortfall(book, 60) / shortfall(book)
+    assert growth < 0.7 * np.sqrt(60)
+    assert_allclose(book.contributions(horizon=60), growth * book.contributions(), rtol=0.04)
+
+
 class TestByHand:
     @pytest.mark.parametrize("window", [100, 1000])
     def test_the_total(self, markets, window):

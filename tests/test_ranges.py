@@ -98,6 +98,11 @@ def test_ranges_as_users_hold_them(returns, ranges):
     assert_allclose(risk(data, np.ma.array(own, mask=lost)), with_gaps)
 
 
+def test_a_bad_low_has_a_bounded_effect(returns, ranges):
+    bad, worse = (ranges.mask(ranges.index == "2018-12-03", size) for size in (1.0, 1000.0))
+    assert_allclose(risk(returns, worse), risk(returns, bad))
+
+
 def test_a_panel_matches_its_ranges_by_name(returns, ranges):
     panel = pd.DataFrame({"a": returns[:700], "late": returns[200:700], "fund": returns[:700]})
     given = pd.DataFrame({"fund": np.nan, "other": -1.0, "late": ranges, "a": ranges})
