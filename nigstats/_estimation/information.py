@@ -11,7 +11,7 @@ from nigstats._estimation.solution import Solution
 from nigstats._types import Floats
 
 _TINY_STEP = 2.0**-200
-# Those in alpha, beta, mu and delta, and in the mean, std, skewness and kurtosis.
+# The power of the data's unit in alpha, beta, mu, delta, the mean, std, skewness and kurtosis.
 _POWERS_OF_UNIT = np.array([-1, -1, 1, 1, 1, 1, 0, 0])[:, None]
 
 

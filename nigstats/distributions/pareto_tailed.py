@@ -292,13 +292,15 @@ class ParetoTailed:
         """Return the integral of func(x) pdf(x) from lb to ub, or its mean there if `conditional`.
 
         By default `func` is x itself. Other keywords go to `scipy.integrate.quad`, which integrates
-        over probabilities.
+        over probabilities. It cannot tell that an integral diverges only far out, as that of
+        `np.exp` does.
         """
         if np.ndim(self.lower.start):
             raise ValueError("expect takes one law. Select a series first: forecast[name].dist.")
         function = np.positive if func is None else func
         low = -np.inf if lb is None else lb
         high = np.inf if ub is None else ub
+        # `expectation.integrate` cuts the line for exponential tails, and loses digits on these.
         # Each half is taken from its own end, where small probabilities keep their digits.
         halves = (self.ppf, self.cdf([low, high])), (self.isf, self.sf([high, low]))
         integral = 0.0

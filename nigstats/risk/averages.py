@@ -1,5 +1,6 @@
 """Moving averages of the returns' sizes, which one bad price cannot spoil."""
 
+from collections.abc import Iterable
 from functools import cache
 
 import numpy as np
@@ -34,6 +35,11 @@ def _early_masses(decay: float) -> Floats:
     return -np.expm1(counts * np.log(decay))
 
 
+def blended_mean(values: Floats, blend: Iterable[tuple[float, float]]) -> Floats:
+    """Return a weighted sum of trailing means, given each one's decay and weight."""
+    return np.asarray(sum(weight * trailing_mean(values, decay) for decay, weight in blend))
+
+
 def robust_level(moves: Floats) -> tuple[Floats, Floats]:
     """Return the usual size of each move and the next, from those before; and capped moves."""
     sizes, level = abs(moves), np.empty(moves.size + 1)
@@ -43,8 +49,7 @@ def robust_level(moves: Floats) -> tuple[Floats, Floats]:
     # The cap depends on the level, which depends on earlier caps. Each pass settles at least the
     # first move that was wrong, and a few passes settle them all.
     while True:
-        blend = sum(weight * trailing_mean(capped, decay) for decay, weight in _BLEND)
-        level[FEWEST_MOVES:] = np.asarray(blend)[FEWEST_MOVES - 1 :]
+        level[FEWEST_MOVES:] = blended_mean(capped, _BLEND)[FEWEST_MOVES - 1 :]
         before, capped = capped, np.minimum(sizes, _LEVEL_CAP * level[:-1])
         capped[:FEWEST_MOVES] = first
         if np.array_equal(before, capped):

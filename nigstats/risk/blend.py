@@ -100,8 +100,8 @@ class Blend(Volatility):
         reason = np.where(found.converged, None, Status.NOT_CONVERGED.reason)  # type: ignore[call-overload]
         return Fitted(shocks, law, np.column_stack([mean, slopes]), reason)
 
-    def ahead(self, params: Floats, states: Floats, days: Indices) -> tuple[Floats, Floats]:
+    def ahead(self, params: Floats, states: Floats) -> tuple[Floats, Floats]:
         """Tilt each day's level by its covariates."""
-        level = states[1, days]
-        tilts = params[1:] @ states[2:, days]
+        level = states[1]
+        tilts = params[1:] @ states[2:]
         return params[0] * level, level * np.exp(tilts)

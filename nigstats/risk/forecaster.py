@@ -152,6 +152,6 @@ class Forecaster:
     def _ahead(self, params: Floats, window: Window) -> Floats:
         """Return the rows of the mean, the scale and the usual ratio, on a window's days."""
         states, size, days = window
-        mean, scale = self.volatility.ahead(params, states, np.arange(states.shape[1]))
+        mean, scale = self.volatility.ahead(params, states)
         usual = np.exp(np.log(scale[:size]).mean())
         return np.array([mean[days], scale[days], usual / scale[days]])

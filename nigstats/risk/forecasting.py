@@ -82,7 +82,8 @@ class Forecast:
         place = self._places[name]
         if not self._returns.is_panel:
             return self
-        return Forecast(self._returns.select(place), self._laws.iloc[[place]], self._settings)
+        one = Returns(self._returns.frame.iloc[:, [place]], is_panel=False)
+        return Forecast(one, self._laws.iloc[[place]], self._settings)
 
     def __iter__(self) -> Iterator[Hashable]:
         return iter(self._places)
@@ -274,7 +275,8 @@ def forecast(
     inputs = given(ranges=ranges)
     forecaster = Forecaster.of(volatility, tails, window, decay, inputs)
     data = Returns.of(returns, inputs)
-    return Forecast(data, next_laws(forecaster, data, workers), forecaster.settings)
+    laws = next_laws(forecaster, data, workers)
+    return Forecast(Returns(data.frame, data.is_panel), laws, forecaster.settings)
 
 
 def next_laws(

@@ -11,7 +11,7 @@ from arch.univariate import GARCH
 from nigstats._core.parameters import Law
 from nigstats._estimation import mle
 from nigstats._estimation.sample import Data
-from nigstats._types import Floats, Indices
+from nigstats._types import Floats
 from nigstats.risk.averages import tamed
 from nigstats.risk.innovations import NIGInnovations
 from nigstats.risk.moves import Moves
@@ -73,8 +73,8 @@ class GJR(Volatility):
         reason = np.array([None, "the GJR fit failed"])[np.isnan(shapes[0]).astype(np.intp)]
         return Fitted(shocks, Law.from_shape(0.0, 1.0, *shapes), params, reason)
 
-    def ahead(self, params: Floats, states: Floats, days: Indices) -> tuple[Floats, Floats]:
+    def ahead(self, params: Floats, states: Floats) -> tuple[Floats, Floats]:
         """Run the variance on from the window's start."""
         unit, backcast, mean = params[:3]
         variances = _variances(params[3:], states[0] / unit - mean, backcast)
-        return np.full(days.size, mean * unit), unit * np.sqrt(variances[days])
+        return np.full(variances.size, mean * unit), unit * np.sqrt(variances)

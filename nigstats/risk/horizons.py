@@ -15,8 +15,9 @@ from nigstats.risk.averages import robust_level, trailing_mean
 # The rule was tried up to a quarter.
 LONGEST_HORIZON = 63
 # A horizon's volatility is a weighted geometric mean of today's and the usual one. The usual one's
-# weight rises towards the first figure, and is halfway there after about the second, in periods.
+# weight rises towards this.
 _MOST_REVERSION = 0.6
+# It is halfway there after about this many periods.
 _REVERSION_TIME = 24
 # The autocorrelation is a mean over about this many days.
 _MEMORY = 1000

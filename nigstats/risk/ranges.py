@@ -11,7 +11,7 @@ import pandas as pd
 from statsmodels.tools.sm_exceptions import EstimationWarning
 
 from nigstats._types import Floats, Mask
-from nigstats.risk.averages import FEWEST_MOVES, LONG_RUN, robust_level, trailing_mean
+from nigstats.risk.averages import FEWEST_MOVES, LONG_RUN, blended_mean, robust_level, trailing_mean
 
 # The decays and the weights of mean ranges over about two years, a month and three days.
 _BLEND = ((LONG_RUN, 0.10), (0.96, 0.35), (0.7, 0.55))
@@ -39,7 +39,7 @@ def range_covariates(ranges: Floats, sizes: Floats, level: Floats) -> Floats:
     # A move's own size stands in for a range that is missing, or whose unit is not yet known.
     measures = sizes.copy()
     measures[rows[FEWEST_MOVES:]] = in_units[FEWEST_MOVES:]
-    blend = sum(weight * trailing_mean(measures, decay) for decay, weight in _BLEND)
+    blend = blended_mean(measures, _BLEND)
 
     # Each row's range serves the move after it.
     covariates[0, 1:] = np.log(measures / level[1:]).clip(-_LOG_REACH, _LOG_REACH)

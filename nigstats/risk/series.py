@@ -68,8 +68,3 @@ class Returns(NamedTuple):
             present = ~np.isnan(values)
             inputs = {name: table[present, place] for name, table in self.inputs.items()}
             yield Moves.of(values[present], inputs)
-
-    def select(self, place: int) -> "Returns":
-        """Return one series of a panel."""
-        inputs = {name: table[:, [place]] for name, table in self.inputs.items()}
-        return Returns(self.frame.iloc[:, [place]], is_panel=False, inputs=inputs)

@@ -23,8 +23,9 @@ _GRID = (np.sqrt(30 / (np.arange(30) + 0.5)) - 1) / 3
 _USUAL_SHAPE, _SHAPE_SPREAD = 0.1, 0.2
 _LEAST_RATIO, _LARGEST_SHAPE = 1e-9, 0.6
 # A law that was fitted to n shocks is breached more often than a known one, so it is widened by
-# this number over n. That fades to nothing at the second number, where the excess is slight.
+# about this number over n.
 _WIDENING = 10.0
+# From this many shocks on, the excess is slight, and the law stays as it was fitted.
 _LONG_ENOUGH = 250
 
 
@@ -65,14 +66,9 @@ class Shocks:
     def __init__(self, values: Floats, law: Law) -> None:
         self.values = values
         self.sizes = np.count_nonzero(~np.isnan(values), axis=1)
-        self.fitted_std = np.broadcast_to(law.std, len(values))
         self._law = law
         self._widening = 1 + _WIDENING * np.maximum(1 / self.sizes - 1 / _LONG_ENOUGH, 0)
-
-    @property
-    def std(self) -> Floats:
-        """The standard deviation of `nig`."""
-        return self._widening * self.fitted_std
+        self.std = self._widening * law.std  # that of `nig`
 
     @cached_property
     def nig(self) -> tuple[Floats, ...]:
@@ -133,8 +129,7 @@ def _historical(shocks: Shocks, levels: Floats) -> tuple[Floats, Floats]:
 
 
 def _student(shocks: Shocks, levels: Floats) -> tuple[Floats, Floats]:
-    unit = shocks.fitted_std
-    df, loc, scale = student.fit(shocks.values / unit[:, None])
+    df, loc, scale = student.fit(shocks.values / shocks.std[:, None])
     t = special.stdtrit(df, levels)
     density = (
         special.poch(df / 2, 0.5)
@@ -142,7 +137,7 @@ def _student(shocks: Shocks, levels: Floats) -> tuple[Floats, Floats]:
         * np.exp(-(df + 1) / 2 * np.log1p(t * t / df))
     )
     beyond = density * (df + t * t) / (df - 1) / (1 - levels)
-    return (scale * t - loc) * unit, (scale * beyond - loc) * unit
+    return (scale * t - loc) * shocks.std, (scale * beyond - loc) * shocks.std
 
 
 MODELS: dict[str, Model] = {

@@ -11,7 +11,7 @@ from nigstats._core.parameters import Law
 from nigstats._estimation import mle
 from nigstats._estimation.existence import Status
 from nigstats._estimation.sample import Data
-from nigstats._types import Floats, Indices
+from nigstats._types import Floats
 from nigstats.risk.averages import tamed
 from nigstats.risk.moves import Moves
 
@@ -52,8 +52,8 @@ class Volatility(ABC):
         """Fit windows of those columns, of shape (rows, k, n), with NaN before a short one."""
 
     @abstractmethod
-    def ahead(self, params: Floats, states: Floats, days: Indices) -> tuple[Floats, Floats]:
-        """Return the mean and the scale at some columns of a stretch from the window on."""
+    def ahead(self, params: Floats, states: Floats) -> tuple[Floats, Floats]:
+        """Return the mean and the scale at each column of a stretch from the window on."""
 
 
 @dataclass(frozen=True)
@@ -74,9 +74,10 @@ class Constant(Volatility):
             windows[0], found.law, np.empty((found.status.size, 0)), _REASONS[found.status]
         )
 
-    def ahead(self, params: Floats, states: Floats, days: Indices) -> tuple[Floats, Floats]:
+    def ahead(self, params: Floats, states: Floats) -> tuple[Floats, Floats]:
         """Return the filter's scale, and no mean beside that of the shocks' law."""
-        return np.zeros(days.size), states[1, days]
+        scale = states[1]
+        return np.zeros(scale.size), scale
 
 
 @dataclass(frozen=True)
