@@ -254,11 +254,14 @@ def test_forecasts_that_saw_their_own_day_are_noticed(returns, backtest):
 
 def test_a_slow_forecast_of_clustered_returns_has_no_hindsight(rng):
     spells = np.repeat(np.where(rng.random(600) < 0.03, 8.0, 1.0), 10)
-    outcome = pd.Series(spells * rng.normal(size=6000))
+    outcome = pd.Series(spells * rng.normal(size=6000), pd.date_range("2000", periods=6000))
     slow = -outcome.rolling(250).quantile(0.01)
     assert ns.evaluate(outcome, {"a": slow.shift()}, n_mc_samples=1).days.item() == 5750
     with pytest.warns(InvalidTestWarning, match="own day"):
         ns.evaluate(outcome, {"a": slow}, n_mc_samples=1)
+    hourly = outcome.set_axis(pd.date_range("2000", periods=6000, freq="h"))
+    with pytest.warns(InvalidTestWarning, match="own hour"):
+        ns.evaluate(hourly, {"a": slow.to_numpy()}, n_mc_samples=1)
 
 
 def test_knowing_the_calendar_is_no_hindsight(rng):

@@ -51,10 +51,11 @@ def _read(given: Any, name: Hashable, level: float, returns: Any, outcome: pd.Se
     var, es = aligned.to_numpy().T
     origin.check_horizon(given, what, aligned[0])
     if has_seen_own_day(outcome.to_numpy(), var):
+        period = _dates.period_name(outcome.index)
         warnings.warn(
             f"{what} rise together with large moves, not after them, so they seem to have seen "
-            "their own day, and their scores are too good. Label each by the period that it is "
-            "for, as with .shift(1), or with align='target' in arch.",
+            f"their own {period}, and their scores are too good. Label each by the {period} that "
+            "it is for, as with .shift(1), or with align='target' in arch.",
             InvalidTestWarning,
             stacklevel=3,
         )
