@@ -15,7 +15,7 @@ import numpy as np
 from numpy.typing import NDArray
 from tqdm import tqdm
 
-from nigstats import _inputs
+from nigstats._data import checks
 from nigstats._types import Seed
 
 Workers: TypeAlias = int | Callable[..., Iterable[Any]]
@@ -56,7 +56,7 @@ def run(
     with contextlib.ExitStack() as stack:
         if callable(workers):
             mapper, chunks = workers, list(chunks)  # Dask maps over no iterator
-        elif workers != -1 and _inputs.count(workers, "workers, unless -1 or a map,") == 1:
+        elif workers != -1 and checks.count(workers, "workers, unless -1 or a map,") == 1:
             mapper = map
         else:
             pool = ProcessPoolExecutor(None if workers == -1 else workers)

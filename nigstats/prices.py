@@ -6,7 +6,8 @@ import numpy as np
 import pandas as pd
 from numpy.typing import ArrayLike
 
-from nigstats import _dates, _inputs
+from nigstats._data import arrays, checks, frames
+from nigstats._data.dates import in_time_order
 from nigstats._types import Labelled
 
 
@@ -34,16 +35,16 @@ def returns(prices: ArrayLike, kind: Literal["log", "simple"] = "log") -> Labell
     >>> ns.returns([100, 110, None, 99], kind="simple")
     array([ 0.1, -0.1])
     """
-    _inputs.option(kind, "kind", ("log", "simple"))
-    prices = _inputs.from_polars(prices)
+    checks.option(kind, "kind", ("log", "simple"))
+    prices = arrays.from_polars(prices)
     if isinstance(prices, pd.Series):
         name = "prices" if prices.name is None else f"Column {prices.name!r} of prices"
-        frame = _dates.time_series(prices, name).to_frame()
+        frame = frames.time_series(prices, name).to_frame()
         return _from_frame(frame, kind).iloc[:, 0].rename(prices.name)
     if isinstance(prices, pd.DataFrame):
         refuse_empty(prices, "prices")
-        return _from_frame(_dates.in_time_order(_dates.numbers(prices, "prices")), kind)
-    array = _inputs.floats(prices, "prices")
+        return _from_frame(in_time_order(frames.numbers(prices, "prices")), kind)
+    array = arrays.floats(prices, "prices")
     if array.ndim not in (1, 2):
         raise ValueError(f"prices must have a row for each date, but has shape {array.shape}.")
     result = _from_frame(pd.DataFrame(array), kind).to_numpy(copy=True)
@@ -65,7 +66,7 @@ def refuse_empty(table: pd.DataFrame, name: str) -> None:
 def refuse_impossible(prices: pd.DataFrame, *, name_column: bool) -> None:
     """Raise if a price is infinite, zero or negative."""
     values = prices.to_numpy()
-    _inputs.refuse_infinite(values, "prices")
+    arrays.refuse_infinite(values, "prices")
     if (bad := values <= 0).any():
         row, column = np.argwhere(bad)[0]
         where = f" in column {prices.columns[column]!r}" if name_column else ""

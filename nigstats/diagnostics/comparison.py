@@ -7,7 +7,7 @@ import pandas as pd
 from numpy.typing import ArrayLike
 from scipy import stats
 
-from nigstats import _inputs
+from nigstats._data import arrays, checks
 from nigstats._estimation import mle
 from nigstats._estimation.existence import Status
 from nigstats._estimation.sample import Data, Design
@@ -45,7 +45,7 @@ def compare(data: ArrayLike, exog: ArrayLike | None = None) -> pd.DataFrame:
     >>> list(ns.compare(ns.returns(sp500.load()["Adj Close"])).index)
     ['nig', 'johnsonsu', 't', 'normal']
     """
-    values = _inputs.observations(data)
+    values = arrays.observations(data)
     design = Design.constant(values.size) if exog is None else _design(data, exog, values.size)
     columns = design.columns[0, 1:]
     least_squares = columns @ (values - values.mean()) / values.size
@@ -91,7 +91,7 @@ def compare(data: ArrayLike, exog: ArrayLike | None = None) -> pd.DataFrame:
 
 def _design(data: ArrayLike, exog: ArrayLike, size: int) -> Design:
     """Return a constant, and the regressors that are not constant."""
-    matrix = _inputs.finite(exog, "exog")
+    matrix = checks.finite(exog, "exog")
     tables = [v for v in (data, exog) if isinstance(v, pd.Series | pd.DataFrame)]
     if (
         matrix.ndim not in (1, 2)

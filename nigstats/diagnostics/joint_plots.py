@@ -5,8 +5,9 @@ from typing import TYPE_CHECKING
 import numpy as np
 
 from nigstats._core.joint import JointLaw, whiten
+from nigstats._report import canvas
 from nigstats._types import Floats
-from nigstats.diagnostics import canvas, plots
+from nigstats.diagnostics import plots
 from nigstats.diagnostics.ordered import Ordered
 from nigstats.distributions.multivariate import FrozenMultivariateNIG
 

@@ -8,9 +8,9 @@ import numpy as np
 from numpy.typing import ArrayLike
 from scipy import special
 
-from nigstats import _inputs
+from nigstats._data import arrays, checks
+from nigstats._report import canvas
 from nigstats._types import Floats
-from nigstats.diagnostics import canvas
 from nigstats.diagnostics.ordered import Ordered
 
 if TYPE_CHECKING:
@@ -81,13 +81,13 @@ def plot_fits(
     """
     if not isinstance(laws, Mapping) or not all(hasattr(law, "pdf") for law in laws.values()):
         raise ValueError("laws must map names to frozen distributions: {'NIG': results.dist}.")
-    sample = Ordered.of(_inputs.observations(data))
+    sample = Ordered.of(arrays.observations(data))
     return density(Subject(sample, laws, canvas.name_of(data), label, color), ax, log, bins)
 
 
 def _edges(sample: Ordered, log: bool, bins: int | ArrayLike | None) -> Floats:
     if bins is not None and np.ndim(bins):
-        edges = _inputs.finite(bins, "bins")
+        edges = checks.finite(bins, "bins")
         if edges.ndim != 1 or edges.size < 2 or (np.diff(edges) <= 0).any():
             raise ValueError("bins must be a number, or at least two edges in rising order.")
         return edges
@@ -100,7 +100,7 @@ def _edges(sample: Ordered, log: bool, bins: int | ArrayLike | None) -> Floats:
         low, high = inner if 0 < inner[1] - inner[0] < 0.7 * (high - low) else (low, high)
     if bins is None:
         return sample.edges(low, high)
-    return np.linspace(low, high, _inputs.count(bins, "bins", most=_MOST_BINS) + 1)
+    return np.linspace(low, high, checks.count(bins, "bins", most=_MOST_BINS) + 1)
 
 
 def density(

@@ -6,9 +6,9 @@ from typing import Any, ClassVar, Generic, TypeVar, cast
 import numpy as np
 from numpy.typing import ArrayLike
 
-from nigstats import _inputs
 from nigstats._core.blocks import NAN, anywhere, blockwise, select
 from nigstats._core.moments import raw_moment
+from nigstats._data import arrays, checks
 from nigstats._types import Real, Values
 from nigstats.distributions import expectation
 from nigstats.distributions._scipy_private import parse, parse_rvs, parse_stats
@@ -60,7 +60,7 @@ class DropIn(rv_continuous, Generic[Frozen]):
 
     def _parameters(self, args: Any, kwds: Any) -> list[Real]:
         """Return the parameters as doubles, with NaN for a scale that is not positive."""
-        values = [_inputs.floats(v, "a parameter")[()] for v in parse(self, args, kwds)]
+        values = [arrays.floats(v, "a parameter")[()] for v in parse(self, args, kwds)]
         if anywhere(values[-1] <= 0):
             values[-1] = select(values[-1] > 0, values[-1], NAN)
         return values
@@ -68,7 +68,7 @@ class DropIn(rv_continuous, Generic[Frozen]):
     def _valid_parameters(self, args: Any, kwds: Any) -> list[Real]:
         """Return the parameters as doubles, or raise and name the broken condition."""
         *shapes, loc, scale = parse(self, args, kwds)
-        checked = _inputs.finite(loc, "loc"), _inputs.positive(scale, "scale")
+        checked = checks.finite(loc, "loc"), checks.positive(scale, "scale")
         return [*self._valid_shapes(*shapes), *checked]
 
     def _valid_shapes(self, *shapes: Any) -> tuple[Real, ...]:
@@ -116,7 +116,7 @@ class DropIn(rv_continuous, Generic[Frozen]):
 
     def interval(self, confidence: ArrayLike, *args: Any, **kwds: Any) -> tuple[Values, Values]:
         """Return the interval with this probability and equal tails."""
-        tail = _inputs.outside_share(confidence)
+        tail = checks.outside_share(confidence)
         return self.ppf(tail, *args, **kwds), self.isf(tail, *args, **kwds)
 
     def _valid(self, loc: Real, scale: Real, *shapes: Real) -> Real:
@@ -143,7 +143,7 @@ class DropIn(rv_continuous, Generic[Frozen]):
     def moment(self, order: int, *args: Any, **kwds: Any) -> Values:
         """Return E[X**order], in closed form."""
         rule = f"order must be an integer from 0 to {_HIGHEST_ORDER}"
-        _inputs.require(0 <= order <= _HIGHEST_ORDER and order % 1 == 0, rule, order=order)
+        checks.require(0 <= order <= _HIGHEST_ORDER and order % 1 == 0, rule, order=order)
 
         def formula(loc: Real, scale: Real, *shapes: Real) -> Real:
             cumulants = self._cumulants(int(order), scale, *shapes)
@@ -203,7 +203,7 @@ class DropIn(rv_continuous, Generic[Frozen]):
             return select(np.isinf(t * scale), 0j, value)
 
         *shapes, loc, scale = self._valid_parameters(args, kwds)
-        return blockwise(kernel, _inputs.numeric(t, "t"), loc, scale, *shapes, dtype=complex)
+        return blockwise(kernel, arrays.numeric(t, "t"), loc, scale, *shapes, dtype=complex)
 
     def mgf(self, t: ArrayLike, *args: Any, **kwds: Any) -> Values:
         """Return E[exp(t X)], which is infinite where the integral diverges."""
@@ -213,7 +213,7 @@ class DropIn(rv_continuous, Generic[Frozen]):
             return select(np.isnan(value) & ~np.isnan(t), np.inf, value)
 
         *shapes, loc, scale = self._valid_parameters(args, kwds)
-        return blockwise(kernel, _inputs.numeric(t, "t"), loc, scale, *shapes)
+        return blockwise(kernel, arrays.numeric(t, "t"), loc, scale, *shapes)
 
 
 class SummableDropIn(DropIn[Frozen]):
@@ -224,4 +224,4 @@ class SummableDropIn(DropIn[Frozen]):
 
     def horizon(self, t: ArrayLike, *args: Any, **kwds: Any) -> Frozen:
         """Return the frozen law of a sum of t independent copies, for any t > 0."""
-        return self(*self._summed(_inputs.positive(t, "t"), *self._valid_parameters(args, kwds)))
+        return self(*self._summed(checks.positive(t, "t"), *self._valid_parameters(args, kwds)))

@@ -6,8 +6,8 @@ from typing import Protocol
 import numpy as np
 from numpy.typing import ArrayLike
 
-from nigstats import _inputs
 from nigstats._core.blocks import blockwise
+from nigstats._data import arrays, checks
 from nigstats._types import Real, Values
 
 _quiet = np.errstate(all="ignore")
@@ -38,7 +38,7 @@ def rescaled(values: Real, loc: Real, scale: Real) -> Values:
 
 def _points(x: ArrayLike) -> Real:
     # scipy's norm and expon take complex x, for complex-step differentiation.
-    return np.asarray(x) if np.iscomplexobj(x) else _inputs.numeric(x, "x")
+    return np.asarray(x) if np.iscomplexobj(x) else arrays.numeric(x, "x")
 
 
 class Bound:
@@ -78,7 +78,7 @@ class Bound:
     @_quiet
     def quantile(self, name: str, q: ArrayLike) -> Values:
         """Return a quantile of either tail."""
-        share = np.float64(q) if isinstance(q, float | int) else _inputs.numeric(q, "q")
+        share = np.float64(q) if isinstance(q, float | int) else arrays.numeric(q, "q")
         return rescaled(self.standard(name, share), self.loc, self.scale)
 
     @_quiet
@@ -89,12 +89,12 @@ class Bound:
     @_quiet
     def value_at_risk(self, level: ArrayLike) -> Values:
         """Return the loss that is exceeded with probability 1 - level."""
-        return rescaled(self.standard("isf", _inputs.confidence(level)), -self.loc, -self.scale)
+        return rescaled(self.standard("isf", checks.confidence(level)), -self.loc, -self.scale)
 
     @_quiet
     def both_risks(self, level: ArrayLike) -> tuple[Values, Values]:
         """Return the value at risk and the expected shortfall, for the cost of one."""
-        found = self.standard("isf", _inputs.confidence(level))
+        found = self.standard("isf", checks.confidence(level))
         beyond = self.standard("mean_below", found)
         return rescaled(found, -self.loc, -self.scale), rescaled(beyond, -self.loc, -self.scale)
 

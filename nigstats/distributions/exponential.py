@@ -6,8 +6,8 @@ import numpy as np
 from numpy.typing import ArrayLike
 from scipy import special
 
-from nigstats import _inputs
 from nigstats._core.blocks import blockwise, select
+from nigstats._data import checks
 from nigstats._types import Floats, Real
 from nigstats.distributions import keywords
 from nigstats.distributions.base import DropIn
@@ -51,11 +51,11 @@ class Exponential(DropIn[FrozenLaw]):
 
     def from_scale(self, *, scale: ArrayLike) -> FrozenLaw:
         """Return the frozen law on (0, inf) with this mean."""
-        return self(0.0, _inputs.positive(scale, "scale"))
+        return self(0.0, checks.positive(scale, "scale"))
 
     def from_rate(self, *, rate: ArrayLike) -> FrozenLaw:
         """Return the frozen law on (0, inf) with this rate, the reciprocal of its mean."""
-        return self.from_scale(scale=1 / _inputs.positive(rate, "rate"))
+        return self.from_scale(scale=1 / checks.positive(rate, "rate"))
 
     def fit(self, data: Any, *args: Any, **kwds: Any) -> tuple[float, float]:
         """Return the maximum-likelihood loc and scale, with scipy's keywords."""

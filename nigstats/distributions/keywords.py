@@ -7,7 +7,7 @@ from typing import Any, NamedTuple
 import numpy as np
 from scipy import stats
 
-from nigstats import _inputs
+from nigstats._data import arrays, checks
 from nigstats.distributions._scipy_private import censored_parts
 from nigstats.distributions.base import DropIn
 
@@ -39,12 +39,12 @@ def read(law: DropIn[Any], args: tuple[Any, ...], kwds: dict[str, Any]) -> Reque
         if len(given) > 1:
             raise ValueError(f"{' and '.join(given)} fix the same parameter. Give one of them.")
         for key, value in given.items():
-            check = _inputs.positive if name in ("a", "scale") else _inputs.finite
+            check = checks.positive if name in ("a", "scale") else checks.finite
             fixed[name] = check(value, key).item()
     if len(fixed) == len(names):
         raise ValueError("All parameters fixed. There is nothing to optimize.")
 
-    method = _inputs.option(kwds.pop("method", "mle").lower(), "method", ("mle", "mm"))
+    method = checks.option(kwds.pop("method", "mle").lower(), "method", ("mle", "mm"))
     optimizer = kwds.pop("optimizer", None)
     if kwds:
         raise TypeError(f"Unknown arguments: {kwds}. Fix a parameter with f{', f'.join(names)}.")
@@ -65,10 +65,10 @@ def closed_form_fit(
         if data.num_censored():
             return stats.rv_continuous.fit(law, data, **kwds)
         data = censored_parts(data)[0]
-    values = _inputs.floats(data, "data").ravel()
+    values = arrays.floats(data, "data").ravel()
     # A finite sum shows that the values are clean, and saves a pass over them.
     if not (values.size and math.isfinite(total := values.sum())):
-        values = _inputs.observations(np.ravel(data))
+        values = arrays.observations(np.ravel(data))
         total = values.sum()
     if request.by_moments:
         return stats.rv_continuous.fit(law, values, **kwds)

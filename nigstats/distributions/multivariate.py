@@ -8,9 +8,9 @@ import pandas as pd
 from numpy.typing import ArrayLike
 from scipy import stats
 
-from nigstats import _inputs
 from nigstats._core.joint import JointLaw
 from nigstats._core.parameters import Law
+from nigstats._data import alignment, arrays, checks
 from nigstats._types import Floats, Indices, Labelled, Values
 from nigstats.distributions import allocation
 from nigstats.distributions._scipy_private import check_random_state
@@ -96,8 +96,8 @@ class FrozenMultivariateNIG(_Seeded):
         return np.array(places)
 
     def _weights(self, weights: Vector) -> Floats:
-        vector = _inputs.finite(
-            _inputs.by_labels(weights, self._names, "weights", fill=0.0), "weights"
+        vector = checks.finite(
+            alignment.by_labels(weights, self._names, "weights", fill=0.0), "weights"
         )
         if not vector.any():
             raise ValueError("weights are all zero, so the portfolio has no law.")
@@ -140,7 +140,7 @@ class FrozenMultivariateNIG(_Seeded):
 
         As in scipy, axes of length 1 are dropped.
         """
-        x = _inputs.from_polars(x)
+        x = arrays.from_polars(x)
         if isinstance(x, pd.DataFrame) and self.labels is not None:
             if lacking := [name for name in self._names if name not in x.columns]:
                 raise ValueError(
@@ -148,8 +148,8 @@ class FrozenMultivariateNIG(_Seeded):
                 )
             x = x[self._names]
         elif isinstance(x, pd.Series | Mapping) and self.labels is not None and self.dim > 1:
-            x = _inputs.by_labels(x, self._names, "x")
-        points = _inputs.floats(x, "x")  # type: ignore[arg-type]
+            x = alignment.by_labels(x, self._names, "x")
+        points = arrays.floats(x, "x")  # type: ignore[arg-type]
         if self.dim == 1 and (points.ndim < 2 or points.shape[-1] != 1):
             points = points[..., None]
         if points.shape[-1:] != (self.dim,):
@@ -169,7 +169,7 @@ class FrozenMultivariateNIG(_Seeded):
         """Return draws along the last axis; as in scipy, axes of length 1 are dropped."""
         rng = self.random_state if random_state is None else check_random_state(random_state)
         lengths = np.atleast_1d(1 if size is None else size).tolist()
-        shape = tuple(_inputs.count(length, "size", least=0) for length in lengths)
+        shape = tuple(checks.count(length, "size", least=0) for length in lengths)
         found: Any = self._law.mixture(shape, rng)[1].squeeze()
         return found[()]
 
@@ -182,7 +182,7 @@ class FrozenMultivariateNIG(_Seeded):
         keys = list(dimensions)
         if not (keys and all(isinstance(key, bool | np.bool_) for key in keys)):
             return keys
-        marked = _inputs.by_labels(dimensions, self._names, "A mask of the variables")
+        marked = alignment.by_labels(dimensions, self._names, "A mask of the variables")
         return [name for name, is_marked in zip(self._names, marked, strict=True) if is_marked]
 
     def marginal(self, dimensions: Hashable | ArrayLike) -> "FrozenMultivariateNIG":
@@ -210,9 +210,9 @@ class FrozenMultivariateNIG(_Seeded):
         Each is that position's mean loss when the portfolio's is beyond ("es") or at ("var") its
         value at risk. A hedge's is negative.
         """
-        _inputs.option(measure, "measure", allocation.MEASURES)
+        checks.option(measure, "measure", allocation.MEASURES)
         parts = allocation.contributions(
-            self._law, self._weights(weights), _inputs.confidence(level).item(), measure
+            self._law, self._weights(weights), checks.confidence(level).item(), measure
         )
         return self._labelled(parts)
 
@@ -222,7 +222,7 @@ class FrozenMultivariateNIG(_Seeded):
         if not isinstance(given, Mapping | pd.Series):
             raise ValueError("given must map variables to their values, as in {'XOM': -0.1}.")
         places = self._places(list(given.keys()))
-        values = _inputs.finite([value for _, value in given.items()], "given")
+        values = checks.finite([value for _, value in given.items()], "given")
         others = np.delete(np.arange(self.dim), places)
         mean, cov = self._law.conditional(places, values, others)
         if not np.isfinite(mean).all():
@@ -248,10 +248,10 @@ class FrozenMultivariateNIG(_Seeded):
                 if end is None or np.isscalar(end)
                 else end
             )
-            ends.append(_inputs.by_labels(each, self._names, "bounds", fill=limit))
-            _inputs.refuse_missing(ends[-1], "bounds", "Use an infinity for no bound")
+            ends.append(alignment.by_labels(each, self._names, "bounds", fill=limit))
+            arrays.refuse_missing(ends[-1], "bounds", "Use an infinity for no bound")
         return self._labelled(
-            allocation.least_shortfall(self._law, _inputs.confidence(level).item(), *ends)
+            allocation.least_shortfall(self._law, checks.confidence(level).item(), *ends)
         )
 
 
@@ -295,7 +295,7 @@ def _parameters(
                 f"The rows and columns of {name} must be labelled {list(labels)[:20]}."
             )
         matrix = matrix.loc[(labels,) * matrix.ndim]
-    square = _inputs.finite(matrix, name)
+    square = checks.finite(matrix, name)
     size = max(len(np.atleast_1d(values)) for values in (square, *vectors.values()))
     square = square * np.eye(size) if square.shape in ((), (size,)) else square
     if square.shape != (size, size):
@@ -306,7 +306,7 @@ def _parameters(
     names, found = list(range(size) if labels is None else labels), []
     for key, values in vectors.items():
         each = values if np.ndim(values) else np.full(size, values)
-        found.append(_inputs.finite(_inputs.by_labels(each, names, key), key).copy())
+        found.append(checks.finite(alignment.by_labels(each, names, key), key).copy())
     return labels, square, found
 
 
@@ -350,10 +350,10 @@ class MultivariateNIG(_Seeded):
         mean = 0.0 if mean is None else mean
         cov = 1.0 if cov is None else cov
         labels, square, (centre, skew) = _parameters("cov", cov, mean=mean, rho=rho)
-        shape = _inputs.positive(zeta, "zeta").item()
+        shape = checks.positive(zeta, "zeta").item()
         law = JointLaw.from_shape(centre, _root(square, "cov"), shape, skew)
         reach = 1 - law.kappa * shape
-        _inputs.require(
+        checks.require(
             reach <= 1 + _ROUNDING,
             "rho @ inv(correlation) @ rho must be at most 1; shrink rho",
             it=reach,
@@ -368,7 +368,7 @@ class MultivariateNIG(_Seeded):
         W is inverse Gaussian with mean 1 and shape `alpha_bar`; `sigma` is a covariance matrix.
         """
         labels, square, (centre, skew) = _parameters("sigma", sigma, mu=mu, gamma=gamma)
-        zeta = _inputs.positive(alpha_bar, "alpha_bar").item()
+        zeta = checks.positive(alpha_bar, "alpha_bar").item()
         _root(square, "sigma")
         cov = square + np.outer(skew, skew) / zeta
         law = JointLaw.from_shape(

@@ -7,10 +7,10 @@ from typing import Any
 import numpy as np
 from numpy.typing import ArrayLike
 
-from nigstats import _inputs
 from nigstats._core import density, moments, parameters, quantile, sampling, tails
 from nigstats._core.blocks import blockwise
 from nigstats._core.shape import Shape
+from nigstats._data import checks
 from nigstats._types import Real, Values
 from nigstats.distributions import nig_fit
 from nigstats.distributions._scipy_private import ShapeInfo
@@ -80,21 +80,21 @@ class NormalInverseGaussian(SummableDropIn[FrozenNIG]):
         self, *, alpha: ArrayLike, beta: ArrayLike, mu: ArrayLike, delta: ArrayLike
     ) -> FrozenNIG:
         """Return the frozen law with Barndorff-Nielsen's parameters."""
-        steep, skew = _inputs.positive(alpha, "alpha"), _inputs.finite(beta, "beta")
-        _inputs.require(abs(skew) < steep, "|beta| must be below alpha", alpha=steep, beta=skew)
-        scale = _inputs.positive(delta, "delta")
-        return self._checked(steep * scale, skew * scale, _inputs.finite(mu, "mu"), scale)
+        steep, skew = checks.positive(alpha, "alpha"), checks.finite(beta, "beta")
+        checks.require(abs(skew) < steep, "|beta| must be below alpha", alpha=steep, beta=skew)
+        scale = checks.positive(delta, "delta")
+        return self._checked(steep * scale, skew * scale, checks.finite(mu, "mu"), scale)
 
     def from_moments(
         self, *, mean: ArrayLike, std: ArrayLike, skew: ArrayLike, excess_kurtosis: ArrayLike
     ) -> FrozenNIG:
         """Return the frozen law with these moments, which needs 3 excess_kurtosis > 5 skew**2."""
         shapes = {"skew": skew, "excess_kurtosis": excess_kurtosis}
-        shapes = {name: _inputs.finite(value, name) for name, value in shapes.items()}
+        shapes = {name: checks.finite(value, name) for name, value in shapes.items()}
         law = parameters.Law.from_moments(
-            _inputs.finite(mean, "mean"), _inputs.positive(std, "std"), **shapes
+            checks.finite(mean, "mean"), checks.positive(std, "std"), **shapes
         )
-        _inputs.require(
+        checks.require(
             law.kappa > 0, "An NIG law needs 3 * excess_kurtosis > 5 * skew**2", **shapes
         )
         return self._checked(*law.representable().scipy())
@@ -103,10 +103,10 @@ class NormalInverseGaussian(SummableDropIn[FrozenNIG]):
         self, *, mean: ArrayLike, std: ArrayLike, zeta: ArrayLike, rho: ArrayLike
     ) -> FrozenNIG:
         """Return the frozen law with rugarch's shape (zeta) and skew (rho)."""
-        skew = _inputs.finite(rho, "rho")
-        _inputs.require(abs(skew) < 1, "rho must lie strictly between -1 and 1", rho=skew)
-        position = _inputs.finite(mean, "mean"), _inputs.positive(std, "std")
-        law = parameters.Law.from_shape(*position, _inputs.positive(zeta, "zeta"), skew)
+        skew = checks.finite(rho, "rho")
+        checks.require(abs(skew) < 1, "rho must lie strictly between -1 and 1", rho=skew)
+        position = checks.finite(mean, "mean"), checks.positive(std, "std")
+        law = parameters.Law.from_shape(*position, checks.positive(zeta, "zeta"), skew)
         return self._checked(*law.representable().scipy())
 
     def _checked(self, *args: Real) -> FrozenNIG:
@@ -150,8 +150,8 @@ class NormalInverseGaussian(SummableDropIn[FrozenNIG]):
         return nig_fit.start(data)
 
     def _valid_shapes(self, *shapes: Any) -> tuple[Real, ...]:
-        a, b = _inputs.positive(shapes[0], "a"), _inputs.finite(shapes[1], "b")
-        _inputs.require(abs(b) < a, "|b| must be below a", a=a, b=b)
+        a, b = checks.positive(shapes[0], "a"), checks.finite(shapes[1], "b")
+        checks.require(abs(b) < a, "|b| must be below a", a=a, b=b)
         return a, b
 
     def _argcheck(self, a: Real, b: Real) -> Real:

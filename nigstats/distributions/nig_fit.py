@@ -7,8 +7,8 @@ from typing import Any
 import numpy as np
 from scipy import optimize, stats
 
-from nigstats import _inputs
 from nigstats._core.parameters import Law
+from nigstats._data import arrays
 from nigstats._estimation import censored, mle, moments, ties
 from nigstats._estimation.coordinates import FixedChart
 from nigstats._estimation.existence import Status
@@ -38,7 +38,7 @@ def _parts(data: Any) -> tuple[Floats, Floats]:
         if data.num_censored():
             return censored_parts(data)
         data = censored_parts(data)[0]
-    return _inputs.observations(data), np.empty((0, 2))
+    return arrays.observations(data), np.empty((0, 2))
 
 
 def _guess(request: keywords.Request) -> Floats | None:

@@ -8,8 +8,8 @@ from numpy.typing import ArrayLike
 from scipy import special
 from scipy.linalg import blas
 
-from nigstats import _inputs
 from nigstats._core.blocks import blockwise
+from nigstats._data import checks
 from nigstats._types import Floats, Real
 from nigstats.distributions import keywords
 from nigstats.distributions.base import SummableDropIn
@@ -47,11 +47,11 @@ class Normal(SummableDropIn[FrozenSummable]):
 
     def from_std(self, *, mean: ArrayLike, std: ArrayLike) -> FrozenSummable:
         """Return the frozen law with this mean and standard deviation."""
-        return self(_inputs.finite(mean, "mean"), _inputs.positive(std, "std"))
+        return self(checks.finite(mean, "mean"), checks.positive(std, "std"))
 
     def from_variance(self, *, mean: ArrayLike, variance: ArrayLike) -> FrozenSummable:
         """Return the frozen law with this mean and variance."""
-        return self.from_std(mean=mean, std=np.sqrt(_inputs.positive(variance, "variance")))
+        return self.from_std(mean=mean, std=np.sqrt(checks.positive(variance, "variance")))
 
     def fit(self, data: Any, *args: Any, **kwds: Any) -> tuple[float, float]:
         """Return the maximum-likelihood loc and scale, with scipy's keywords."""

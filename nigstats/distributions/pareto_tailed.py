@@ -10,7 +10,7 @@ import numpy as np
 from numpy.typing import ArrayLike
 from scipy import integrate, special
 
-from nigstats import _inputs
+from nigstats._data import arrays, checks
 from nigstats._types import Floats, Real, Values
 from nigstats.distributions._scipy_private import check_random_state
 from nigstats.distributions.nig import norminvgauss
@@ -131,7 +131,7 @@ class ParetoTailed:
     @np.errstate(all="ignore")
     def logpdf(self, x: ArrayLike) -> Values:
         """Return the log of the density."""
-        x = _inputs.floats(x, "x")
+        x = arrays.floats(x, "x")
         below, above = (
             np.log(self.share / tail.scale) + (1 + tail.shape) * tail.log_share(abs(x - tail.start))
             for tail in (self.lower, self.upper)
@@ -149,7 +149,7 @@ class ParetoTailed:
     @np.errstate(all="ignore")
     def cdf(self, x: ArrayLike) -> Values:
         """Return P(X <= x)."""
-        x, (low, mass, bend) = _inputs.floats(x, "x"), self._between
+        x, (low, mass, bend) = arrays.floats(x, "x"), self._between
         below, above = (
             self.share * np.exp(tail.log_share(abs(x - tail.start)))
             for tail in (self.lower, self.upper)
@@ -165,23 +165,23 @@ class ParetoTailed:
     @np.errstate(all="ignore")
     def logcdf(self, x: ArrayLike) -> Values:
         """Return log P(X <= x)."""
-        x = _inputs.floats(x, "x")
+        x = arrays.floats(x, "x")
         below = np.log(self.share) + self.lower.log_share(self.lower.start - x)
         above = np.log1p(-self.share * np.exp(self.upper.log_share(x - self.upper.start)))
         return self._by_region(x, below, np.log(self.cdf(x)), above)
 
     def logsf(self, x: ArrayLike) -> Values:
         """Return log P(X > x)."""
-        return self._mirrored.logcdf(-_inputs.floats(x, "x"))
+        return self._mirrored.logcdf(-arrays.floats(x, "x"))
 
     def sf(self, x: ArrayLike) -> Values:
         """Return P(X > x)."""
-        return self._mirrored.cdf(-_inputs.floats(x, "x"))
+        return self._mirrored.cdf(-arrays.floats(x, "x"))
 
     @np.errstate(all="ignore")
     def ppf(self, q: ArrayLike) -> Values:
         """Return the x with P(X <= x) = q."""
-        q = _inputs.floats(q, "q")
+        q = arrays.floats(q, "q")
         below = self.lower.start - self.lower.distance(q / self.share)
         found = np.where(
             q <= self.share, below, self.upper.start + self.upper.distance((1 - q) / self.share)
@@ -204,7 +204,7 @@ class ParetoTailed:
 
     def interval(self, confidence: ArrayLike) -> tuple[Values, Values]:
         """Return the interval with this probability and equal tails."""
-        tail = _inputs.outside_share(confidence)
+        tail = checks.outside_share(confidence)
         return self.ppf(tail), self.isf(tail)
 
     def support(self) -> tuple[Values, Values]:
@@ -232,7 +232,7 @@ class ParetoTailed:
     @np.errstate(all="ignore")
     def moment(self, order: int) -> Values:
         """Return E[X**order]: infinite if a tail's part is, and NaN if two such parts cancel."""
-        _inputs.require(order >= 0 and order % 1 == 0, "order must be a whole number", order=order)
+        checks.require(order >= 0 and order % 1 == 0, "order must be a whole number", order=order)
         order = int(order)
         below = (-1) ** order * self._mirrored.upper.moment(order)
         body = self._body_integral(1 - self.share, lambda x: x**order)
@@ -332,7 +332,7 @@ class ParetoTailed:
     @np.errstate(invalid="ignore")
     def mean_below(self, x: ArrayLike) -> Values:
         """Return E[X | X <= x]."""
-        x = _inputs.floats(x, "x")
+        x = arrays.floats(x, "x")
         # In the tail the probability may underflow, and is not needed.
         start, scale, shape = self.lower
         in_tail = x - (scale + shape * (start - x)) / (1 - shape)
@@ -341,15 +341,15 @@ class ParetoTailed:
 
     def mean_above(self, x: ArrayLike) -> Values:
         """Return E[X | X > x]."""
-        return -self._mirrored.mean_below(-_inputs.floats(x, "x"))
+        return -self._mirrored.mean_below(-arrays.floats(x, "x"))
 
     def value_at_risk(self, level: ArrayLike) -> Values:
         """Return the loss, -X, that is exceeded with probability 1 - level."""
-        return -self.ppf(1 - _inputs.confidence(level))
+        return -self.ppf(1 - checks.confidence(level))
 
     def expected_shortfall(self, level: ArrayLike) -> Values:
         """Return the mean loss, -X, beyond the value at risk."""
-        return -self._mean_of_lowest(1 - _inputs.confidence(level))
+        return -self._mean_of_lowest(1 - checks.confidence(level))
 
 
 def _over_shares(

@@ -6,8 +6,8 @@ from typing import Any, Generic
 import numpy as np
 from numpy.typing import ArrayLike
 
-from nigstats import _inputs
 from nigstats._batches import draw_seed
+from nigstats._data import alignment, checks
 from nigstats._estimation.sample import Data
 from nigstats._types import Floats, Seed
 from nigstats.distributions.base import Frozen
@@ -25,7 +25,7 @@ class UnivariateModel(ObservedModel, Generic[Frozen]):
 
     def vector(self, params: ArrayLike, name: str = "params") -> Floats:
         """Return one value for each parameter; a Series goes by its labels."""
-        return _inputs.by_labels(params, self.exog_names, name)
+        return alignment.by_labels(params, self.exog_names, name)
 
     def _weighted(self, values: Floats) -> Floats:
         if self.row_counts is None:
@@ -143,14 +143,14 @@ class UnivariateModel(ObservedModel, Generic[Frozen]):
         """
         if retall:
             raise ValueError("retall=True is not offered. Pass a callback, with method='bfgs'.")
-        _inputs.option(method, "method", METHODS)
+        checks.option(method, "method", METHODS)
         options = optimizer_kwds | ({} if callback is None else {"callback": callback})
         start = None
         if start_params is not None:
-            start = _inputs.finite(self.vector(start_params, "start_params"), "start_params")
+            start = checks.finite(self.vector(start_params, "start_params"), "start_params")
             self.family.check(dict(zip(self.family.names, start[self.family.own], strict=True)))
         if maxiter is not None:
-            options["maxiter"] = _inputs.count(maxiter, "maxiter")
+            options["maxiter"] = checks.count(maxiter, "maxiter")
         if "seed" in METHODS[method][1]:
             options["seed"] = draw_seed(rng)
         settings = Settings(method, options, start)

@@ -6,9 +6,9 @@ from typing import Any, NamedTuple, TypeAlias
 
 import numpy as np
 import pandas as pd
-from numpy.typing import ArrayLike, NDArray
+from numpy.typing import ArrayLike
 
-from nigstats import _inputs
+from nigstats._data import arrays, checks
 from nigstats._types import Floats, Indices, Mask
 
 Table: TypeAlias = pd.Series | pd.DataFrame
@@ -24,7 +24,7 @@ class Columns(NamedTuple):
 
 
 def _response(endog: ArrayLike) -> Table | Floats:
-    values = _inputs.column(endog, "endog").copy()
+    values = arrays.column(endog, "endog").copy()
     if isinstance(endog, pd.Series):
         return pd.Series(values, endog.index, name=endog.name, copy=False)
     if isinstance(endog, pd.DataFrame):
@@ -33,8 +33,8 @@ def _response(endog: ArrayLike) -> Table | Floats:
 
 
 def _regressors(exog: ArrayLike, name: str) -> pd.DataFrame | Floats:
-    values = _inputs.floats(exog, name).copy(order="F")  # the work goes by columns
-    _inputs.refuse_infinite(values, name)
+    values = arrays.floats(exog, name).copy(order="F")  # the work goes by columns
+    arrays.refuse_infinite(values, name)
     if values.ndim not in (1, 2) or not values.size:
         raise ValueError(f"{name} needs a row for each observation, but has shape {values.shape}.")
     if isinstance(exog, pd.Series):
@@ -45,9 +45,9 @@ def _regressors(exog: ArrayLike, name: str) -> pd.DataFrame | Floats:
 
 
 def _frequencies(weights: ArrayLike, name: str) -> pd.Series | Floats:
-    values = _inputs.column(weights, name).copy()
+    values = arrays.column(weights, name).copy()
     rule = f"{name} count repeated rows, so must be whole numbers from 0 up"
-    _inputs.require(np.isnan(values) | ((values >= 0) & (values % 1 == 0)), rule, weight=values)
+    checks.require(np.isnan(values) | ((values >= 0) & (values % 1 == 0)), rule, weight=values)
     return pd.Series(values, weights.index) if isinstance(weights, Table) else values
 
 
@@ -68,8 +68,8 @@ def _absent(original: object, values: Table | Floats, name: str, drop: bool) -> 
     gaps = np.isnan(np.asarray(values.values if isinstance(values, Table) else values))
     if not drop and gaps.any():
         unmasked = original.compressed() if isinstance(original, np.ma.MaskedArray) else values
-        _inputs.refuse_missing(
-            _inputs.floats(unmasked, name), name, "Pass missing='drop' to leave those rows out"
+        arrays.refuse_missing(
+            arrays.floats(unmasked, name), name, "Pass missing='drop' to leave those rows out"
         )
     return gaps if gaps.ndim == 1 else np.logical_or.reduce(gaps, axis=1)
 
@@ -85,10 +85,10 @@ def prepare(
 
     `dropped_before` marks the rows that a formula has dropped from `endog` and `exog` only.
     """
-    drop = _inputs.option(missing, "missing", ("none", "drop", "raise")) == "drop"
+    drop = checks.option(missing, "missing", ("none", "drop", "raise")) == "drop"
     given = {"endog": endog, **designs, "freq_weights": weights}
     given = {
-        name: _inputs.from_polars(values)
+        name: arrays.from_polars(values)
         for name, values in given.items()
         if values is not None or name == "endog"
     }
@@ -117,37 +117,3 @@ def prepare(
     if not len(columns["endog"]) or (counts is not None and not counts.any()):
         raise ValueError("The data are empty once missing rows and zero weights are dropped.")
     return Columns(columns.pop("endog"), columns, counts, np.flatnonzero(absent))
-
-
-def for_rows(
-    values: ArrayLike, name: str, rows: pd.Index | None, size: int, dropped: Indices
-) -> NDArray[Any]:
-    """Return one value for each row of a model, from those for its rows or for all given.
-
-    statsmodels goes by position and pandas by label, so a Series on which they differ is refused.
-    """
-    array = np.asarray(values)
-    if array.ndim != 1:
-        raise ValueError(f"{name} must hold one label for each row, but has shape {array.shape}.")
-    places = {
-        size + dropped.size: np.delete(np.arange(size + dropped.size), dropped),
-        size: np.arange(size),
-    }
-    by_place = places.get(array.size)
-    if isinstance(values, pd.Series) and rows is not None:
-        index = values.index
-        if by_place is not None and index[by_place].equals(rows):
-            return array[by_place]
-        comparable = index.is_unique and index.nlevels == rows.nlevels
-        if comparable and ((by_label := index.get_indexer(rows)) >= 0).all():
-            if by_place is None or np.array_equal(array[by_label], array[by_place]):
-                return array[by_label]
-        elif by_place is not None and index.equals(pd.RangeIndex(array.size)):  # it has no labels
-            return array[by_place]
-        raise ValueError(
-            f"{name} and the data have different indices. Pass {name}.loc[data.index] to go by "
-            f"label, or {name}.to_numpy() to go by position."
-        )
-    if by_place is None:
-        raise ValueError(f"{name} has {array.size} values for {size} rows.")
-    return array[by_place]

@@ -7,11 +7,9 @@ from typing import Any, Self
 import numpy as np
 import pandas as pd
 
-from nigstats import _inputs
+from nigstats._data import arrays
+from nigstats._data.collinearity import collinear_columns
 from nigstats._types import Floats, Mask
-
-# A column is collinear if those before it leave less than this share of it unexplained.
-_COLLINEAR = 1e-11
 
 
 @dataclass(frozen=True)
@@ -73,8 +71,8 @@ class Regressors:
                         f"{list(new.columns[:9])}. Add those, or pass an array to go by position."
                     )
                 new = new[self.labels]
-        rows = _inputs.floats(new, self.keyword)
-        _inputs.refuse_infinite(rows, self.keyword)
+        rows = arrays.floats(new, self.keyword)
+        arrays.refuse_infinite(rows, self.keyword)
         rows = (
             rows.reshape(-1, 1) if rows.ndim < 2 and len(self.labels) == 1 else np.atleast_2d(rows)
         )
@@ -83,14 +81,6 @@ class Regressors:
                 f"{self.keyword} has shape {rows.shape}, but needs {len(self.labels)} columns."
             )
         return rows, index
-
-
-def collinear_columns(design: Floats) -> Mask:
-    """Mark the columns that those before them explain, whatever their units."""
-    largest = abs(design).max(axis=0)
-    scaled = design / np.where(largest > 0, largest, 1.0)
-    unexplained = abs(np.diagonal(np.linalg.qr(scaled, mode="r")))
-    return unexplained <= _COLLINEAR * np.linalg.norm(scaled[:, : unexplained.size], axis=0)
 
 
 def ambiguous_labels(

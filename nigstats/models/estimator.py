@@ -7,12 +7,12 @@ from typing import NamedTuple, Self
 import numpy as np
 import pandas as pd
 
-from nigstats import _batches, _dates
+from nigstats import _batches
+from nigstats._data.dates import dates_of, is_series, order_of
 from nigstats._estimation.existence import Status
 from nigstats._estimation.methods import Method, Newton
 from nigstats._estimation.sample import Data
 from nigstats._types import Floats, Indices, Rows
-from nigstats.models._inference import symptoms
 from nigstats.models.family import Estimate, Family, Inference
 from nigstats.models.restrictions import Restrictions
 
@@ -88,16 +88,16 @@ class Fit:
     @cached_property
     def dates(self) -> pd.Index | None:
         """The rows' dates, if they have any."""
-        return _dates.dates_of(self.labels)
+        return dates_of(self.labels)
 
     @cached_property
     def time_order(self) -> Rows | None:
         """What puts the rows in order of time, one way or the other; None if they have no order."""
         if self.data.weights is not None and self.data.weights.max() > 1:
             return None
-        if self.dates is None and not symptoms.is_series(self.data.values[0]):
+        if self.dates is None and not is_series(self.data.values[0]):
             return None
-        return _dates.order_of(self.dates)
+        return order_of(self.dates)
 
     @cached_property
     def nobs(self) -> int:

@@ -8,7 +8,7 @@ import numpy as np
 from numpy.typing import ArrayLike
 from scipy import special
 
-from nigstats import _inputs
+from nigstats._data import checks
 from nigstats._estimation.existence import Status
 from nigstats._estimation.methods import Method
 from nigstats._estimation.sample import Data
@@ -149,11 +149,11 @@ class ExponentialModel(UnivariateModel[FrozenLaw]):
                 "ExponentialModel takes no regressors; use statsmodels' GLM with the Gamma family "
                 "for those. Give the convention by keyword."
             )
-        self.convention = _inputs.option(convention, "convention", _DENSITIES)
+        self.convention = checks.option(convention, "convention", _DENSITIES)
         super().__init__(endog, **kwds)
         self._init_keys.append("convention")
         rule = "The exponential law starts at 0, so the data must not be negative; shift them"
-        _inputs.require(self.endog >= 0, rule, endog=self.endog)
+        checks.require(self.endog >= 0, rule, endog=self.endog)
 
     @property
     def family(self) -> Family:

@@ -7,7 +7,7 @@ from typing import Any, ClassVar, NamedTuple
 
 import numpy as np
 
-from nigstats import _inputs
+from nigstats._data import checks
 from nigstats._estimation.layout import slices_of
 from nigstats._estimation.methods import Method
 from nigstats._estimation.sample import Data
@@ -130,7 +130,7 @@ class Family(ABC):
     def check(self, given: Mapping[str, float]) -> None:
         """Raise unless some own parameters, given by name, are valid."""
         for name in given.keys() & set(self.positive):
-            _inputs.positive(given[name], name)
+            checks.positive(given[name], name)
 
     def implied(self, fixed: Mapping[str, float]) -> dict[str, float]:
         """Return fixed own parameters with what they imply: a "skew" or a "kappa" of 0."""

@@ -9,7 +9,7 @@ import pandas as pd
 from numpy.typing import ArrayLike
 from statsmodels.base.model import Model, Results
 
-from nigstats import _inputs
+from nigstats._data import alignment, arrays
 from nigstats._types import Floats, Mask
 from nigstats.models import data as model_data
 
@@ -33,12 +33,12 @@ def select(data: Any, subset: Any, columns: Mapping[str, ArrayLike]) -> tuple[An
         places = pd.Series(places, data.index).loc[chosen].to_numpy()
     rows, selected = data.index[places], {}
     for name, given in columns.items():
-        values = _inputs.from_polars(given)
+        values = arrays.from_polars(given)
         labelled = isinstance(values, model_data.Table)
         if len(values) == len(data) and (not labelled or values.index.equals(data.index)):
             selected[name] = values.iloc[places] if labelled else np.asanyarray(values)[places]
         elif isinstance(values, pd.Series):
-            found = model_data.for_rows(values, name, rows, rows.size, np.empty(0, np.intp))
+            found = alignment.for_rows(values, name, rows, rows.size, np.empty(0, np.intp))
             selected[name] = pd.Series(found, rows)
         else:
             selected[name] = values

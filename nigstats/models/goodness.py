@@ -6,8 +6,9 @@ from functools import partial
 import numpy as np
 import pandas as pd
 
-from nigstats import _batches, _inputs
+from nigstats import _batches
 from nigstats._batches import Workers
+from nigstats._data import checks
 from nigstats._estimation.sample import Data
 from nigstats._types import Floats, Indices, Seed
 from nigstats.diagnostics import statistics
@@ -54,7 +55,7 @@ def goodness_of_fit(
             )
         rows = np.arange(weights.size).repeat(weights.astype(np.intp))
         fit = replace(fit, data=fit.data.take(rows)._replace(weights=None))
-    bins = statistics.default_bins(size) if bins is None else _inputs.count(bins, "bins", 2, size)
+    bins = statistics.default_bins(size) if bins is None else checks.count(bins, "bins", 2, size)
     (observed,) = _statistics(family, fit.data, fit.params[None], bins)
     task = partial(_exceedances, fit, bins, observed)
     chunks = _batches.replicate(task, count, size, rng=rng, workers=workers, title="tests")

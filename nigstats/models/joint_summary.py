@@ -4,8 +4,8 @@ from typing import TYPE_CHECKING
 
 import numpy as np
 
+from nigstats._report.tables import FitSummary, Grid, number
 from nigstats._types import Floats
-from nigstats.diagnostics.tables import FitSummary, Grid, number
 
 if TYPE_CHECKING:
     from nigstats.models.multivariate_results import MultivariateResults

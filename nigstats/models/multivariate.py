@@ -8,7 +8,7 @@ import pandas as pd
 from numpy.typing import ArrayLike
 from statsmodels.tools.sm_exceptions import ConvergenceWarning
 
-from nigstats import _dates, _inputs
+from nigstats._data import alignment, arrays, checks, frames
 from nigstats._estimation import joint
 from nigstats._types import Floats
 from nigstats.exceptions import BoundaryWarning
@@ -54,10 +54,10 @@ class MultivariateNIGModel(SelfFittingModel):
     """
 
     def __init__(self, endog: ArrayLike, *, missing: str = "none") -> None:
-        endog = _inputs.from_polars(endog)
+        endog = arrays.from_polars(endog)
         endog = endog.to_frame() if isinstance(endog, pd.Series) else endog
         labelled = isinstance(endog, pd.DataFrame)
-        frame = _dates.numbers(
+        frame = frames.numbers(
             np.ma.asarray(endog)[:, None] if np.ndim(endog) == 1 else endog, "endog"
         )
         if frame.columns.has_duplicates:
@@ -65,9 +65,9 @@ class MultivariateNIGModel(SelfFittingModel):
                 f"Two columns are called {frame.columns[frame.columns.duplicated()][0]!r}. Rename "
                 "one."
             )
-        drop = _inputs.option(
+        drop = checks.option(
             missing, "missing", ("none", "drop", "raise")
-        ) == "drop" or _inputs.is_masked(endog)
+        ) == "drop" or arrays.is_masked(endog)
         kept = panel_data.complete_rows(frame, "endog", drop=drop, stacklevel=2)
         values = frame.to_numpy()[kept]
         panel_data.check(values, frame.columns)
@@ -101,7 +101,7 @@ class MultivariateNIGModel(SelfFittingModel):
         return self.endog
 
     def _vector(self, params: ArrayLike) -> Floats:
-        return _inputs.by_labels(params, self.exog_names, "params")
+        return alignment.by_labels(params, self.exog_names, "params")
 
     @np.errstate(all="ignore")
     def loglikeobs(self, params: ArrayLike) -> Floats:
@@ -168,7 +168,7 @@ class MultivariateNIGModel(SelfFittingModel):
         statsmodels.tools.sm_exceptions.ConvergenceWarning
             If the search stops short of it.
         """
-        blocks = min(_inputs.count(n_blocks, "n_blocks", least=2), self.nobs)
+        blocks = min(checks.count(n_blocks, "n_blocks", least=2), self.nobs)
         kind = checked_kind(cov_type, joint_errors.KINDS)
         if kind in joint_errors.HESSIAN_KINDS and self.dim > joint_errors.MOST_COLUMNS:
             raise ValueError(

@@ -6,12 +6,12 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 import pandas as pd
 
-from nigstats import _dates
 from nigstats._core.joint import JointLaw
+from nigstats._data.dates import dates_of
 from nigstats._estimation.joint import JointSolution
+from nigstats._report.tables import FitSummary
 from nigstats._types import Labelled, Mask
 from nigstats.diagnostics import joint_plots
-from nigstats.diagnostics.tables import FitSummary
 from nigstats.distributions.multivariate import FrozenMultivariateNIG
 from nigstats.models import joint_summary
 from nigstats.models._inference import joint, likelihood_tests
@@ -65,7 +65,7 @@ class MultivariateResults(BaseResults):
     def _fit(self) -> joint.JointFit:
         return joint.JointFit(
             self.model.values if self.endog is None else self.endog,
-            _dates.dates_of(self.days),
+            dates_of(self.days),
             self._joint_law,
             self.symmetric,
             bool(self.mle_retvals["converged"]),

@@ -6,9 +6,9 @@ from dataclasses import dataclass
 import numpy as np
 from scipy import linalg
 
-from nigstats import _inputs
 from nigstats._core import jet
 from nigstats._core.parameters import Law
+from nigstats._data import checks
 from nigstats._estimation import information, ties
 from nigstats._estimation.layout import ALL
 from nigstats._estimation.likelihood import OneLaw
@@ -83,7 +83,7 @@ class NIGFamily(Family):
         super().check(given)
         if "alpha" in given:
             alpha, beta = given["alpha"], given.get("beta", 0.0)
-            _inputs.require(abs(beta) < alpha, "|beta| must be below alpha", alpha=alpha, beta=beta)
+            checks.require(abs(beta) < alpha, "|beta| must be below alpha", alpha=alpha, beta=beta)
 
     def implied(self, fixed: Mapping[str, float]) -> dict[str, float]:
         """See `Family`."""

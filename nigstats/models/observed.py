@@ -7,7 +7,7 @@ import numpy as np
 import pandas as pd
 from numpy.typing import ArrayLike, NDArray
 
-from nigstats import _inputs
+from nigstats._data import alignment, arrays
 from nigstats._estimation.sample import Data
 from nigstats._types import Floats, Mask
 from nigstats.models import data as model_data
@@ -117,7 +117,7 @@ class ObservedModel(SelfFittingModel):
             for key in ("freq_weights", "exog_scale", "exog_skew")
             if kwds.get(key) is not None
         }
-        data, by_row = formulas.select(_inputs.from_polars(data), subset, by_row)
+        data, by_row = formulas.select(arrays.from_polars(data), subset, by_row)
         sides, missing = {}, kwds.get("missing", "drop")
         for keyword, terms in (("exog_scale", scale), ("exog_skew", skew)):
             if terms is not None:
@@ -181,7 +181,7 @@ class ObservedModel(SelfFittingModel):
         """Line up a column of groups with the rows in use."""
         dropped = np.array(getattr(self.data, "missing_row_idx", []), np.intp)
         size = self.all_rows.values.size
-        labels = model_data.for_rows(groups, "groups", self.data.row_labels, size, dropped)
+        labels = alignment.for_rows(groups, "groups", self.data.row_labels, size, dropped)
         return labels[self.in_use]
 
     @property
@@ -224,7 +224,7 @@ class ObservedModel(SelfFittingModel):
 
         A frame given as `exog` serves every design. Without any, these are the model's own rows.
         """
-        given = {key: _inputs.from_polars(new) for key, new in given.items() if new is not None}
+        given = {key: arrays.from_polars(new) for key, new in given.items() if new is not None}
         if not given:
             return self.all_rows, self.data.row_labels
         if unknown := given.keys() - self.designs.keys():

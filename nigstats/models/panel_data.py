@@ -8,7 +8,7 @@ import numpy as np
 import pandas as pd
 from statsmodels.tools.sm_exceptions import EstimationWarning
 
-from nigstats import _inputs
+from nigstats._data import arrays
 from nigstats._estimation import ties
 from nigstats._types import Floats, Mask
 from nigstats.exceptions import TiesWarning
@@ -68,7 +68,7 @@ def check(values: Floats, labels: Sequence[Any]) -> None:
     It has none if a flat of dimension k holds over (k + 1) / (d + 1) of the rows.
     """
     size, width = values.shape
-    _inputs.refuse_infinite(values, "endog")
+    arrays.refuse_infinite(values, "endog")
     if size <= width + 2:
         raise ValueError(
             f"{size} rows are too few for {width} columns: a joint fit needs more than "

@@ -7,8 +7,8 @@ import numpy as np
 import pandas as pd
 from scipy import stats
 
-from nigstats import _inputs
 from nigstats._core.parameters import Law
+from nigstats._data import checks
 from nigstats._types import Floats
 from nigstats.distributions.frozen import FrozenLaw
 from nigstats.distributions.nig import norminvgauss
@@ -93,7 +93,7 @@ class Prediction:
         A new value's interval has the fitted law's shape, widened to the variance `se_obs`**2;
         for the normal and exponential models both intervals are exact.
         """
-        alpha = _inputs.significance(alpha)
+        alpha = checks.significance(alpha)
         mean, error = self.predicted_mean, self.se_mean
         if obs:
             return self._family.value_intervals(mean, error, self._laws, self._reference, alpha)

@@ -10,7 +10,7 @@ import pandas as pd
 import patsy
 from scipy import linalg
 
-from nigstats import _inputs
+from nigstats._data import checks
 from nigstats._estimation.sample import Data
 from nigstats._types import Floats, Indices, Mask
 from nigstats.models.family import Family
@@ -23,8 +23,8 @@ def parse(constraints: Any, names: Sequence[Any]) -> tuple[Floats, Floats]:
     if isinstance(constraints, Mapping | pd.Series):
         matrix, values = np.zeros((len(constraints), len(names))), []
         for row, (name, value) in zip(matrix, constraints.items(), strict=True):
-            row[list(names).index(_inputs.option(name, "A fixed parameter", names))] = 1.0
-            values.append(_inputs.finite(value, str(name)).item())
+            row[list(names).index(checks.option(name, "A fixed parameter", names))] = 1.0
+            values.append(checks.finite(value, str(name)).item())
         return matrix, np.array(values)
     try:
         parsed = patsy.DesignInfo([str(name) for name in names]).linear_constraint(constraints)
@@ -33,7 +33,7 @@ def parse(constraints: Any, names: Sequence[Any]) -> tuple[Floats, Floats]:
             f"The restrictions must be linear in {list(names)}, as in 'beta = 0' or "
             f"{{'beta': 0}}: {error}"
         ) from None
-    return parsed.coefs, _inputs.finite(parsed.constants.ravel(), "The restrictions' values")
+    return parsed.coefs, checks.finite(parsed.constants.ravel(), "The restrictions' values")
 
 
 @dataclass(frozen=True)

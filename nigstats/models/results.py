@@ -11,14 +11,15 @@ from numpy.typing import ArrayLike
 from scipy import special
 from statsmodels.tools.sm_exceptions import EstimationWarning, InvalidTestWarning
 
-from nigstats import _inputs, _labels
 from nigstats._batches import Workers
+from nigstats._data import checks, price_levels
 from nigstats._estimation import ties
 from nigstats._estimation.sample import Data
+from nigstats._report import indices
+from nigstats._report.tables import FitSummary
 from nigstats._types import Floats, Labelled, Mask, Seed
 from nigstats.diagnostics import plots
 from nigstats.diagnostics.ordered import Ordered
-from nigstats.diagnostics.tables import FitSummary
 from nigstats.distributions.base import Frozen, SummableDropIn
 from nigstats.distributions.frozen import FrozenLaw
 from nigstats.distributions.normal import norm
@@ -205,7 +206,7 @@ class LawResults(BaseResults, Generic[Frozen]):
             of 0 or infinity, if it reaches the edge of the family. A kappa of 0, on that edge, has
             no standard error and gets its profile interval by either method.
         """
-        if _inputs.option(method, "method", ("wald", "profile")) == "profile":
+        if checks.option(method, "method", ("wald", "profile")) == "profile":
             self._check_likelihood_test("A profile interval", self.mle_retvals["converged"])
             return self._profile(self._for_likelihood_ratio(), alpha, ~self._fixed)
         bounds = self.model.family.intervals(self.params, self.bse, self._reference, alpha)
@@ -419,7 +420,7 @@ class LawResults(BaseResults, Generic[Frozen]):
     @np.errstate(all="ignore")
     def pseudo_rsquared(self, kind: Literal["cs", "mcf"] = "cs") -> float:
         """Return Cox and Snell's R-squared, or McFadden's, which depends on the data's units."""
-        if _inputs.option(kind, "kind", ("cs", "mcf")) == "mcf":
+        if checks.option(kind, "kind", ("cs", "mcf")) == "mcf":
             return 1 - self.llf / self.llnull
         return float(-np.expm1(2 * (self.llnull - self.llf) / self.nobs))
 
@@ -553,8 +554,8 @@ class LawResults(BaseResults, Generic[Frozen]):
         """
         if block_size is None:
             block_size = self.nobs // self._request.n_blocks if self.cov_type == "blocks" else 1
-        size = _inputs.count(block_size, "block_size", most=max(self.nobs // 2, 1))
-        found = bootstrap(self.as_fit(), _inputs.count(nrep, "nrep"), size, rng, workers)
+        size = checks.count(block_size, "block_size", most=max(self.nobs // 2, 1))
+        found = bootstrap(self.as_fit(), checks.count(nrep, "nrep"), size, rng, workers)
         if store:
             self.bootstrap_results = found[2]
         return found
@@ -592,7 +593,7 @@ class LawResults(BaseResults, Generic[Frozen]):
         statsmodels.tools.sm_exceptions.InvalidTestWarning
             If the rows depend on those before them, which makes the p-values too small.
         """
-        fit, count = self.as_fit(), _inputs.count(n_mc_samples, "n_mc_samples")
+        fit, count = self.as_fit(), checks.count(n_mc_samples, "n_mc_samples")
         table = goodness.goodness_of_fit(fit, count, bins, rng, workers)
         if (dependence := evidence.dependence(fit)).found:
             message = (
@@ -645,19 +646,19 @@ class LawResults(BaseResults, Generic[Frozen]):
         ValueError
             If the data show no losses, if ties drive the fit, or if a regression lacks `exog`.
         """
-        model, cases = self.model, _labels.risk_cases(levels, horizons)
+        model, cases = self.model, indices.risk_cases(levels, horizons)
         if not isinstance(model.family.distribution, SummableDropIn):
             raise ValueError("risk() is for the NIG and normal models. Use the methods of .dist.")
         fit, given = self.as_fit(), {"exog": exog, "exog_scale": exog_scale, "exog_skew": exog_skew}
-        if _inputs.lack_losses(fit.data.values[0], is_series=fit.time_order is not None):
-            raise ValueError(f"The data {_inputs.LACK_LOSSES}")
+        if price_levels.lack_losses(fit.data.values[0], is_series=fit.time_order is not None):
+            raise ValueError(f"The data {price_levels.LACK_LOSSES}")
         # Results of the first format were saved before ties were looked for.
         tied = (
             fit.estimator(fit.data).tied_share() if np.isnan(self.tied_share) else self.tied_share
         )
         if tied:
             raise ValueError(ties.note(tied))
-        alpha = _inputs.significance(alpha)
+        alpha = checks.significance(alpha)
         plan = risk_intervals.plan_for(fit, self._request, n_blocks)
         if all(rows is None for rows in given.values()):
             if model.has_regressors:
@@ -670,7 +671,7 @@ class LawResults(BaseResults, Generic[Frozen]):
         rows, labels = self._new_rows(given, transform)
         labels = pd.RangeIndex(rows.values.size) if labels is None else labels
         table = risk_intervals.risk(fit, rows, cases, alpha, plan)
-        return pd.DataFrame(table, _labels.crossed(labels, cases, "row"), risk_intervals.COLUMNS)
+        return pd.DataFrame(table, indices.crossed(labels, cases, "row"), risk_intervals.COLUMNS)
 
     def _plotted(self, label: str | None, color: str | None) -> plots.Subject:
         """Return values that should follow one law, with that law."""

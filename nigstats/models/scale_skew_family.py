@@ -5,8 +5,8 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from nigstats import _inputs
 from nigstats._core.parameters import Law
+from nigstats._data import checks
 from nigstats._estimation.methods import Method
 from nigstats._estimation.row_laws import RowLaws
 from nigstats._estimation.sample import Data
@@ -44,7 +44,7 @@ class ScaleSkewFamily(Family):
     def check(self, given: Mapping[str, float]) -> None:
         """See `Family`."""
         kappa = given.get("kappa", 0.0)
-        _inputs.require(kappa >= 0, "kappa must not be negative", kappa=kappa)
+        checks.require(kappa >= 0, "kappa must not be negative", kappa=kappa)
 
     def row_scales(self, params: Floats, rows: Data) -> Floats:
         """Return each row's std."""

@@ -5,7 +5,7 @@ from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
-from nigstats.diagnostics.tables import FitSummary, Grid, number
+from nigstats._report.tables import FitSummary, Grid, number
 from nigstats.models._inference import few_rows
 from nigstats.models._inference.request import STATSMODELS_KINDS
 from nigstats.models.hypotheses import ChiSquareTest

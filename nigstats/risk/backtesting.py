@@ -11,18 +11,13 @@ import pandas as pd
 from numpy.typing import ArrayLike
 from statsmodels.tools.sm_exceptions import EstimationWarning
 
-from nigstats import _batches, _dates, _inputs
+from nigstats import _batches
 from nigstats._batches import Workers
+from nigstats._data import checks
+from nigstats._data.dates import period_name
 from nigstats._types import Floats, Indices, Labelled
 from nigstats.risk.averages import FEWEST_MOVES
-from nigstats.risk.forecaster import (
-    TOO_FEW,
-    WARM_UP,
-    Forecaster,
-    TailsName,
-    VolatilityName,
-    Window,
-)
+from nigstats.risk.forecaster import TOO_FEW, WARM_UP, Forecaster, TailsName, VolatilityName, Window
 from nigstats.risk.horizons import autocorrelations, check_horizons, growth
 from nigstats.risk.moves import Moves
 from nigstats.risk.report import Backtest, Record
@@ -44,13 +39,13 @@ class Plan(NamedTuple):
         cls, level: ArrayLike, horizon: int, min_nobs: int | None, step: int | None, warm_up: int
     ) -> Self:
         """Check the arguments of `backtest`."""
-        levels = np.ravel(_inputs.confidence(level))
+        levels = np.ravel(checks.confidence(level))
         if not 0 < np.unique(levels).size == levels.size:
             raise ValueError("level must be one confidence level, or a list of different ones.")
-        horizon = _inputs.count(horizon, "horizon")
+        horizon = checks.count(horizon, "horizon")
         check_horizons(np.array(horizon))
-        first = warm_up if min_nobs is None else _inputs.count(min_nobs, "min_nobs", FEWEST_MOVES)
-        step = None if step is None else _inputs.count(step, "step")
+        first = warm_up if min_nobs is None else checks.count(min_nobs, "min_nobs", FEWEST_MOVES)
+        step = None if step is None else checks.count(step, "step")
         return cls(levels if np.ndim(level) else levels[0], horizon, first, step)
 
     def periods(self, values: Floats) -> Floats:
@@ -212,7 +207,7 @@ def _announce_gaps(records: list[Record], rows: pd.Index, horizon: int) -> None:
             f"No window has an estimate: {lost[-1]}. Drop stale prices, or use longer periods."
         )
     if lost.size:
-        periods = periods_of(_dates.period_name(rows), horizon)
+        periods = periods_of(period_name(rows), horizon)
         message = f"{lost.size} {periods} have no forecast ({lost[0]}); see .reason."
         warnings.warn(message, EstimationWarning, stacklevel=4)
     if short:

@@ -9,7 +9,9 @@ import pandas as pd
 from numpy.typing import ArrayLike
 from statsmodels.tools.sm_exceptions import InvalidTestWarning
 
-from nigstats import _alignment, _batches, _dates, _inputs
+from nigstats import _batches
+from nigstats._data import alignment, arrays, checks, frames
+from nigstats._data.dates import period_name
 from nigstats._types import Floats, Seed
 from nigstats.risk import origin
 from nigstats.risk.hindsight import has_seen_own_day
@@ -22,15 +24,15 @@ _ROUNDING = 1e-6
 
 def _measures(given: Any, what: str) -> Floats:
     """Return a column of the value at risk, and one of the shortfall, which may be all NaN."""
-    given = _inputs.from_polars(given)
+    given = arrays.from_polars(given)
     if not isinstance(given, pd.DataFrame):
-        given = pd.DataFrame({"var": _inputs.column(given, what)})
+        given = pd.DataFrame({"var": arrays.column(given, what)})
     if "var" not in given.columns:
         raise ValueError(
             f"{what} need a column 'var', and may have 'es'; they have {list(given.columns)[:9]}."
         )
-    var = _inputs.column(given["var"], what)
-    es = _inputs.column(given["es"], what) if "es" in given else np.full(var.size, np.nan)
+    var = arrays.column(given["var"], what)
+    es = arrays.column(given["es"], what) if "es" in given else np.full(var.size, np.nan)
     if (es < var - _ROUNDING * abs(var)).any() or (var < 0).sum() > (var > 0).sum():
         raise ValueError(
             f"{what} must be positive losses, with es at or above var. Change their sign."
@@ -43,15 +45,13 @@ def _read(given: Any, name: Hashable, level: float, returns: Any, outcome: pd.Se
     what = f"The forecasts {name!r}"
     given = origin.select_level(given, what, level)
     returns = origin.returns_to_match(given, returns, outcome)
-    labels = given.index if _alignment.has_labels(given) else None
+    labels = given.index if alignment.has_labels(given) else None
     measures = _measures(given, what)
-    aligned = _alignment.on_rows(
-        measures, labels, f"the forecasts {name!r}", returns, outcome.index
-    )
+    aligned = alignment.on_rows(measures, labels, f"the forecasts {name!r}", returns, outcome.index)
     var, es = aligned.to_numpy().T
     origin.check_horizon(given, what, aligned[0])
     if has_seen_own_day(outcome.to_numpy(), var):
-        period = _dates.period_name(outcome.index)
+        period = period_name(outcome.index)
         warnings.warn(
             f"{what} rise together with large moves, not after them, so they seem to have seen "
             f"their own {period}, and their scores are too good. Label each by the {period} that "
@@ -113,10 +113,10 @@ def evaluate(
     """
     if not isinstance(forecasts, Mapping) or not forecasts:
         raise ValueError("forecasts must map names to frames, as in {'ours': backtest.forecasts}.")
-    outcome = _dates.time_series(returns, "returns")
+    outcome = frames.time_series(returns, "returns")
     check_returns(outcome.dropna().to_numpy(), "The returns")
-    level = _inputs.confidence(level).item()
-    count = _inputs.count(n_mc_samples, "n_mc_samples")
+    level = checks.confidence(level).item()
+    count = checks.count(n_mc_samples, "n_mc_samples")
     measures = []
     for name, given in forecasts.items():
         measures.append(_read(given, name, level, returns, outcome))

@@ -6,7 +6,7 @@ from typing import Literal, NamedTuple, Self, TypeAlias
 
 import numpy as np
 
-from nigstats import _inputs
+from nigstats._data import checks
 from nigstats._types import Floats, Indices
 from nigstats.risk.averages import FEWEST_MOVES
 from nigstats.risk.blend import Blend
@@ -69,7 +69,7 @@ class Forecaster:
         inputs: Collection[str] = (),
     ) -> Self:
         """Check the keywords that `forecast` and `backtest` share, with the dated `inputs`."""
-        kind = VOLATILITIES[_inputs.option(volatility, "volatility", VOLATILITIES)]
+        kind = VOLATILITIES[checks.option(volatility, "volatility", VOLATILITIES)]
         for name in inputs:
             if name not in kind.inputs:
                 users = [repr(key) for key, other in VOLATILITIES.items() if name in other.inputs]
@@ -77,17 +77,17 @@ class Forecaster:
                     f"{name} belongs to volatility={' or '.join(users)}. Pass that, or drop {name}."
                 )
         if decay is not None:
-            _inputs.require(
+            checks.require(
                 0 < decay < 1, "decay must lie between 0 and 1, such as 0.94", decay=decay
             )
             if kind is not EWMA:
                 raise ValueError(
                     "decay belongs to volatility='ewma'. Pass that too, or drop decay."
                 )
-        window = None if window is None else _inputs.count(window, "window", FEWEST_MOVES)
+        window = None if window is None else checks.count(window, "window", FEWEST_MOVES)
         return cls(
             kind() if decay is None else EWMA(decay),
-            _TAILS[_inputs.option(tails, "tails", _TAILS)],
+            _TAILS[checks.option(tails, "tails", _TAILS)],
             window,
             volatility,
             tuple(inputs),

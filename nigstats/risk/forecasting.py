@@ -8,10 +8,11 @@ import numpy as np
 import pandas as pd
 from numpy.typing import ArrayLike
 
-from nigstats import _batches, _labels
+from nigstats import _batches
 from nigstats._batches import Workers
+from nigstats._report import indices
+from nigstats._report.tables import FitSummary, Grid, number
 from nigstats._types import Floats, Labelled
-from nigstats.diagnostics.tables import FitSummary, Grid, number
 from nigstats.distributions.nig import FrozenNIG, norminvgauss
 from nigstats.distributions.nig_with_gaps import NIGWithGaps
 from nigstats.distributions.pareto_tailed import ParetoTail, ParetoTailed
@@ -176,7 +177,7 @@ class Forecast:
         `usual_volatility`. That keeps the heavy tail, which stands for the chance that volatility
         rises meanwhile.
         """
-        cases, law = _labels.risk_cases(levels, horizons), self.dist
+        cases, law = indices.risk_cases(levels, horizons), self.dist
         level, horizon = (cases.get_level_values(i).to_numpy(float)[:, None] for i in range(2))
         check_horizons(horizon)
         if isinstance(law, ParetoTailed):
@@ -184,7 +185,7 @@ class Forecast:
         else:  # one search for the quantile serves both
             var, es = norminvgauss.bind(law.args, {}).both_risks(level)
         index = (
-            _labels.crossed(self._laws.index, cases, "series") if self._returns.is_panel else cases
+            indices.crossed(self._laws.index, cases, "series") if self._returns.is_panel else cases
         )
         table = np.stack([var, es], axis=-1)
         if horizon.max() > 1:

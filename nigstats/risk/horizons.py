@@ -8,7 +8,7 @@ variance of one. And over a longer time, today's volatility gives way to the usu
 import numpy as np
 from numpy.typing import ArrayLike
 
-from nigstats import _inputs
+from nigstats._data import checks
 from nigstats._types import Floats
 from nigstats.risk.averages import robust_level, trailing_mean
 
@@ -30,7 +30,7 @@ _HIGHEST = 0.5
 def check_horizons(horizons: Floats) -> None:
     """Raise unless the rule can be trusted with these."""
     rule = f"A horizon must be a whole number of periods from 1 to {LONGEST_HORIZON}"
-    _inputs.require(
+    checks.require(
         (horizons >= 1) & (horizons <= LONGEST_HORIZON) & (horizons % 1 == 0),
         rule,
         horizon=horizons,

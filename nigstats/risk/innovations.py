@@ -8,11 +8,11 @@ import numpy as np
 from arch.univariate import Distribution
 from numpy.typing import NDArray
 
-from nigstats import _inputs
 from nigstats._core import density
 from nigstats._core.blocks import blockwise
 from nigstats._core.parameters import Law
 from nigstats._core.shape import Shape
+from nigstats._data import alignment, arrays, checks
 from nigstats._estimation import mle
 from nigstats._estimation.sample import Data
 from nigstats._types import Floats, Real
@@ -62,7 +62,7 @@ class NIGInnovations(Distribution):
         self.num_params = 2
 
     def _shapes(self, parameters: Any) -> Floats:
-        return _inputs.by_labels(parameters, self.parameter_names(), "parameters")
+        return alignment.by_labels(parameters, self.parameter_names(), "parameters")
 
     def _law(self, parameters: Any) -> FrozenNIG:
         zeta, rho = self._shapes(parameters)
@@ -121,8 +121,8 @@ class NIGInnovations(Distribution):
 
     def ppf(self, pits: Any, parameters: Any = None) -> Any:
         """Return the quantiles at these probabilities."""
-        shares = _inputs.floats(pits, "pits")
-        _inputs.require(~((shares < 0) | (shares > 1)), "pits must lie from 0 to 1", pits=shares)
+        shares = arrays.floats(pits, "pits")
+        checks.require(~((shares < 0) | (shares > 1)), "pits must lie from 0 to 1", pits=shares)
         return self._law(parameters).ppf(shares)
 
     def moment(self, n: int, parameters: Any = None) -> float:
@@ -133,5 +133,5 @@ class NIGInnovations(Distribution):
         """Return E[X**n; X <= z]; as in arch, NaN for a negative n."""
         if n < 0:
             return np.nan
-        order = _inputs.count(n, "n", least=0, most=1000)
+        order = checks.count(n, "n", least=0, most=1000)
         return float(self._law(parameters).expect(lambda x: x**order, ub=z))

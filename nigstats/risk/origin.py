@@ -10,7 +10,8 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from nigstats import _dates, _inputs
+from nigstats._data import arrays
+from nigstats._data.dates import period_name
 from nigstats._types import Floats
 from nigstats.risk.units import span_of
 
@@ -69,7 +70,7 @@ def _possible_levels(given: Any, origin: Mapping[str, Any]) -> Floats:
     var = given.get("var") if isinstance(given, pd.DataFrame) else given
     if "fingerprints" not in origin or not isinstance(var, pd.Series):
         return levels
-    changes = _changes(_inputs.floats(var, "var"))
+    changes = _changes(arrays.floats(var, "var"))
     prints = (np.frombuffer(bytes.fromhex(text)) for text in origin["fingerprints"])
     shared = np.array([np.isin(changes[changes > 0], known).sum() for known in prints])
     return levels[shared > shared.max() - _FEWEST_SHARED]
@@ -96,7 +97,7 @@ def check_horizon(given: Any, what: str, var: pd.Series) -> None:
     horizon = getattr(given, "attrs", {}).get("horizon", 1)
     gaps = np.diff(np.flatnonzero(var.notna()))
     if horizon > 1 and gaps.size and gaps.min() >= horizon:
-        span = span_of(_dates.period_name(var.index), horizon)
+        span = span_of(period_name(var.index), horizon)
         raise ValueError(
             f"{what} are for {span}, but the returns are for one. Pass that backtest's .returns."
         )

@@ -7,8 +7,11 @@ import numpy as np
 import pandas as pd
 from numpy.typing import ArrayLike
 
-from nigstats import _batches, _dates, _inputs, _labels
+from nigstats import _batches
 from nigstats._batches import Workers
+from nigstats._data import checks, frames, price_levels
+from nigstats._data.dates import dates_of, order_of
+from nigstats._report import indices
 from nigstats._types import Floats
 from nigstats.models._inference import batches
 from nigstats.models._inference.batches import Errors
@@ -68,8 +71,8 @@ def fit_columns(
     >>> ns.fit_columns(draws)["nobs"].tolist()
     [500, 500, 500]
     """
-    numbers, cases = _dates.numbers(frame, "frame"), _labels.risk_cases(float(level), 1)
-    series = numbers.to_numpy()[_dates.order_of(_dates.dates_of(numbers.index))].T
+    numbers, cases = frames.numbers(frame, "frame"), indices.risk_cases(float(level), 1)
+    series = numbers.to_numpy()[order_of(dates_of(numbers.index))].T
 
     # Series of like length share a chunk, so that little of it is padding.
     absent = np.isnan(series)
@@ -77,7 +80,7 @@ def fit_columns(
     # The days before a chunk's first value are not worth copying to a worker.
     jobs = (series[rows, absent[rows].all(axis=0).argmin() :] for rows in chunks)
     task = partial(
-        _fit_chunk, _inputs.count(min_nobs, "min_nobs"), checked_kind(cov_type, batches.KINDS)
+        _fit_chunk, checks.count(min_nobs, "min_nobs"), checked_kind(cov_type, batches.KINDS)
     )
     parts = _batches.run(task, jobs, len(chunks), workers, "columns")
     table = FitTable.blank(len(series), "")
@@ -89,7 +92,7 @@ def fit_columns(
     risk = estimates.risk(table.params, table.tied_share, cases)[:, 0]
     # The mean of returns is near zero, so only other columns are worth a look.
     for row in np.flatnonzero(table.moments[:, 0] > table.moments[:, 1] / 10):
-        if _inputs.lack_losses(series[row, ~absent[row]]):
+        if price_levels.lack_losses(series[row, ~absent[row]]):
             risk[row] = np.nan
 
     fields = table.labelled(pd.RangeIndex(len(series)))

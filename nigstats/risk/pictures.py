@@ -5,8 +5,8 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 import pandas as pd
 
+from nigstats._report import canvas
 from nigstats._types import Floats
-from nigstats.diagnostics import canvas
 from nigstats.risk.units import Units
 
 if TYPE_CHECKING:

@@ -6,7 +6,10 @@ from typing import TYPE_CHECKING, NamedTuple
 import numpy as np
 import pandas as pd
 
-from nigstats import _batches, _dates, _inputs, _labels
+from nigstats import _batches
+from nigstats._data import checks
+from nigstats._data.dates import period_name
+from nigstats._report import indices
 from nigstats._types import Floats, Labelled, Seed
 from nigstats.risk import origin, pictures
 from nigstats.risk.forecaster import Forecaster
@@ -60,7 +63,7 @@ class Backtest:
 
     def __repr__(self) -> str:
         levels = np.ravel(self.level)
-        unit = periods_of(_dates.period_name(self._rows), self.horizon)
+        unit = periods_of(period_name(self._rows), self.horizon)
         periods = sum(pd.isna(record.reason).sum() for record in self._records)
         counts = sum(self._breached(record).sum(axis=1) for record in self._records)
         percents, breaches, expected = (
@@ -79,7 +82,7 @@ class Backtest:
 
     def _under_levels(self, inner: pd.Index) -> pd.Index:
         return (
-            _labels.crossed(pd.Index(self.level), inner, "level") if np.ndim(self.level) else inner
+            indices.crossed(pd.Index(self.level), inner, "level") if np.ndim(self.level) else inner
         )
 
     def _joined(self, part: Callable[[Record], Labelled]) -> Labelled:
@@ -91,7 +94,7 @@ class Backtest:
 
     def forecasts_of(self, model: str) -> pd.DataFrame:
         """Return `forecasts` for any model that `summary` has a row for."""
-        place = self._models.index(_inputs.option(model, "model", self._models))
+        place = self._models.index(checks.option(model, "model", self._models))
         columns = self._under_levels(pd.Index(["var", "es"]))
         forecasts = self._joined(
             lambda record: pd.DataFrame(
@@ -150,7 +153,7 @@ class Backtest:
             that of `forecasts`: "nig-pareto", unless `tails="nig"`. Then come the plain "nig",
             "normal", "historical" and Student's "t".
         """
-        count, seed = _inputs.count(n_mc_samples, "n_mc_samples"), _batches.draw_seed(rng)
+        count, seed = checks.count(n_mc_samples, "n_mc_samples"), _batches.draw_seed(rng)
         rows = [
             row
             for returns, risk, _ in self._records
@@ -159,7 +162,7 @@ class Backtest:
         ]
         index = self._under_levels(pd.Index(self._models, name="model"))
         return pd.DataFrame(
-            rows, index if self._names is None else _labels.crossed(self._names, index, "series")
+            rows, index if self._names is None else indices.crossed(self._names, index, "series")
         )
 
     def plot(
@@ -186,25 +189,25 @@ class Backtest:
             list(np.ravel(self.level)),
         )
         returns, risk, _ = self._records[
-            0 if series is None else names.index(_inputs.option(series, "series", names))
+            0 if series is None else names.index(checks.option(series, "series", names))
         ]
         place = (
             0
             if level is None
-            else levels.index(_inputs.option(level, "level", list(map(float, levels))))
+            else levels.index(checks.option(level, "level", list(map(float, levels))))
         )
         other = None
         if baseline is not None:
             other = (
                 baseline,
                 risk[
-                    self._models.index(_inputs.option(baseline, "baseline", self._models)), 0, place
+                    self._models.index(checks.option(baseline, "baseline", self._models)), 0, place
                 ],
             )
         title = self._title
         if returns.name is not None:
             title = f"{returns.name}: {title}"
         if self.horizon > 1:
-            title = f"{title}, {span_of(_dates.period_name(self._rows), self.horizon)}"
+            title = f"{title}, {span_of(period_name(self._rows), self.horizon)}"
         var, es = risk[0, :, place]
         return pictures.backtest(returns, var, es, levels[place], other, title, self._units, ax)

@@ -8,8 +8,10 @@ import numpy as np
 import pandas as pd
 from numpy.typing import ArrayLike
 
-from nigstats import _batches, _dates, _inputs, _labels
+from nigstats import _batches
 from nigstats._batches import Workers
+from nigstats._data import arrays, checks, frames, price_levels
+from nigstats._report import indices
 from nigstats._types import Floats
 from nigstats.models._inference import batches
 from nigstats.models._inference.batches import Errors
@@ -63,7 +65,7 @@ class RollingNIGResults:
 
     @property
     def _lacks_losses(self) -> bool:
-        return _inputs.lack_losses(self._values[~np.isnan(self._values)])
+        return price_levels.lack_losses(self._values[~np.isnan(self._values)])
 
     @cached_property
     def _errors(self) -> Errors:
@@ -106,11 +108,11 @@ class RollingNIGResults:
         the window has no estimate, or if ties drive its fit.
         """
         if self._lacks_losses:
-            raise ValueError(f"The data {_inputs.LACK_LOSSES}")
-        cases = _labels.risk_cases(levels, horizons)
+            raise ValueError(f"The data {price_levels.LACK_LOSSES}")
+        cases = indices.risk_cases(levels, horizons)
         table = estimates.risk(self.params.to_numpy(), self.tied_share.to_numpy(), cases)
         return pd.DataFrame(
-            table.reshape(-1, 2), _labels.crossed(self.llf.index, cases, "row"), ["var", "es"]
+            table.reshape(-1, 2), indices.crossed(self.llf.index, cases, "row"), ["var", "es"]
         )
 
     def plot(
@@ -178,12 +180,12 @@ class RollingNIG:
         expanding: bool = False,
         step: int = 1,
     ) -> None:
-        self.endog = _dates.time_series(endog, "endog")
-        self.window = _inputs.count(len(self.endog) if window is None else window, "window", 4)
+        self.endog = frames.time_series(endog, "endog")
+        self.window = checks.count(len(self.endog) if window is None else window, "window", 4)
         least = min(estimates.DEFAULT_MIN_NOBS, self.window) if min_nobs is None else min_nobs
-        self.min_nobs = _inputs.count(least, "min_nobs")
-        self.missing = _inputs.option(missing, "missing", ("drop", "skip", "raise"))
-        self.expanding, self.step = expanding, _inputs.count(step, "step")
+        self.min_nobs = checks.count(least, "min_nobs")
+        self.missing = checks.option(missing, "missing", ("drop", "skip", "raise"))
+        self.expanding, self.step = expanding, checks.count(step, "step")
         if self.min_nobs > self.window:
             raise ValueError(f"min_nobs={self.min_nobs} exceeds window={self.window}. Lower it.")
         self._first = self.min_nobs if expanding else self.window
@@ -193,7 +195,7 @@ class RollingNIG:
                 "Lower window or min_nobs."
             )
         if missing == "raise":
-            _inputs.refuse_missing(self.endog.to_numpy(), "endog", "Use missing='drop' or 'skip'")
+            arrays.refuse_missing(self.endog.to_numpy(), "endog", "Use missing='drop' or 'skip'")
 
     def fit(
         self, *, cov_type: Literal["nonrobust", "blocks"] | None = None, workers: Workers = 1

@@ -7,7 +7,7 @@ import numpy as np
 import pandas as pd
 from numpy.typing import ArrayLike
 
-from nigstats import _alignment, _dates, _inputs
+from nigstats._data import alignment, arrays, frames, price_levels
 from nigstats._types import Floats
 from nigstats.risk.averages import FEWEST_MOVES
 from nigstats.risk.moves import Moves
@@ -24,8 +24,8 @@ def given(**inputs: ArrayLike | None) -> dict[str, ArrayLike]:
 
 def check_returns(values: Floats, name: str) -> None:
     """Raise unless values without gaps can be returns."""
-    _inputs.refuse_infinite(values, name)
-    _inputs.refuse_prices(
+    arrays.refuse_infinite(values, name)
+    price_levels.refuse_prices(
         values, name, ordered=not (values.size >= FEWEST_MOVES and values.min() >= 0)
     )
 
@@ -40,11 +40,11 @@ class Returns(NamedTuple):
     @classmethod
     def of(cls, returns: ArrayLike, inputs: Mapping[str, ArrayLike]) -> "Returns":
         """Read and check returns, and put the inputs on their rows. One column is a series."""
-        returns = _inputs.from_polars(returns)
+        returns = arrays.from_polars(returns)
         if np.ndim(returns) == 2 and np.shape(returns)[1] > 1:
-            found = cls(_dates.panel(returns, "returns"), is_panel=True)
+            found = cls(frames.panel(returns, "returns"), is_panel=True)
         else:
-            series = _dates.time_series(returns, "returns")
+            series = frames.time_series(returns, "returns")
             found = cls(series.to_frame().set_axis([series.name], axis=1), is_panel=False)
         for label, values in zip(found.frame.columns, found.columns(), strict=True):
             check_returns(
@@ -52,7 +52,7 @@ class Returns(NamedTuple):
             )
         aligned = {}
         for name, column in inputs.items():
-            table = _alignment.table_beside(column, name, returns, found.frame)
+            table = alignment.table_beside(column, name, returns, found.frame)
             _CHECKS[name](table, found.frame)
             aligned[name] = table.to_numpy()
         return found._replace(inputs=aligned)

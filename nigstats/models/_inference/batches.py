@@ -9,6 +9,7 @@ from typing import NamedTuple, Self
 import numpy as np
 
 from nigstats._core.parameters import Law
+from nigstats._data.dates import is_series
 from nigstats._estimation import information
 from nigstats._estimation.coordinates import FreeChart
 from nigstats._estimation.likelihood import OneLaw
@@ -84,7 +85,7 @@ def _measure(samples: Floats, params: Floats, named: str | None) -> Errors:
     counts = present.astype(float)
     influence = np.nan_to_num(root).mT @ likelihood.scores_of_each(found.point)
     influence *= counts[:, None]
-    is_dependent = symptoms.is_series(samples)  # sorted values have no runs to compare
+    is_dependent = is_series(samples)  # sorted values have no runs to compare
     if named is None:
         is_dependent &= symptoms.dependence(samples).found
     test_spread = partial(symptoms.wrong_spread, influence, counts, jacobian, identity)

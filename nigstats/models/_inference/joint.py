@@ -15,10 +15,10 @@ import pandas as pd
 from scipy import linalg
 from statsmodels.tools.sm_exceptions import EstimationWarning
 
-from nigstats import _dates
 from nigstats._core import joint as kernels
 from nigstats._core import likelihood
 from nigstats._core.joint import JointLaw
+from nigstats._data.dates import is_series, order_of
 from nigstats._estimation import joint
 from nigstats._estimation.information import standard_errors
 from nigstats._estimation.joint_information import JointDerivatives
@@ -69,7 +69,7 @@ class JointFit:
     @cached_property
     def time_order(self) -> Rows:
         """What puts the rows in order of time."""
-        return _dates.order_of(self.dates)
+        return order_of(self.dates)
 
     @cached_property
     def whitened(self) -> Floats:
@@ -79,7 +79,7 @@ class JointFit:
     @cached_property
     def dependence(self) -> Dependence:
         """Whether the rows depend on those before them, as a whole or in any one column."""
-        if self.dates is None and not symptoms.is_series(self.values.T).all():
+        if self.dates is None and not is_series(self.values.T).all():
             return symptoms.INDEPENDENT  # rows that were sorted by a column have no order in time
         distances = np.linalg.norm(self.whitened, axis=0)
         sums = self.values @ (1 / self.law.std)

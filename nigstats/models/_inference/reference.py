@@ -5,7 +5,7 @@ from typing import NamedTuple
 import numpy as np
 from scipy import special
 
-from nigstats import _inputs
+from nigstats._data import checks
 from nigstats._types import Floats, Mask
 
 # An estimate that is nearly 0 would have an endless interval in the log. So beyond this reach in
@@ -25,7 +25,7 @@ class Reference(NamedTuple):
 
     def critical(self, alpha: float) -> float:
         """Return the half-width of a 1 - alpha interval, in standard errors."""
-        tail = _inputs.significance(alpha) / 2
+        tail = checks.significance(alpha) / 2
         quantile = special.ndtri(tail) if np.isinf(self.df) else special.stdtrit(self.df, tail)
         return -quantile * self.factor
 

@@ -9,7 +9,7 @@ import pandas as pd
 from numpy.typing import NDArray
 from statsmodels.stats import sandwich_covariance
 
-from nigstats import _inputs
+from nigstats._data import arrays, checks
 from nigstats._types import Indices
 from nigstats.models._inference.widening import DEFAULT_BLOCKS
 
@@ -65,7 +65,7 @@ class Request:
         if kind == "HAC":
             options |= _hac_options(options, nobs)
         if "n_blocks" in options:
-            options["n_blocks"] = _inputs.count(options["n_blocks"], "n_blocks", 2, nobs)
+            options["n_blocks"] = checks.count(options["n_blocks"], "n_blocks", 2, nobs)
         return cls(kind, options)
 
     @property
@@ -79,7 +79,7 @@ def checked_kind(cov_type: str | None, kinds: Collection[str]) -> str | None:
     if cov_type is None:
         return None
     spellings = {kind.lower(): kind for kind in kinds}
-    return _inputs.option(spellings.get(str(cov_type).lower(), cov_type), "cov_type", kinds)
+    return checks.option(spellings.get(str(cov_type).lower(), cov_type), "cov_type", kinds)
 
 
 def _hac_options(options: Mapping[str, Any], nobs: int) -> dict[str, Any]:
@@ -89,13 +89,13 @@ def _hac_options(options: Mapping[str, Any], nobs: int) -> dict[str, Any]:
         lags = min(int(4 * (nobs / 100) ** (2 / 9)), most)  # Newey and West's rule
     kernel = options.get("kernel", "bartlett")
     if not callable(kernel):
-        _inputs.option(kernel, "kernel", sandwich_covariance.kernel_dict)
-    return {"maxlags": _inputs.count(lags, "maxlags", least=0, most=most), "kernel": kernel}
+        checks.option(kernel, "kernel", sandwich_covariance.kernel_dict)
+    return {"maxlags": checks.count(lags, "maxlags", least=0, most=most), "kernel": kernel}
 
 
 def _group_columns(groups: Any) -> list[Any]:
     """Split `groups` into its one or two columns."""
-    groups = _inputs.from_polars(groups)
+    groups = arrays.from_polars(groups)
     if isinstance(groups, pd.DataFrame):
         return [column for _, column in groups.items()]
     if np.ndim(groups) == 1:

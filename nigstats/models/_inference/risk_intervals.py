@@ -9,7 +9,8 @@ import pandas as pd
 from scipy import special
 from statsmodels.tools.sm_exceptions import EstimationWarning
 
-from nigstats import _batches, _inputs
+from nigstats import _batches
+from nigstats._data import checks
 from nigstats._estimation.sample import Data
 from nigstats._types import Floats, Indices
 from nigstats.distributions.base import SummableDropIn
@@ -34,7 +35,7 @@ Plan = Callable[[Fit], tuple[Floats, float]]
 def plan_for(fit: Fit, request: Request, n_blocks: int | None) -> Plan:
     """Choose the parts to leave out, by the same signs of dependence as the fit's errors."""
     if n_blocks is not None:
-        n_blocks = _inputs.count(n_blocks, "n_blocks", least=2)
+        n_blocks = checks.count(n_blocks, "n_blocks", least=2)
         needs_runs = True
     elif request.groups is not None:
         fewest = request.groups[request.groups.max(axis=1).argmin()]

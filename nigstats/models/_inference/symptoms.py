@@ -53,12 +53,6 @@ class Dependence(NamedTuple):
 INDEPENDENT = Dependence(np.array(False), np.array(False))
 
 
-def is_series(values: Floats) -> Mask:
-    """Tell values that may be in time order from values that have been sorted."""
-    steps = np.diff(values)
-    return np.logical_and((steps > 0).any(axis=-1), (steps < 0).any(axis=-1))
-
-
 def _median(values: Floats, lengths: Indices) -> Floats:
     """Return the medians of samples that are padded with NaN, far faster than `nanmedian`."""
     middle = np.concatenate([(lengths - 1) // 2, lengths // 2], axis=-1)

@@ -6,7 +6,7 @@ from typing import Any, TypeAlias
 import numpy as np
 import pandas as pd
 
-from nigstats import _inputs
+from nigstats._data import arrays
 
 Amounts: TypeAlias = Mapping[Any, float] | pd.Series
 
@@ -31,8 +31,8 @@ def read(amounts: Amounts, name: str, example: str) -> pd.Series:
     given = pd.Series(amounts if isinstance(amounts, pd.Series) else dict(amounts))
     if not pd.api.types.is_numeric_dtype(given):
         for asset, amount in given.items():
-            _inputs.floats(amount, f"{asset!r} in {name}")
-    numbers = pd.Series(_inputs.floats(given, name), pd.Index(list(given.index)), copy=True)
+            arrays.floats(amount, f"{asset!r} in {name}")
+    numbers = pd.Series(arrays.floats(given, name), pd.Index(list(given.index)), copy=True)
     if (unknown := ~np.isfinite(numbers)).any():
         raise ValueError(
             f"In {name}, the numbers for {listed(numbers.index[unknown])} are missing or "

@@ -12,7 +12,9 @@ import numpy as np
 import pandas as pd
 from numpy.typing import ArrayLike
 
-from nigstats import _dates, _inputs, prices
+from nigstats import prices
+from nigstats._data import arrays, frames, price_levels
+from nigstats._data.dates import in_time_order, refuse_date_columns
 from nigstats._types import Floats, Indices
 from nigstats.risk.book import calendar
 from nigstats.risk.book.amounts import listed
@@ -29,7 +31,7 @@ class Market(ABC):
     has_prices: ClassVar[bool]
 
     def __init__(self, table: ArrayLike, assets: pd.Index) -> None:
-        given = _inputs.from_polars(table)
+        given = arrays.from_polars(table)
         if isinstance(given, pd.Series):
             given = given.to_frame(assets[0] if given.name is None else given.name)
         if not isinstance(given, pd.DataFrame):
@@ -38,15 +40,15 @@ class Market(ABC):
                     f"{self.name} must be a table with a column for each asset, such as a "
                     f"DataFrame; got a {type(given).__name__} of shape {np.shape(given)}."
                 )
-            given = _dates.numbers(given, self.name)
+            given = frames.numbers(given, self.name)
         prices.refuse_empty(given, self.name)
-        _dates.refuse_date_columns(given, self.name)
-        self.table = _dates.in_time_order(given).copy()
+        refuse_date_columns(given, self.name)
+        self.table = in_time_order(given).copy()
 
     def paths(self, assets: pd.Index) -> Floats:
         """Return a column for each asset, or raise if one is absent or unsound."""
         self._refuse_absent(assets)
-        columns = _dates.panel(self.table[list(assets)], self.name)
+        columns = frames.panel(self.table[list(assets)], self.name)
         infinite = np.isinf(columns.to_numpy()).any(axis=0)
         if infinite.any():
             raise ValueError(
@@ -156,7 +158,7 @@ class Changes(Market):
     def _check(self, columns: pd.DataFrame) -> None:
         for asset, column in zip(columns, columns.to_numpy().T, strict=True):
             values = column[~np.isnan(column)]
-            if not _inputs.are_prices(values, ordered=False):
+            if not price_levels.are_prices(values, ordered=False):
                 continue
             # A deposit's returns are all positive too, but they are small, and seldom alone.
             if np.median(values) > LARGEST_ACCRUAL or not np.any(columns.to_numpy() < 0):

@@ -5,7 +5,7 @@ from typing import TYPE_CHECKING
 import numpy as np
 import pandas as pd
 
-from nigstats.diagnostics import canvas
+from nigstats._report import canvas
 from nigstats.risk import pictures
 from nigstats.risk.units import MONEY
 

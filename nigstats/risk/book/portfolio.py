@@ -9,9 +9,10 @@ import pandas as pd
 from numpy.typing import ArrayLike
 from statsmodels.tools.sm_exceptions import EstimationWarning
 
-from nigstats import _dates, _inputs
 from nigstats._batches import Workers
-from nigstats.diagnostics.tables import FitSummary
+from nigstats._data import checks
+from nigstats._data.dates import period_name
+from nigstats._report.tables import FitSummary
 from nigstats.distributions.allocation import MEASURES
 from nigstats.distributions.multivariate import FrozenMultivariateNIG
 from nigstats.risk.backtesting import Plan, replay
@@ -129,7 +130,7 @@ class Portfolio:
         self._history = History.of(market, holdings, needed=holdings.index[held])
         stopped = held & (self._history.days_behind > LONGEST_HOLIDAY)
         if stopped.any():
-            period = _dates.period_name(self._history.dates)
+            period = period_name(self._history.dates)
             warnings.warn(
                 f"The {market.name} of {amounts.listed(holdings.index[stopped])} stopped more "
                 f"than {LONGEST_HOLIDAY} {period}s before the book's last {period}, and their "
@@ -219,7 +220,7 @@ class Portfolio:
         self, level: float = 0.975, measure: Literal["es", "var"] = "es", *, horizon: int = 1
     ) -> pd.Series:
         """Return what each holding adds to `risk`, in money; a hedge's is negative."""
-        _inputs.option(measure, "measure", MEASURES)
+        checks.option(measure, "measure", MEASURES)
         if np.ndim(level) or np.ndim(horizon):
             raise ValueError("contributions takes one level and one horizon. Call it for each.")
         risk = self.risk(level, horizon)[measure].item()
@@ -325,7 +326,7 @@ class Portfolio:
         """Plot the largest `contributions`, and give the sums of any others."""
         parts = self.contributions(level, measure, horizon=horizon)
         name = "expected shortfall" if measure == "es" else "value at risk"
-        period = _dates.period_name(self._history.dates)
+        period = period_name(self._history.dates)
         ahead = f"Next {period}'s" if horizon == 1 else f"Next {span_of(period, horizon)}'"
         return plots.contributions(parts, f"{ahead} {percent(level)} {name}", ax)
 

@@ -2,8 +2,8 @@
 
 import pandas as pd
 
-from nigstats import _dates
-from nigstats.diagnostics.tables import FitSummary, Grid
+from nigstats._data.dates import period_name
+from nigstats._report.tables import FitSummary, Grid
 from nigstats.risk.book.amounts import listed
 from nigstats.risk.book.plots import largest
 from nigstats.risk.pictures import percent
@@ -29,7 +29,7 @@ def page(
     settings: str,
 ) -> FitSummary:
     """Lay out the risk by (level, horizon), and the contributions to one day's shortfall."""
-    period = _dates.period_name(returns.index)
+    period = period_name(returns.index)
     grids = [
         _facts(holdings, returns.index, period),
         _risk(risk, period),

@@ -6,10 +6,8 @@ from typing import Any
 
 import numpy as np
 import pandas as pd
-from numpy.typing import ArrayLike
 
-from nigstats import _inputs
-from nigstats._types import Floats, Rows
+from nigstats._types import Floats, Mask, Rows
 
 _TIME_NAME = re.compile(r"(\w+[ _])?date|(date[ _]?)?time(stamp)?|year|month", re.IGNORECASE)
 _ISO_DATE = r"\s*\d{4}[-/]\d\d?([-/]\d\d?)?([T ].*)?"
@@ -164,18 +162,6 @@ def order_of(dates: pd.Index | None) -> Rows:
     return dates.argsort(kind="stable")
 
 
-def time_series(values: ArrayLike, name: str) -> pd.Series:
-    """Return one column as doubles, oldest first; gaps stay as NaN."""
-    values = _inputs.from_polars(values)
-    if isinstance(values, pd.DataFrame):
-        table(values, name)  # names any column that is not data
-    numbers = _inputs.column(values, name)
-    if not isinstance(values, pd.Series | pd.DataFrame):
-        return pd.Series(numbers)
-    label = values.name if isinstance(values, pd.Series) else values.columns[0]
-    return in_time_order(pd.Series(numbers, index=values.index, name=label))
-
-
 def _holds_dates(column: pd.Series) -> bool:
     """Tell a column of dates, by its values and, unless they are plain, by its name."""
     kind, named = column.dtype.kind, _TIME_NAME.fullmatch(str(column.name))
@@ -203,33 +189,7 @@ def refuse_date_columns(frame: pd.DataFrame, name: str) -> None:
             )
 
 
-def table(frame: pd.DataFrame, name: str) -> Floats:
-    """Return a frame's columns as doubles, or name the one that is not data."""
-    refuse_date_columns(frame, name)
-    if all(isinstance(kind, np.dtype) and kind.kind == "f" for kind in set(frame.dtypes)):
-        return frame.to_numpy(float)
-    return np.column_stack(
-        [_inputs.floats(v, f"Column {label!r} of {name}") for label, v in frame.items()]
-    )
-
-
-def numbers(values: ArrayLike, name: str) -> pd.DataFrame:
-    """Return a table of doubles with its labels, in the order given."""
-    values = _inputs.from_polars(values)
-    if np.ndim(values) != 2 or not np.size(values):
-        raise ValueError(
-            f"{name} must be a non-empty table, with a column for each series, but has shape "
-            f"{np.shape(values)}. For one series, use NIGModel."
-        )
-    if not isinstance(values, pd.DataFrame):
-        return pd.DataFrame(_inputs.floats(values, name))
-    return pd.DataFrame(table(values, name), values.index, values.columns, copy=False)
-
-
-def panel(values: ArrayLike, name: str) -> pd.DataFrame:
-    """Return `numbers` oldest first, for columns that each have a name of their own."""
-    frame = numbers(values, name)
-    if frame.columns.has_duplicates:
-        twice = frame.columns[frame.columns.duplicated()][0]
-        raise ValueError(f"{name} has two columns called {twice!r}. Rename or drop one.")
-    return in_time_order(frame)
+def is_series(values: Floats) -> Mask:
+    """Tell values that may be in time order from values that have been sorted."""
+    steps = np.diff(values)
+    return np.logical_and((steps > 0).any(axis=-1), (steps < 0).any(axis=-1))

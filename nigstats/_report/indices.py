@@ -4,13 +4,13 @@ import numpy as np
 import pandas as pd
 from numpy.typing import ArrayLike
 
-from nigstats import _inputs
+from nigstats._data import checks
 
 
 def risk_cases(levels: ArrayLike, horizons: ArrayLike) -> pd.MultiIndex:
     """Check confidence levels and horizons, and return each pair of them."""
-    checked = np.ravel(_inputs.confidence(levels, "levels"))
-    if not (checked.size and _inputs.positive(np.ravel(horizons), "horizons").size):
+    checked = np.ravel(checks.confidence(levels, "levels"))
+    if not (checked.size and checks.positive(np.ravel(horizons), "horizons").size):
         raise ValueError("levels and horizons must not be empty.")
     (levels, by_level), (horizons, by_horizon) = (
         np.unique(v, return_inverse=True) for v in (checked, np.ravel(horizons))
