@@ -7,16 +7,16 @@ from .distributions.normal import norm as norm
 from .exceptions import BoundaryWarning as BoundaryWarning
 from .exceptions import TiesWarning as TiesWarning
 from .models.exponential import ExponentialModel as ExponentialModel
-from .models.multivariate import MultivariateNIGModel as MultivariateNIGModel
+from .models.joint.model import MultivariateNIGModel as MultivariateNIGModel
 from .models.nig import NIGModel as NIGModel
 from .models.normal import NormalModel as NormalModel
+from .models.windows.panel import fit_columns as fit_columns
+from .models.windows.rolling import RollingNIG as RollingNIG
 from .prices import returns as returns
 from .risk.backtesting import backtest as backtest
 from .risk.book.portfolio import Portfolio as Portfolio
 from .risk.evaluation import evaluate as evaluate
 from .risk.forecasting import forecast as forecast
 from .risk.innovations import NIGInnovations as NIGInnovations
-from .risk.panel import fit_columns as fit_columns
-from .risk.rolling import RollingNIG as RollingNIG
 
 __version__: str

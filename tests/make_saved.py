@@ -77,7 +77,7 @@ def said_of(results):
 
 
 if __name__ == "__main__":
-    from nigstats.models.storage import FORMAT
+    from nigstats.models._storage.migrations import FORMAT
 
     warnings.simplefilter("ignore")
     kinds = build_all()

@@ -17,7 +17,7 @@ from scipy import integrate, optimize, stats
 from statsmodels.tools.sm_exceptions import EstimationWarning
 
 import nigstats as ns
-from nigstats.risk.averages import robust_level
+from nigstats.risk.volatility.averages import robust_level
 
 VOLATILITIES = ["blend", "ewma", "gjr", None]
 

@@ -8,7 +8,7 @@ from numpy.testing import assert_allclose
 from scipy import optimize
 
 import nigstats as ns
-from nigstats.risk.averages import robust_level
+from nigstats.risk.volatility.averages import robust_level
 
 BOOK = pd.Series({"nasdaq": 2e6, "sp500": -1e6, "oil": 5e5})
 PAIR = pd.Series({"sp500": 1e6, "nasdaq": 1e6})

@@ -9,9 +9,9 @@ from scipy import optimize
 from statsmodels.tools.sm_exceptions import EstimationWarning
 
 import nigstats as ns
-from nigstats.risk.averages import robust_level
 from nigstats.risk.forecaster import VOLATILITIES
-from nigstats.risk.volatility import Constant
+from nigstats.risk.volatility.averages import robust_level
+from nigstats.risk.volatility.base import Constant
 
 
 @pytest.fixture(scope="module")

@@ -117,7 +117,7 @@ def test_saved_robust_errors_say_that_the_likelihood_ratio_lacks_them():
 
 
 def test_a_later_format_is_refused(fitted, monkeypatch):
-    monkeypatch.setattr("nigstats.models.storage.FORMAT", 99)
+    monkeypatch.setattr("nigstats.models._storage.migrations.FORMAT", 99)
     stored = pickle.dumps(fitted)
     monkeypatch.undo()
     with pytest.raises(ValueError, match="later nigstats"):

@@ -9,6 +9,14 @@ if TYPE_CHECKING:
     from matplotlib.axes import Axes
     from matplotlib.figure import Figure
 
+# The options that put a legend above its axes.
+ABOVE: dict[str, Any] = {
+    "loc": "lower left",
+    "bbox_to_anchor": (0, 1),
+    "borderaxespad": 0.1,
+    "columnspacing": 1.2,
+}
+
 
 def figure(fig: "Figure | None", size: tuple[float, float] | None = None) -> "Figure":
     """Return the caller's figure, or a new one."""
@@ -66,3 +74,11 @@ def name_of(data: Any, default: str = "value") -> str:
 def times(index: pd.Index) -> Any:
     """Return an index as matplotlib can plot it."""
     return index.to_timestamp() if isinstance(index, pd.PeriodIndex) else index
+
+
+def shorten_dates(ax: "Axes", times: pd.Index) -> None:
+    """Write at each tick only what differs from the last, since whole dates would overprint."""
+    from matplotlib.dates import ConciseDateFormatter  # noqa: PLC0415
+
+    if isinstance(times, pd.DatetimeIndex):
+        ax.xaxis.set_major_formatter(ConciseDateFormatter(ax.xaxis.get_major_locator(), times.tz))

@@ -7,3 +7,7 @@ bootstrap, takes a `Fit`: the estimator, the data and the parameters that they g
 `BaseResults` holds what the univariate and the joint results share, and `_inference` computes their
 errors and tests.
 """
+
+from nigstats.models._storage import old_names
+
+old_names.register()

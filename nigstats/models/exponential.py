@@ -15,10 +15,10 @@ from nigstats._estimation.sample import Data
 from nigstats._types import Floats
 from nigstats.distributions.exponential import expon
 from nigstats.distributions.frozen import FrozenLaw
-from nigstats.models import fisher
-from nigstats.models._inference.reference import Reference
+from nigstats.models._family import fisher
+from nigstats.models._family.base import Args, Estimate, Expansion, Family, Inference, Part
+from nigstats.models._family.reference import Reference
 from nigstats.models.base import UnivariateModel
-from nigstats.models.family import Args, Estimate, Expansion, Family, Inference, Part
 
 _DENSITIES = {
     "scale": "exp(-x / scale) / scale: the scale is the mean, and the rate is 1 / scale",

@@ -5,8 +5,8 @@ from typing import Any
 from numpy.typing import ArrayLike
 
 from nigstats.distributions.nig import FrozenNIG
+from nigstats.models._family.base import Family
 from nigstats.models.base import UnivariateModel
-from nigstats.models.family import Family
 from nigstats.models.nig_family import NIGFamily
 from nigstats.models.scale_skew_family import ScaleSkewFamily
 

@@ -19,9 +19,17 @@ from nigstats._estimation.solution import Solution
 from nigstats._types import Floats, Real
 from nigstats.distributions.nig import norminvgauss
 from nigstats.distributions.normal import norm
-from nigstats.models import fisher
-from nigstats.models._inference.reference import Reference, root_intervals
-from nigstats.models.family import Args, Estimate, Expansion, Family, Inference, Part, mean_design
+from nigstats.models._family import fisher
+from nigstats.models._family.base import (
+    Args,
+    Estimate,
+    Expansion,
+    Family,
+    Inference,
+    Part,
+    mean_design,
+)
+from nigstats.models._family.reference import Reference, root_intervals
 
 # Below this |beta| / alpha, rounding the parameters costs no likelihood.
 _CLEAR_OF_EDGE = 0.999

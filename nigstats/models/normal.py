@@ -14,10 +14,18 @@ from nigstats._types import Floats
 from nigstats.diagnostics import statistics
 from nigstats.distributions.frozen import FrozenLaw, FrozenSummable
 from nigstats.distributions.normal import norm
-from nigstats.models import fisher
-from nigstats.models._inference.reference import Reference, intervals
+from nigstats.models._family import fisher
+from nigstats.models._family.base import (
+    Args,
+    Estimate,
+    Expansion,
+    Family,
+    Inference,
+    Part,
+    mean_design,
+)
+from nigstats.models._family.reference import Reference, intervals
 from nigstats.models.base import UnivariateModel
-from nigstats.models.family import Args, Estimate, Expansion, Family, Inference, Part, mean_design
 
 
 @dataclass(frozen=True)

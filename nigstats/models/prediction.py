@@ -12,8 +12,8 @@ from nigstats._data import checks
 from nigstats._types import Floats
 from nigstats.distributions.frozen import FrozenLaw
 from nigstats.distributions.nig import norminvgauss
-from nigstats.models._inference.reference import Reference
-from nigstats.models.family import Family
+from nigstats.models._family.base import Family
+from nigstats.models._family.reference import Reference
 
 _COLUMNS = ["mean", "mean_se", "mean_ci_lower", "mean_ci_upper", "obs_ci_lower", "obs_ci_upper"]
 

@@ -23,12 +23,18 @@ from nigstats.diagnostics.ordered import Ordered
 from nigstats.distributions.base import Frozen, SummableDropIn
 from nigstats.distributions.frozen import FrozenLaw
 from nigstats.distributions.normal import norm
-from nigstats.models import goodness, hypotheses, outcome, prediction
+from nigstats.models import prediction
+from nigstats.models._family.base import MOMENTS, Inference
+from nigstats.models._family.linearization import Linearization
+from nigstats.models._fitting import outcome
+from nigstats.models._fitting.estimator import Estimator, Fit
+from nigstats.models._fitting.outcome import Outcome, Settings
 from nigstats.models._inference import (
     choice,
     descriptions,
     evidence,
     few_rows,
+    goodness,
     likelihood_tests,
     nesting,
     profile,
@@ -36,16 +42,13 @@ from nigstats.models._inference import (
     wald,
 )
 from nigstats.models._inference.bootstrap import bootstrap
-from nigstats.models._inference.linearization import Linearization
 from nigstats.models._inference.request import NO_TIME_ORDER, STATSMODELS_KINDS, Request
+from nigstats.models._inference.spread_test import spread
 from nigstats.models._inference.uncertainty import Uncertainty
-from nigstats.models.base_results import BaseResults
-from nigstats.models.estimator import Estimator, Fit
-from nigstats.models.family import MOMENTS, Inference
+from nigstats.models._statsmodels.results import BaseResults
+from nigstats.models._summary import summarize
 from nigstats.models.hypotheses import ChiSquareTest
-from nigstats.models.outcome import Outcome, Settings
 from nigstats.models.prediction import Prediction
-from nigstats.models.summary import summarize
 from nigstats.models.wrapper import LawResultsWrapper as LawResultsWrapper  # as format 1 names it
 from nigstats.models.wrapper import wrapped
 
@@ -510,7 +513,7 @@ class LawResults(BaseResults, Generic[Frozen]):
         regressors = model.exog[used][:, ~model.designs["exog"].constant]
         sizes = abs(self.resid_pearson[used])
         has_spread = 0 < sizes.sum() < np.inf
-        return hypotheses.spread(sizes, regressors, data.counts) if has_spread else None
+        return spread(sizes, regressors, data.counts) if has_spread else None
 
     def summary(
         self,

@@ -13,8 +13,8 @@ from nigstats._estimation.sample import Data
 from nigstats._types import Floats
 from nigstats.distributions.nig import norminvgauss
 from nigstats.distributions.normal import norm
-from nigstats.models import fisher
-from nigstats.models.family import Args, Estimate, Expansion, Family, Part
+from nigstats.models._family import fisher
+from nigstats.models._family.base import Args, Estimate, Expansion, Family, Part
 from nigstats.models.nig_family import estimate_of
 
 

@@ -16,14 +16,14 @@ from nigstats._batches import Workers
 from nigstats._data import checks
 from nigstats._data.dates import period_name
 from nigstats._types import Floats, Indices, Labelled
-from nigstats.risk.averages import FEWEST_MOVES
 from nigstats.risk.forecaster import TOO_FEW, WARM_UP, Forecaster, TailsName, VolatilityName, Window
 from nigstats.risk.horizons import autocorrelations, check_horizons, growth
-from nigstats.risk.moves import Moves
 from nigstats.risk.report import Backtest, Record
 from nigstats.risk.series import Returns, given
 from nigstats.risk.shocks import MODELS
 from nigstats.risk.units import RETURNS, periods_of
+from nigstats.risk.volatility.averages import FEWEST_MOVES
+from nigstats.risk.volatility.moves import Moves
 
 
 class Plan(NamedTuple):

@@ -8,12 +8,12 @@ import numpy as np
 
 from nigstats._data import checks
 from nigstats._types import Floats, Indices
-from nigstats.risk.averages import FEWEST_MOVES
-from nigstats.risk.blend import Blend
-from nigstats.risk.gjr import GJR
-from nigstats.risk.moves import Moves
 from nigstats.risk.shocks import MODELS, Shocks
-from nigstats.risk.volatility import EWMA, Constant, Volatility
+from nigstats.risk.volatility.averages import FEWEST_MOVES
+from nigstats.risk.volatility.base import EWMA, Constant, Volatility
+from nigstats.risk.volatility.blend import Blend
+from nigstats.risk.volatility.gjr import GJR
+from nigstats.risk.volatility.moves import Moves
 
 VolatilityName: TypeAlias = Literal["blend", "ewma", "gjr"] | None
 TailsName: TypeAlias = Literal["pareto", "nig"]

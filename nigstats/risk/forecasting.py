@@ -16,13 +16,13 @@ from nigstats._types import Floats, Labelled
 from nigstats.distributions.nig import FrozenNIG, norminvgauss
 from nigstats.distributions.nig_with_gaps import NIGWithGaps
 from nigstats.distributions.pareto_tailed import ParetoTail, ParetoTailed
-from nigstats.risk import pictures
-from nigstats.risk.averages import FEWEST_MOVES
+from nigstats.risk import plots
 from nigstats.risk.forecaster import TOO_FEW, Forecaster, TailsName, VolatilityName
 from nigstats.risk.horizons import autocorrelations, check_horizons, growth
-from nigstats.risk.moves import Moves
 from nigstats.risk.series import Returns, given
 from nigstats.risk.units import RETURNS, Units
+from nigstats.risk.volatility.averages import FEWEST_MOVES
+from nigstats.risk.volatility.moves import Moves
 
 if TYPE_CHECKING:
     from matplotlib.axes import Axes
@@ -220,11 +220,11 @@ class Forecast:
         """Plot the latest returns beside the next one's law, or a panel's riskiest."""
         risk = self.risk(level)
         if self._returns.is_panel:
-            return pictures.riskiest(risk.droplevel(["level", "horizon"]).dropna(), level, ax)
+            return plots.riskiest(risk.droplevel(["level", "horizon"]).dropna(), level, ax)
         if self.reason:
             raise ValueError(f"There is no forecast to plot: {self.reason}.")
         returns, (var, es) = self._returns.frame.iloc[:, 0].dropna(), risk.iloc[0]
-        return pictures.next_return(returns, self.dist, var, es, level, self._units, ax)
+        return plots.next_return(returns, self.dist, var, es, level, self._units, ax)
 
 
 def forecast(

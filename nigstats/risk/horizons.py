@@ -10,7 +10,7 @@ from numpy.typing import ArrayLike
 
 from nigstats._data import checks
 from nigstats._types import Floats
-from nigstats.risk.averages import robust_level, trailing_mean
+from nigstats.risk.volatility.averages import robust_level, trailing_mean
 
 # The rule was tried up to a quarter.
 LONGEST_HORIZON = 63

@@ -11,7 +11,7 @@ from nigstats._data import checks
 from nigstats._data.dates import period_name
 from nigstats._report import indices
 from nigstats._types import Floats, Labelled, Seed
-from nigstats.risk import origin, pictures
+from nigstats.risk import origin, plots
 from nigstats.risk.forecaster import Forecaster
 from nigstats.risk.scoring import table
 from nigstats.risk.series import Returns
@@ -210,4 +210,4 @@ class Backtest:
         if self.horizon > 1:
             title = f"{title}, {span_of(period_name(self._rows), self.horizon)}"
         var, es = risk[0, :, place]
-        return pictures.backtest(returns, var, es, levels[place], other, title, self._units, ax)
+        return plots.backtest(returns, var, es, levels[place], other, title, self._units, ax)

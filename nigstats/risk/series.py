@@ -9,9 +9,9 @@ from numpy.typing import ArrayLike
 
 from nigstats._data import alignment, arrays, frames, price_levels
 from nigstats._types import Floats
-from nigstats.risk.averages import FEWEST_MOVES
-from nigstats.risk.moves import Moves
-from nigstats.risk.ranges import check_ranges
+from nigstats.risk.volatility.averages import FEWEST_MOVES
+from nigstats.risk.volatility.moves import Moves
+from nigstats.risk.volatility.ranges import check_ranges
 
 # What each dated input must pass, by its keyword.
 _CHECKS = {"ranges": check_ranges}

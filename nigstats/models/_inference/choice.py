@@ -24,8 +24,8 @@ from statsmodels.tools.sm_exceptions import EstimationWarning
 
 from nigstats._estimation.information import standard_errors
 from nigstats._types import Floats, Mask, Rows
+from nigstats.models._family.linearization import Linearization
 from nigstats.models._inference import descriptions, sandwiches, symptoms, widening
-from nigstats.models._inference.linearization import Linearization
 from nigstats.models._inference.request import STATSMODELS_KINDS, Request
 from nigstats.models._inference.symptoms import Dependence
 from nigstats.models._inference.uncertainty import Uncertainty

@@ -10,8 +10,8 @@ from numpy.typing import ArrayLike
 from statsmodels.stats._delta_method import NonlinearDeltaCov
 
 from nigstats._types import Floats
+from nigstats.models._family.reference import Reference
 from nigstats.models._inference import wald
-from nigstats.models._inference.reference import Reference
 from nigstats.models._inference.uncertainty import Uncertainty
 
 # The step of a numerical derivative, in standard errors; statsmodels' own ignores the units.

@@ -8,8 +8,8 @@ from scipy import optimize
 
 from nigstats._estimation.existence import Status
 from nigstats._types import Floats
-from nigstats.models.estimator import Fit
-from nigstats.models.restrictions import Restrictions
+from nigstats.models._fitting.estimator import Fit
+from nigstats.models._fitting.restrictions import Restrictions
 
 # A search for an end goes no further than this in its coordinate, which is a log or an asinh: a
 # likelihood that has not fallen by then is level with its limit on the edge.

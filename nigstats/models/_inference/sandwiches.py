@@ -5,8 +5,8 @@ import pandas as pd
 from statsmodels.stats import sandwich_covariance
 
 from nigstats._types import Floats, Indices, Rows
+from nigstats.models._family.linearization import Linearization
 from nigstats.models._inference import widening
-from nigstats.models._inference.linearization import Linearization
 from nigstats.models._inference.request import Request
 
 

@@ -8,7 +8,7 @@ from numpy.typing import ArrayLike
 
 from nigstats._estimation.information import standard_errors
 from nigstats._types import Floats
-from nigstats.models._inference.reference import Reference
+from nigstats.models._family.reference import Reference
 
 # Of several combinations of the parameters, one that the others leave less than this share of is
 # a repetition.

@@ -10,7 +10,7 @@ from typing import NamedTuple, Self
 import numpy as np
 
 from nigstats._types import Floats, Indices, Mask
-from nigstats.risk.averages import FIT_CAP, robust_level
+from nigstats.risk.volatility.averages import FIT_CAP, robust_level
 
 # A holding is regressed on its last two years of quotes.
 _SAMPLE = 500

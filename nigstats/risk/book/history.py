@@ -7,10 +7,10 @@ import numpy as np
 import pandas as pd
 
 from nigstats._types import Floats, Indices, Mask
-from nigstats.risk.averages import FEWEST_MOVES
 from nigstats.risk.book import calendar, gaps, interest
 from nigstats.risk.book.amounts import listed
 from nigstats.risk.book.market import Market
+from nigstats.risk.volatility.averages import FEWEST_MOVES
 
 # The vote of a column that only keeps time for a halted book, over that of the least holding.
 _BYSTANDER_VOTE = 1e-6

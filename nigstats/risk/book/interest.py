@@ -6,7 +6,7 @@ A deposit's interest is known in advance. Taken for risk, it would swamp that of
 import numpy as np
 
 from nigstats._types import Floats, Indices, Mask
-from nigstats.risk.averages import FEWEST_MOVES, trailing_mean
+from nigstats.risk.volatility.averages import FEWEST_MOVES, trailing_mean
 
 # Steady gains larger than this in each period are no interest: they are a run of limit moves, or
 # prices that were passed as changes.

@@ -19,7 +19,7 @@ from nigstats._types import Floats, Indices
 from nigstats.risk.book import calendar
 from nigstats.risk.book.amounts import listed
 from nigstats.risk.book.interest import LARGEST_ACCRUAL
-from nigstats.risk.halts import find_halts
+from nigstats.risk.volatility.halts import find_halts
 
 
 class Market(ABC):

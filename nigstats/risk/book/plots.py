@@ -6,7 +6,7 @@ import numpy as np
 import pandas as pd
 
 from nigstats._report import canvas
-from nigstats.risk import pictures
+from nigstats.risk import plots
 from nigstats.risk.units import MONEY
 
 if TYPE_CHECKING:
@@ -33,7 +33,7 @@ def contributions(parts: pd.Series, title: str, ax: "Axes | None") -> "Figure":
         style = "z.0%" if rest.empty else "z.1%"
         return f"{MONEY.short(part)} ({part / total:{style}})"
 
-    ax = pictures.bar_axes(shown, ax)
+    ax = plots.bar_axes(shown, ax)
     bars = ax.barh(range(len(shown)), shown, color=np.where(shown < 0, "C0", "C3"))
     ax.bar_label(bars, list(map(described, shown)), padding=3, fontsize="small")
     ax.axvline(0, color="0.2", linewidth=0.8)

@@ -24,7 +24,7 @@ from nigstats.risk.book.market import Changes, Market, Prices
 from nigstats.risk.book.model import RiskModel
 from nigstats.risk.forecaster import Forecaster, TailsName, VolatilityName
 from nigstats.risk.forecasting import Forecast
-from nigstats.risk.pictures import percent
+from nigstats.risk.plots import percent
 from nigstats.risk.report import Backtest
 from nigstats.risk.units import MONEY, span_of
 

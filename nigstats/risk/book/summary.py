@@ -6,7 +6,7 @@ from nigstats._data.dates import period_name
 from nigstats._report.tables import FitSummary, Grid
 from nigstats.risk.book.amounts import listed
 from nigstats.risk.book.plots import largest
-from nigstats.risk.pictures import percent
+from nigstats.risk.plots import percent
 from nigstats.risk.units import MONEY, span_of
 
 _MOST_ROWS = 10

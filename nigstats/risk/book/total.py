@@ -15,15 +15,15 @@ from numpy.typing import ArrayLike
 
 from nigstats._types import Floats
 from nigstats.risk.backtesting import Plan
-from nigstats.risk.blend import Blend
 from nigstats.risk.book.covariance import Covariance
 from nigstats.risk.forecaster import Forecaster
 from nigstats.risk.forecasting import Forecast, next_laws
 from nigstats.risk.horizons import autocorrelations
-from nigstats.risk.moves import Moves
 from nigstats.risk.report import Record
 from nigstats.risk.series import Returns
 from nigstats.risk.units import MONEY
+from nigstats.risk.volatility.blend import Blend
+from nigstats.risk.volatility.moves import Moves
 
 # The mean size of a daily return, over its standard deviation. The blend's priors assume the first.
 _MEAN_SIZE = 0.75

@@ -1,0 +1,1 @@
+"""A model's data: its response, weights and designs, from arrays, pandas or formulas."""

@@ -1,0 +1,1 @@
+"""From a family and its data to an estimate: methods, restrictions and refits."""

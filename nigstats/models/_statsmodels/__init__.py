@@ -1,0 +1,1 @@
+"""The contract with statsmodels, which every model and all results keep."""

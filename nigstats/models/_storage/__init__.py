@@ -1,0 +1,1 @@
+"""What `results.save` writes, and how the files of earlier releases open."""

@@ -1,0 +1,1 @@
+"""The joint NIG model of several series."""

@@ -1,0 +1,1 @@
+"""Many NIG fits at once: over the windows of a series, or the columns of a panel."""

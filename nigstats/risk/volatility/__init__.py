@@ -1,0 +1,1 @@
+"""What scales the returns from day to day."""
