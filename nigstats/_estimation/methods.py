@@ -65,7 +65,7 @@ def _solution(likelihood: OneLaw, points: Floats, status: Indices, steps: Indice
 
 
 @dataclass(frozen=True)
-class Moments(Method):
+class MethodOfMoments(Method):
     """The law with the first four moments of the least-squares residuals."""
 
     seeks_maximum = needs_maximum = False

@@ -5,7 +5,7 @@ from dataclasses import replace
 
 import numpy as np
 
-from nigstats._estimation import existence, newton, restarts, starts, verdict
+from nigstats._estimation import conclusion, existence, newton, restarts, starts
 from nigstats._estimation.coordinates import Chart, chart_of
 from nigstats._estimation.existence import Status
 from nigstats._estimation.row_laws import RowLaws, likelihood_of
@@ -65,7 +65,7 @@ def search(
         _keep_best(best, chart.climb(chart.likelihood.point_of(guess), best.rows, most_steps))
     pending = np.flatnonzero(sound & ((thorough and not foreseeable) | ~best.converged))
     restarted = _restart(chart, best, pending, residuals, most_steps)
-    return replace(verdict.conclude(chart, best, status), restarted=restarted)
+    return replace(conclusion.conclude(chart, best, status), restarted=restarted)
 
 
 def _residuals_move(chart: Chart) -> bool:

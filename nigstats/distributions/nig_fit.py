@@ -12,7 +12,7 @@ from nigstats._data import arrays
 from nigstats._estimation import censored, mle, moments, ties
 from nigstats._estimation.coordinates import FixedChart
 from nigstats._estimation.existence import Status
-from nigstats._estimation.methods import Moments
+from nigstats._estimation.methods import MethodOfMoments
 from nigstats._estimation.sample import Data
 from nigstats._estimation.solution import Solution
 from nigstats._estimation.verdict import Verdict
@@ -55,7 +55,7 @@ def _solve(exact: Floats, intervals: Floats, request: keywords.Request) -> Solut
     if intervals.size:
         found = censored.maximize(exact, intervals, request.fixed, _guess(request))
     elif request.by_moments and not request.fixed:
-        found = Moments().solve(Data(exact[None]), {}, None)
+        found = MethodOfMoments().solve(Data(exact[None]), {}, None)
     else:
         found = mle.maximize(Data(exact[None]), request.fixed, guess=_guess(request))
     matchable = request.by_moments and found.status[0] not in (Status.CONSTANT, Status.TOO_FEW)

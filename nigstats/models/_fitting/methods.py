@@ -10,7 +10,14 @@ from statsmodels.base.model import LikelihoodModel
 
 from nigstats._core import jet
 from nigstats._estimation.likelihood import OneLaw
-from nigstats._estimation.methods import EM, Method, Moments, Newton, OneAtATime, RandomSearch
+from nigstats._estimation.methods import (
+    EM,
+    Method,
+    MethodOfMoments,
+    Newton,
+    OneAtATime,
+    RandomSearch,
+)
 from nigstats._types import Floats, Real
 
 # statsmodels' optimisers, with tolerances on the mean log-likelihood that let them arrive.
@@ -88,7 +95,7 @@ def _optimizer(name: str, maxiter: int | None = None, **options: Any) -> Optimiz
 # For each name: what builds the method, and the options that it takes beside `maxiter`.
 METHODS: dict[str, tuple[Callable[..., Method], set[str]]] = {
     "newton": (Newton, set()),
-    "moments": (Moments, set()),
+    "moments": (MethodOfMoments, set()),
     "em": (EM, set()),
     "random-search": (RandomSearch, {"seed"}),
     **{
