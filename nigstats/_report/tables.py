@@ -54,7 +54,7 @@ class Grid(NamedTuple):
         ]
 
 
-class FitSummary(Summary):
+class TableSummary(Summary):
     """statsmodels' summary, of some tables and numbered notes."""
 
     def __init__(self, title: str, grids: Sequence[Grid], notes: Sequence[str]) -> None:

@@ -1,4 +1,4 @@
-"""Goodness-of-fit statistics, for many samples at once. Each is a function of `Samples`."""
+"""Goodness-of-fit statistics, for many samples at once. Each is a function of `FittedBatch`."""
 
 from collections.abc import Callable
 from functools import cached_property
@@ -16,7 +16,7 @@ def default_bins(size: int) -> int:
     return max(min(round(2 * size**0.4), size // 5), 2)
 
 
-class Samples:
+class FittedBatch:
     """Samples of shape (k, n), with fitted laws whose arguments broadcast to that shape."""
 
     def __init__(
@@ -49,26 +49,26 @@ class Samples:
         return (np.arange(self.size) + 0.5) / self.size
 
 
-Test: TypeAlias = Callable[[Samples], Floats]
+Test: TypeAlias = Callable[[FittedBatch], Floats]
 
 
-def anderson_darling(samples: Samples) -> Floats:
+def anderson_darling(samples: FittedBatch) -> Floats:
     """Return the squared distance between the cdfs, weighted towards the tails."""
     return -samples.size - 2 * np.vecdot(samples.logcdf + samples.logsf[:, ::-1], samples.middles)
 
 
-def cramer_von_mises(samples: Samples) -> Floats:
+def cramer_von_mises(samples: FittedBatch) -> Floats:
     """Return the squared distance between the cdfs."""
     gaps = samples.cdf - samples.middles
     return np.vecdot(gaps, gaps) + 1 / (12 * samples.size)
 
 
-def kolmogorov_smirnov(samples: Samples) -> Floats:
+def kolmogorov_smirnov(samples: FittedBatch) -> Floats:
     """Return the largest distance between the cdfs."""
     return abs(samples.cdf - samples.middles).max(axis=1) + 0.5 / samples.size
 
 
-def chi_square(samples: Samples) -> Floats:
+def chi_square(samples: FittedBatch) -> Floats:
     """Return Pearson's statistic for bins of equal probability."""
     (count, size), bins = samples.values.shape, samples.bins
     cells = np.minimum((samples.cdf * bins).astype(np.intp), bins - 1)
@@ -78,7 +78,7 @@ def chi_square(samples: Samples) -> Floats:
     return (bins * np.vecdot(counts, counts) - size * size) / size
 
 
-def jarque_bera(samples: Samples) -> Floats:
+def jarque_bera(samples: FittedBatch) -> Floats:
     """Return the distance of the skewness and the kurtosis from the normal law's."""
     # Divided by the scale, since the test's sums would overflow in extreme units.
     return stattools.jarque_bera(samples.values / samples.args[-1], axis=1)[0]

@@ -12,7 +12,7 @@ from nigstats.distributions._scipy_private import censored_parts
 from nigstats.distributions.base import DropIn
 
 
-class Request(NamedTuple):
+class FitKeywords(NamedTuple):
     """What a call of `fit` asks for; parameters go by name."""
 
     fixed: dict[str, float]
@@ -21,10 +21,10 @@ class Request(NamedTuple):
     optimizer: Any
 
 
-PLAIN = Request({}, {}, by_moments=False, optimizer=None)
+PLAIN = FitKeywords({}, {}, by_moments=False, optimizer=None)
 
 
-def read(law: DropIn[Any], args: tuple[Any, ...], kwds: dict[str, Any]) -> Request:
+def read(law: DropIn[Any], args: tuple[Any, ...], kwds: dict[str, Any]) -> FitKeywords:
     """Sort and check the arguments that follow the data."""
     names, kwds = law.parameter_names, dict(kwds)
     if len(args) > law.numargs:
@@ -48,7 +48,7 @@ def read(law: DropIn[Any], args: tuple[Any, ...], kwds: dict[str, Any]) -> Reque
     optimizer = kwds.pop("optimizer", None)
     if kwds:
         raise TypeError(f"Unknown arguments: {kwds}. Fix a parameter with f{', f'.join(names)}.")
-    return Request(fixed, guesses, method == "mm", optimizer)
+    return FitKeywords(fixed, guesses, method == "mm", optimizer)
 
 
 @np.errstate(invalid="ignore")

@@ -41,7 +41,7 @@ def _parts(data: Any) -> tuple[Floats, Floats]:
     return arrays.observations(data), np.empty((0, 2))
 
 
-def _guess(request: keywords.Request) -> Floats | None:
+def _guess(request: keywords.FitKeywords) -> Floats | None:
     """Return the point that the guesses name, if they name a whole and valid law."""
     values = request.guesses | request.fixed
     if len(values) < 4 or not (abs(values["b"]) < values["a"] and values["scale"] > 0):
@@ -51,7 +51,7 @@ def _guess(request: keywords.Request) -> Floats | None:
 
 
 @np.errstate(all="ignore")
-def _solve(exact: Floats, intervals: Floats, request: keywords.Request) -> Solution:
+def _solve(exact: Floats, intervals: Floats, request: keywords.FitKeywords) -> Solution:
     if intervals.size:
         found = censored.maximize(exact, intervals, request.fixed, _guess(request))
     elif request.by_moments and not request.fixed:
@@ -124,7 +124,7 @@ def fit(law: Any, data: Any, args: tuple[Any, ...], kwds: dict[str, Any]) -> tup
     return estimate
 
 
-def _optimized(law: Any, data: Any, best: tuple[Any, ...], request: keywords.Request) -> Any:
+def _optimized(law: Any, data: Any, best: tuple[Any, ...], request: keywords.FitKeywords) -> Any:
     """Let the caller's optimizer run, as it may impose bounds of its own."""
     a, b, loc, scale = (
         dict(zip(law.parameter_names, best, strict=True)) | request.guesses

@@ -5,7 +5,7 @@ from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
-from nigstats._report.tables import FitSummary, Grid, number
+from nigstats._report.tables import Grid, TableSummary, number
 from nigstats.models._inference import few_rows
 from nigstats.models._inference.request import STATSMODELS_KINDS
 from nigstats.models.hypotheses import ChiSquareTest
@@ -81,7 +81,7 @@ def summarize(
     xname: Sequence[str] | None,
     title: str | None,
     alpha: float,
-) -> FitSummary:
+) -> TableSummary:
     """Build the summary, given the notes on how the fit ended and any test of the spread."""
     model, converged = results.model, results.mle_retvals["converged"]
     names = model.exog_names if xname is None else list(xname)
@@ -114,4 +114,4 @@ def summarize(
         first.append(f"Linear restrictions that relate coefficients: {related}.")
     last = _regression_notes(results, spread) if model.has_regressors else []
     heading = title or f"{type(model).__name__} Results"
-    return FitSummary(heading, grids, first + notes + model.family.notes + last)
+    return TableSummary(heading, grids, first + notes + model.family.notes + last)

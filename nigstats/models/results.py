@@ -16,7 +16,7 @@ from nigstats._data import checks, price_levels
 from nigstats._estimation import ties
 from nigstats._estimation.sample import Data
 from nigstats._report import indices
-from nigstats._report.tables import FitSummary
+from nigstats._report.tables import TableSummary
 from nigstats._types import Floats, Labelled, Mask, Seed
 from nigstats.diagnostics import plots
 from nigstats.diagnostics.ordered import Ordered
@@ -521,7 +521,7 @@ class LawResults(BaseResults, Generic[Frozen]):
         xname: Sequence[str] | None = None,
         title: str | None = None,
         alpha: float = 0.05,
-    ) -> FitSummary:
+    ) -> TableSummary:
         """Return the tables of the fit, with 1 - alpha intervals, and notes on how it ended.
 
         A regression's notes test whether the spread depends on the mean's regressors.

@@ -11,7 +11,7 @@ from numpy.typing import ArrayLike
 from nigstats import _batches
 from nigstats._batches import Workers
 from nigstats._report import indices
-from nigstats._report.tables import FitSummary, Grid, number
+from nigstats._report.tables import Grid, TableSummary, number
 from nigstats._types import Floats, Labelled
 from nigstats.distributions.nig import FrozenNIG, norminvgauss
 from nigstats.distributions.nig_with_gaps import NIGWithGaps
@@ -192,7 +192,7 @@ class Forecast:
             table *= self._growth(horizon)[..., None]
         return pd.DataFrame(table.swapaxes(0, 1).reshape(-1, 2), index, ["var", "es"])
 
-    def summary(self) -> FitSummary:
+    def summary(self) -> TableSummary:
         """Return a table of each series' volatility and risk, with notes."""
         risk, laws = self.risk().to_numpy().reshape(-1, 4), self._laws
         numbers = np.column_stack([laws["volatility"], risk])
@@ -214,7 +214,7 @@ class Forecast:
             for why, names in lost.groupby(lost).groups.items()
         ]
         grid = Grid(cells[:_MOST_ROWS], headers, stubs[:_MOST_ROWS])
-        return FitSummary(f"Forecast of the next {self._units.noun}", [grid], notes)
+        return TableSummary(f"Forecast of the next {self._units.noun}", [grid], notes)
 
     def plot(self, ax: "Axes | None" = None, level: float = 0.99) -> "Figure":
         """Plot the latest returns beside the next one's law, or a panel's riskiest."""

@@ -21,7 +21,7 @@ _MOST_SIMULATED = 10**6
 
 def _statistics(family: Family, data: Data, params: Floats, bins: int) -> Floats:
     errors = data.values - family.means(params, data) if family.regression else data.values
-    samples = statistics.Samples(errors, family.distribution, family.args(params, data), bins)
+    samples = statistics.FittedBatch(errors, family.distribution, family.args(params, data), bins)
     return np.column_stack([test(samples) for test in family.tests])
 
 

@@ -4,7 +4,7 @@ from typing import TYPE_CHECKING
 
 import numpy as np
 
-from nigstats._report.tables import FitSummary, Grid, number
+from nigstats._report.tables import Grid, TableSummary, number
 from nigstats._types import Floats
 
 if TYPE_CHECKING:
@@ -29,7 +29,7 @@ def _notes(results: "MultivariateResults", std: Floats) -> list[str]:
     return notes + results.notes
 
 
-def summarize(results: "MultivariateResults", title: str, alpha: float) -> FitSummary:
+def summarize(results: "MultivariateResults", title: str, alpha: float) -> TableSummary:
     """See `MultivariateResults.summary`."""
     model, places, errors = results.model, results.model.parameters, results.bse
     first, last = (
@@ -70,4 +70,4 @@ def summarize(results: "MultivariateResults", title: str, alpha: float) -> FitSu
             list(model.columns[:_MOST_ROWS]),
         ),
     ]
-    return FitSummary(title, grids, _notes(results, std))
+    return TableSummary(title, grids, _notes(results, std))

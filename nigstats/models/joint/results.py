@@ -9,7 +9,7 @@ import pandas as pd
 from nigstats._core.joint import JointLaw
 from nigstats._data.dates import dates_of
 from nigstats._estimation.joint import JointSolution
-from nigstats._report.tables import FitSummary
+from nigstats._report.tables import TableSummary
 from nigstats._types import Labelled, Mask
 from nigstats.diagnostics import joint_plots
 from nigstats.distributions.multivariate import FrozenMultivariateNIG
@@ -175,7 +175,7 @@ class MultivariateResults(BaseResults):
             "A joint fit cannot be bootstrapped, since repeated rows are ties. Use bse."
         )
 
-    def summary(self, title: str | None = None, alpha: float = 0.05) -> FitSummary:
+    def summary(self, title: str | None = None, alpha: float = 0.05) -> TableSummary:
         """Return tables of the fit, of zeta and of each column's margin; at most 20 are shown."""
         return _summary.summarize(self, title or "MultivariateNIGModel Results", alpha)
 

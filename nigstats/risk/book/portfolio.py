@@ -12,7 +12,7 @@ from statsmodels.tools.sm_exceptions import EstimationWarning
 from nigstats._batches import Workers
 from nigstats._data import checks
 from nigstats._data.dates import period_name
-from nigstats._report.tables import FitSummary
+from nigstats._report.tables import TableSummary
 from nigstats.distributions.allocation import MEASURES
 from nigstats.distributions.multivariate import FrozenMultivariateNIG
 from nigstats.risk.backtesting import Plan, replay
@@ -306,7 +306,7 @@ class Portfolio:
         record = total.settled(record, model.profit, plan, self._history.filled_share())
         return Backtest([record], data, plan.level, plan.horizon, forecaster, MONEY)
 
-    def summary(self, level: float = 0.975) -> FitSummary:
+    def summary(self, level: float = 0.975) -> TableSummary:
         """Return a page with the total risk, the largest contributions, and what was filled."""
         parts = self.contributions(level)
         risk = self.risk(sorted({level, 0.975, 0.99}), horizons=[1, 10])

@@ -3,7 +3,7 @@
 import pandas as pd
 
 from nigstats._data.dates import period_name
-from nigstats._report.tables import FitSummary, Grid
+from nigstats._report.tables import Grid, TableSummary
 from nigstats.risk.book.amounts import listed
 from nigstats.risk.book.plots import largest
 from nigstats.risk.plots import percent
@@ -27,7 +27,7 @@ def page(
     returns: pd.DataFrame,
     coverage: pd.DataFrame,
     settings: str,
-) -> FitSummary:
+) -> TableSummary:
     """Lay out the risk by (level, horizon), and the contributions to one day's shortfall."""
     period = period_name(returns.index)
     grids = [
@@ -51,7 +51,7 @@ def page(
     cash = holdings.index[~returns.any() & (holdings != 0)]
     if len(cash):
         notes.append(f"Taken as cash, for never moving: {listed(cash)}.")
-    return FitSummary("Risk of the book", grids, notes)
+    return TableSummary("Risk of the book", grids, notes)
 
 
 def _facts(holdings: pd.Series, dates: pd.Index, period: str) -> Grid:
