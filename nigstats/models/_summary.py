@@ -6,8 +6,8 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 
 from nigstats._report.tables import Grid, TableSummary, number
-from nigstats.models._inference import few_rows
-from nigstats.models._inference.request import STATSMODELS_KINDS
+from nigstats.models._covariance import few_rows
+from nigstats.models._covariance.request import STATSMODELS_KINDS
 from nigstats.models.hypotheses import ChiSquareTest
 
 if TYPE_CHECKING:

@@ -11,11 +11,11 @@ from nigstats._data import alignment, checks
 from nigstats._estimation.sample import Data
 from nigstats._types import Floats, Seed
 from nigstats.distributions.base import Frozen
+from nigstats.models._covariance.request import Request
 from nigstats.models._design.dataset import ObservedModel
 from nigstats.models._fitting import outcome, restrictions
 from nigstats.models._fitting.methods import METHODS
 from nigstats.models._fitting.outcome import Settings
-from nigstats.models._inference.request import Request
 from nigstats.models.results import LawResults
 from nigstats.models.wrapper import wrapped
 

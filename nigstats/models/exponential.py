@@ -16,7 +16,8 @@ from nigstats._types import Floats
 from nigstats.distributions.exponential import expon
 from nigstats.distributions.frozen import FrozenLaw
 from nigstats.models._family import fisher
-from nigstats.models._family.base import Args, Estimate, Expansion, Family, Inference, Part
+from nigstats.models._family.base import Args, Estimate, Expansion, Family, Part
+from nigstats.models._family.linearization import Inference
 from nigstats.models._family.reference import Reference
 from nigstats.models.base import UnivariateModel
 

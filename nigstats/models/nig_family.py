@@ -20,15 +20,8 @@ from nigstats._types import Floats, Real
 from nigstats.distributions.nig import norminvgauss
 from nigstats.distributions.normal import norm
 from nigstats.models._family import fisher
-from nigstats.models._family.base import (
-    Args,
-    Estimate,
-    Expansion,
-    Family,
-    Inference,
-    Part,
-    mean_design,
-)
+from nigstats.models._family.base import Args, Estimate, Expansion, Family, Part, mean_design
+from nigstats.models._family.linearization import Inference
 from nigstats.models._family.reference import Reference, root_intervals
 
 # Below this |beta| / alpha, rounding the parameters costs no likelihood.

@@ -15,15 +15,8 @@ from nigstats.diagnostics import statistics
 from nigstats.distributions.frozen import FrozenLaw, FrozenSummable
 from nigstats.distributions.normal import norm
 from nigstats.models._family import fisher
-from nigstats.models._family.base import (
-    Args,
-    Estimate,
-    Expansion,
-    Family,
-    Inference,
-    Part,
-    mean_design,
-)
+from nigstats.models._family.base import Args, Estimate, Expansion, Family, Part, mean_design
+from nigstats.models._family.linearization import Inference
 from nigstats.models._family.reference import Reference, intervals
 from nigstats.models.base import UnivariateModel
 

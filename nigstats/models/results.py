@@ -24,16 +24,15 @@ from nigstats.distributions.base import Frozen, SummableDropIn
 from nigstats.distributions.frozen import FrozenLaw
 from nigstats.distributions.normal import norm
 from nigstats.models import prediction
-from nigstats.models._family.base import MOMENTS, Inference
-from nigstats.models._family.linearization import Linearization
+from nigstats.models._covariance import choice, descriptions, evidence, few_rows
+from nigstats.models._covariance.request import NO_TIME_ORDER, STATSMODELS_KINDS, Request
+from nigstats.models._covariance.uncertainty import Uncertainty
+from nigstats.models._family.linearization import MOMENTS, Inference, Linearization
 from nigstats.models._fitting import outcome
-from nigstats.models._fitting.estimator import Estimator, Fit
+from nigstats.models._fitting.estimator import Estimator
+from nigstats.models._fitting.fit import Fit
 from nigstats.models._fitting.outcome import Outcome, Settings
 from nigstats.models._inference import (
-    choice,
-    descriptions,
-    evidence,
-    few_rows,
     goodness,
     likelihood_tests,
     nesting,
@@ -42,9 +41,7 @@ from nigstats.models._inference import (
     wald,
 )
 from nigstats.models._inference.bootstrap import bootstrap
-from nigstats.models._inference.request import NO_TIME_ORDER, STATSMODELS_KINDS, Request
 from nigstats.models._inference.spread_test import spread
-from nigstats.models._inference.uncertainty import Uncertainty
 from nigstats.models._statsmodels.results import BaseResults
 from nigstats.models._summary import summarize
 from nigstats.models.hypotheses import ChiSquareTest

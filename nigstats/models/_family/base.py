@@ -15,20 +15,11 @@ from nigstats._types import Boundary, Floats, Indices, Mask
 from nigstats.diagnostics import statistics
 from nigstats.distributions.base import DropIn
 from nigstats.distributions.frozen import FrozenLaw
+from nigstats.models._family.linearization import Inference
 from nigstats.models._family.reference import Reference, intervals
 
-MOMENTS = ("mean", "std", "skew", "excess_kurtosis")
 # A law's arguments, in scipy's order.
 Args = tuple[Floats, ...]
-
-
-class Inference(NamedTuple):
-    """What standard errors need, in whichever c coordinates suit the family."""
-
-    covariance: Floats  # (c, c): the inverse of the observed information
-    params: Floats  # (q, c): the parameters' Jacobian; a row of NaN where there is no error
-    moments: Floats  # (4, c): likewise for `MOMENTS`
-    scores: Callable[[], Floats]  # (n, c), unweighted
 
 
 class Part(NamedTuple):

@@ -12,7 +12,8 @@ from nigstats._estimation.information import inverse
 from nigstats._estimation.layout import slices_of
 from nigstats._types import Floats, Real
 from nigstats.distributions.nig import norminvgauss
-from nigstats.models._family.base import Expansion, Inference, Part
+from nigstats.models._family.base import Expansion, Part
+from nigstats.models._family.linearization import Inference
 
 # An expectation is a trapezoid sum over the law's quantiles at these standard normal scores.
 _NORMAL_SCORES = np.linspace(-6.0, 6.0, 193)

@@ -3,12 +3,22 @@
 from collections.abc import Callable
 from dataclasses import dataclass
 from functools import cached_property
-from typing import Self
+from typing import NamedTuple, Self
 
 import numpy as np
 
 from nigstats._types import Floats
-from nigstats.models._family.base import MOMENTS, Inference
+
+MOMENTS = ("mean", "std", "skew", "excess_kurtosis")
+
+
+class Inference(NamedTuple):
+    """What standard errors need, in whichever c coordinates suit the family."""
+
+    covariance: Floats  # (c, c): the inverse of the observed information
+    params: Floats  # (q, c): the parameters' Jacobian; a row of NaN where there is no error
+    moments: Floats  # (4, c): likewise for `MOMENTS`
+    scores: Callable[[], Floats]  # (n, c), unweighted
 
 
 @np.errstate(all="ignore")

@@ -15,7 +15,8 @@ from nigstats._estimation.sample import Data
 from nigstats._estimation.verdict import Verdict
 from nigstats._types import Floats
 from nigstats.exceptions import BoundaryWarning, TiesWarning
-from nigstats.models._family.base import Family, Inference
+from nigstats.models._family.base import Family
+from nigstats.models._family.linearization import Inference
 from nigstats.models._fitting.estimator import Estimator
 from nigstats.models._fitting.methods import method_of
 from nigstats.models._fitting.restrictions import Restrictions

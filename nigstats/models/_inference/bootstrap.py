@@ -11,7 +11,7 @@ from nigstats import _batches
 from nigstats._batches import Workers
 from nigstats._types import Floats, Seed
 from nigstats.exceptions import BoundaryWarning
-from nigstats.models._fitting.estimator import Fit, Replicates
+from nigstats.models._fitting.fit import Fit, Replicates
 
 # Resamples that lack an estimate are no random part of all, so without many of them the rest
 # say nothing of the spread.

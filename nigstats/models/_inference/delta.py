@@ -10,9 +10,9 @@ from numpy.typing import ArrayLike
 from statsmodels.stats._delta_method import NonlinearDeltaCov
 
 from nigstats._types import Floats
+from nigstats.models._covariance.uncertainty import Uncertainty
 from nigstats.models._family.reference import Reference
 from nigstats.models._inference import wald
-from nigstats.models._inference.uncertainty import Uncertainty
 
 # The step of a numerical derivative, in standard errors; statsmodels' own ignores the units.
 _STEP = 1e-4

@@ -13,7 +13,7 @@ from nigstats._estimation.sample import Data
 from nigstats._types import Floats, Indices, Seed
 from nigstats.diagnostics import statistics
 from nigstats.models._family.base import Family
-from nigstats.models._fitting.estimator import Fit
+from nigstats.models._fitting.fit import Fit
 
 # Each simulated sample has a value for every observation that the weights count.
 _MOST_SIMULATED = 10**6

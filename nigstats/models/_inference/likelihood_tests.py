@@ -5,13 +5,14 @@ from dataclasses import dataclass, replace
 import numpy as np
 
 from nigstats._types import Floats
+from nigstats.models._covariance import choice, evidence, widening
+from nigstats.models._covariance.evidence import FitEvidence
+from nigstats.models._covariance.request import STATSMODELS_KINDS, Request
+from nigstats.models._covariance.uncertainty import Uncertainty
 from nigstats.models._family.linearization import Linearization
 from nigstats.models._family.reference import chi_square_tail
-from nigstats.models._fitting.estimator import Fit
-from nigstats.models._inference import choice, evidence, wald, widening
-from nigstats.models._inference.evidence import FitEvidence
-from nigstats.models._inference.request import STATSMODELS_KINDS, Request
-from nigstats.models._inference.uncertainty import Uncertainty
+from nigstats.models._fitting.fit import Fit
+from nigstats.models._inference import wald
 from nigstats.models.hypotheses import ChiSquareTest
 
 # Scores that scatter less than this share of the information are mostly rounding, as a dummy's for

@@ -8,9 +8,11 @@ from scipy import linalg
 
 from nigstats._estimation.sample import Data
 from nigstats._types import Floats
-from nigstats.models._family.base import MOMENTS, mean_design
-from nigstats.models._fitting.estimator import Estimator, Fit
-from nigstats.models._inference.uncertainty import Uncertainty
+from nigstats.models._covariance.uncertainty import Uncertainty
+from nigstats.models._family.base import mean_design
+from nigstats.models._family.linearization import MOMENTS
+from nigstats.models._fitting.estimator import Estimator
+from nigstats.models._fitting.fit import Fit
 
 # A column lies in a span if no more than this share of its length is outside.
 _OUTSIDE = 1e-8

@@ -8,7 +8,7 @@ from scipy import optimize
 
 from nigstats._estimation.existence import Status
 from nigstats._types import Floats
-from nigstats.models._fitting.estimator import Fit
+from nigstats.models._fitting.fit import Fit
 from nigstats.models._fitting.restrictions import Restrictions
 
 # A search for an end goes no further than this in its coordinate, which is a log or an asinh: a

@@ -14,9 +14,9 @@ from nigstats._data import checks
 from nigstats._estimation.sample import Data
 from nigstats._types import Floats, Indices
 from nigstats.distributions.base import SummableDropIn
-from nigstats.models._fitting.estimator import Fit
-from nigstats.models._inference import evidence
-from nigstats.models._inference.request import Request
+from nigstats.models._covariance import evidence
+from nigstats.models._covariance.request import Request
+from nigstats.models._fitting.fit import Fit
 
 COLUMNS = [measure + end for measure in ("var", "es") for end in ("", "_lower", "_upper")]
 # Independent rows are dealt at random to this many lots, and clusters to at most as many.

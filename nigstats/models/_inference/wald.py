@@ -12,8 +12,8 @@ from statsmodels.stats.contrast import ContrastResults, WaldTestResults
 from statsmodels.tools.sm_exceptions import ValueWarning
 
 from nigstats._types import Floats
+from nigstats.models._covariance.uncertainty import Uncertainty, independent_directions
 from nigstats.models._family.reference import Reference
-from nigstats.models._inference.uncertainty import Uncertainty, independent_directions
 
 # A term's name, and the rows of R in its hypothesis R @ params = 0.
 Term = tuple[str, Any]

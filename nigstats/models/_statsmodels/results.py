@@ -9,12 +9,12 @@ import pandas as pd
 from statsmodels.stats.contrast import ContrastResults, WaldTestResults
 
 from nigstats._types import Floats, Labelled, Mask
+from nigstats.models._covariance.request import Request
+from nigstats.models._covariance.uncertainty import Uncertainty
 from nigstats.models._family.reference import Reference
 from nigstats.models._fitting import restrictions
 from nigstats.models._inference import wald
 from nigstats.models._inference.delta import DeltaMethod
-from nigstats.models._inference.request import Request
-from nigstats.models._inference.uncertainty import Uncertainty
 from nigstats.models._statsmodels.hosts import GenericLikelihoodModelResults
 from nigstats.models._storage import migrations
 

@@ -6,8 +6,8 @@ import numpy as np
 from scipy import linalg
 
 from nigstats._types import Floats
+from nigstats.models._covariance import descriptions
 from nigstats.models._design.regressors import Regressors, ambiguous_labels
-from nigstats.models._inference import descriptions
 
 # A change to the attributes of a model or its results raises this, and adds a step below.
 FORMAT = 3

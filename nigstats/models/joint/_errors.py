@@ -23,12 +23,12 @@ from nigstats._estimation import joint
 from nigstats._estimation.information import standard_errors
 from nigstats._estimation.joint_information import JointDerivatives
 from nigstats._types import Boundary, Floats, Mask, Rows
+from nigstats.models._covariance import choice, descriptions, symptoms, widening
+from nigstats.models._covariance.request import Request
+from nigstats.models._covariance.symptoms import Dependence
+from nigstats.models._covariance.uncertainty import Uncertainty
 from nigstats.models._family.linearization import Linearization
-from nigstats.models._inference import choice, descriptions, symptoms, widening
-from nigstats.models._inference.request import Request
 from nigstats.models._inference.risk_intervals import runs
-from nigstats.models._inference.symptoms import Dependence
-from nigstats.models._inference.uncertainty import Uncertainty
 from nigstats.models.joint._parameters import JointParameters
 
 KINDS = ("nonrobust", "sandwich", "blocks", "jackknife")

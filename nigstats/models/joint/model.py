@@ -12,8 +12,8 @@ from nigstats._data import alignment, arrays, checks, frames
 from nigstats._estimation import joint
 from nigstats._types import Floats
 from nigstats.exceptions import BoundaryWarning
-from nigstats.models._inference.request import Request, checked_kind
-from nigstats.models._inference.widening import DEFAULT_BLOCKS
+from nigstats.models._covariance.request import Request, checked_kind
+from nigstats.models._covariance.widening import DEFAULT_BLOCKS
 from nigstats.models._statsmodels.model import SelfFittingModel
 from nigstats.models.joint import _errors as joint_errors
 from nigstats.models.joint import _rows

@@ -13,10 +13,10 @@ from nigstats._report.tables import TableSummary
 from nigstats._types import Labelled, Mask
 from nigstats.diagnostics import joint_plots
 from nigstats.distributions.multivariate import FrozenMultivariateNIG
+from nigstats.models._covariance.request import Request
+from nigstats.models._covariance.uncertainty import Uncertainty
 from nigstats.models._family.reference import intervals
 from nigstats.models._inference import likelihood_tests
-from nigstats.models._inference.request import Request
-from nigstats.models._inference.uncertainty import Uncertainty
 from nigstats.models._statsmodels.results import BaseResults
 from nigstats.models.hypotheses import ChiSquareTest
 from nigstats.models.joint import _errors, _summary

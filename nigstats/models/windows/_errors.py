@@ -16,8 +16,8 @@ from nigstats._estimation.likelihood import OneLaw
 from nigstats._estimation.sample import Data, Sample
 from nigstats._estimation.solution import Solution
 from nigstats._types import Floats, Indices
+from nigstats.models._covariance import choice, symptoms, widening
 from nigstats.models._family.linearization import square_root
-from nigstats.models._inference import choice, symptoms, widening
 
 KINDS = ("nonrobust", "blocks")
 

@@ -13,7 +13,7 @@ from nigstats._estimation.existence import Status
 from nigstats._estimation.sample import Data
 from nigstats._types import Floats, Indices
 from nigstats.distributions.nig import norminvgauss
-from nigstats.models._family.base import MOMENTS
+from nigstats.models._family.linearization import MOMENTS
 
 PARAMETERS = ("alpha", "beta", "mu", "delta")
 # Fewer values rarely have a maximum inside the family, and say little about a tail.

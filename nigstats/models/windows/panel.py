@@ -13,7 +13,7 @@ from nigstats._data import checks, frames, price_levels
 from nigstats._data.dates import dates_of, order_of
 from nigstats._report import indices
 from nigstats._types import Floats
-from nigstats.models._inference.request import checked_kind
+from nigstats.models._covariance.request import checked_kind
 from nigstats.models.windows import _errors, _estimates
 from nigstats.models.windows._errors import Errors
 from nigstats.models.windows._estimates import FitTable

@@ -13,9 +13,9 @@ from nigstats._batches import Workers
 from nigstats._data import arrays, checks, frames, price_levels
 from nigstats._report import indices
 from nigstats._types import Floats
+from nigstats.models._covariance.request import checked_kind
+from nigstats.models._covariance.widening import DEFAULT_BLOCKS
 from nigstats.models._family.reference import Reference, intervals, root_intervals
-from nigstats.models._inference.request import checked_kind
-from nigstats.models._inference.widening import DEFAULT_BLOCKS
 from nigstats.models.windows import _errors, _estimates, _plots
 from nigstats.models.windows._errors import Errors
 from nigstats.models.windows._estimates import FitTable, Windows

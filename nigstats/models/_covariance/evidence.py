@@ -4,11 +4,11 @@ from dataclasses import dataclass
 from functools import cached_property
 
 from nigstats._types import Floats
+from nigstats.models._covariance import few_rows, symptoms, widening
+from nigstats.models._covariance.choice import Evidence
+from nigstats.models._covariance.symptoms import Dependence
 from nigstats.models._family.linearization import Linearization
-from nigstats.models._fitting.estimator import Fit
-from nigstats.models._inference import few_rows, symptoms, widening
-from nigstats.models._inference.choice import Evidence
-from nigstats.models._inference.symptoms import Dependence
+from nigstats.models._fitting.fit import Fit
 
 
 def dependence(fit: Fit) -> Dependence:

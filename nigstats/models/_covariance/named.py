@@ -5,9 +5,9 @@ import pandas as pd
 from statsmodels.stats import sandwich_covariance
 
 from nigstats._types import Floats, Indices, Rows
+from nigstats.models._covariance import widening
+from nigstats.models._covariance.request import Request
 from nigstats.models._family.linearization import Linearization
-from nigstats.models._inference import widening
-from nigstats.models._inference.request import Request
 
 
 def covariance(request: Request, linear: Linearization, order: Rows, df_resid: int) -> Floats:

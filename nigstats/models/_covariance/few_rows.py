@@ -11,10 +11,10 @@ import numpy as np
 
 from nigstats._estimation.methods import Newton
 from nigstats._types import Floats
+from nigstats.models._covariance import widening
 from nigstats.models._family.base import Family
 from nigstats.models._family.linearization import Linearization
-from nigstats.models._fitting.estimator import Fit
-from nigstats.models._inference import widening
+from nigstats.models._fitting.fit import Fit
 
 # The Hessian's errors nearly keep the size of a test from this many rows for each coefficient of
 # the mean, and for each slope of the scale or the skew. The likelihood ratio needs fewer.

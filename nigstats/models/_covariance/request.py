@@ -11,7 +11,7 @@ from statsmodels.stats import sandwich_covariance
 
 from nigstats._data import arrays, checks
 from nigstats._types import Indices
-from nigstats.models._inference.widening import DEFAULT_BLOCKS
+from nigstats.models._covariance.widening import DEFAULT_BLOCKS
 
 # Each cov_type, with its cov_kwds. HC2 and HC3 need leverages, which only least squares has.
 _KEYWORDS = {

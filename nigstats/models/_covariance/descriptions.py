@@ -1,7 +1,7 @@
 """What a summary says of its standard errors: which they are, and why."""
 
-from nigstats.models._inference.request import Request
-from nigstats.models._inference.symptoms import Dependence
+from nigstats.models._covariance.request import Request
+from nigstats.models._covariance.symptoms import Dependence
 
 TOO_SHORT = (
     "The sample is too short to refit without a row, so its standard errors are NaN. Use fewer "

@@ -24,11 +24,11 @@ from statsmodels.tools.sm_exceptions import EstimationWarning
 
 from nigstats._estimation.information import standard_errors
 from nigstats._types import Floats, Mask, Rows
+from nigstats.models._covariance import descriptions, named, symptoms, widening
+from nigstats.models._covariance.request import STATSMODELS_KINDS, Request
+from nigstats.models._covariance.symptoms import Dependence
+from nigstats.models._covariance.uncertainty import Uncertainty
 from nigstats.models._family.linearization import Linearization
-from nigstats.models._inference import descriptions, sandwiches, symptoms, widening
-from nigstats.models._inference.request import STATSMODELS_KINDS, Request
-from nigstats.models._inference.symptoms import Dependence
-from nigstats.models._inference.uncertainty import Uncertainty
 
 # A sandwich's error below this share of the Hessian's is the rounding of a zero: the scores that
 # would measure it cancel, as within a cluster that has a dummy of its own.
@@ -145,7 +145,7 @@ def _as_in_statsmodels(request: Request, evidence: Evidence) -> Uncertainty:
         # A stacked panel's lags run within each member's rows, as in statsmodels.
         order = None if evidence.repeats_dates() else evidence.time_order
         order = slice(None) if order is None else order
-        covariance = sandwiches.covariance(request, linear, order, evidence.df_resid)
+        covariance = named.covariance(request, linear, order, evidence.df_resid)
     groups = request.groups
     found = Uncertainty(
         kind=str(request.kind),
