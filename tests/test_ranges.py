@@ -9,7 +9,7 @@ from scipy import optimize
 from statsmodels.tools.sm_exceptions import EstimationWarning
 
 import nigstats as ns
-from nigstats.risk.forecaster import VOLATILITIES
+from nigstats.risk.engine.forecaster import VOLATILITIES
 from nigstats.risk.volatility.averages import robust_level
 from nigstats.risk.volatility.base import Constant
 

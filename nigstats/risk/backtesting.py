@@ -1,112 +1,215 @@
 """Out-of-sample backtests of value at risk and expected shortfall."""
 
-import warnings
-from collections.abc import Iterator, Sequence
-from functools import partial
-from itertools import islice
-from typing import NamedTuple, Self
+from collections.abc import Callable, Hashable, Sequence
+from typing import TYPE_CHECKING
 
 import numpy as np
 import pandas as pd
 from numpy.typing import ArrayLike
-from statsmodels.tools.sm_exceptions import EstimationWarning
 
 from nigstats import _batches
 from nigstats._batches import Workers
 from nigstats._data import checks
 from nigstats._data.dates import period_name
-from nigstats._types import Floats, Indices, Labelled
-from nigstats.risk.forecaster import TOO_FEW, WARM_UP, Forecaster, TailsName, VolatilityName, Window
-from nigstats.risk.horizons import autocorrelations, check_horizons, growth
-from nigstats.risk.report import Backtest, Record
-from nigstats.risk.series import Returns, given
-from nigstats.risk.shocks import MODELS
-from nigstats.risk.units import RETURNS, periods_of
-from nigstats.risk.volatility.averages import FEWEST_MOVES
-from nigstats.risk.volatility.moves import Moves
+from nigstats._report import indices
+from nigstats._types import Labelled, Seed
+from nigstats.risk import plots
+from nigstats.risk.engine.forecaster import (
+    Forecaster,
+    TailsName,
+    VolatilityName,
+)
+from nigstats.risk.engine.replay import Plan, Record, replay
+from nigstats.risk.engine.series import Returns, given
+from nigstats.risk.scoring import origin, table
+from nigstats.risk.units import RETURNS, Units, periods_of, span_of
+
+if TYPE_CHECKING:
+    from matplotlib.axes import Axes
+    from matplotlib.figure import Figure
 
 
-class Plan(NamedTuple):
-    """What a backtest forecasts, from which day, and how often it refits."""
+class Backtest:
+    """The result of `backtest`.
 
-    level: Labelled  # one, or an array of several
-    horizon: int
-    first: int
-    step: int | None
+    Rows are labelled by the first day of the period that they are for. A panel adds an outer level
+    of columns for the series, and a list of levels one for the level.
 
-    @classmethod
-    def of(
-        cls, level: ArrayLike, horizon: int, min_nobs: int | None, step: int | None, warm_up: int
-    ) -> Self:
-        """Check the arguments of `backtest`."""
-        levels = np.ravel(checks.confidence(level))
-        if not 0 < np.unique(levels).size == levels.size:
-            raise ValueError("level must be one confidence level, or a list of different ones.")
-        horizon = checks.count(horizon, "horizon")
-        check_horizons(np.array(horizon))
-        first = warm_up if min_nobs is None else checks.count(min_nobs, "min_nobs", FEWEST_MOVES)
-        step = None if step is None else checks.count(step, "step")
-        return cls(levels if np.ndim(level) else levels[0], horizon, first, step)
+    Attributes
+    ----------
+    level : float or ndarray
+        The confidence level, or levels.
+    horizon : int
+        The days in a period.
+    """
 
-    def periods(self, values: Floats) -> Floats:
-        """Return a row for each period that is forecast, with the values of its days."""
-        count = max(values.size - self.first, 0) // self.horizon
-        return values[self.first :][: count * self.horizon].reshape(count, self.horizon)
+    def __init__(
+        self,
+        records: Sequence[Record],
+        data: Returns,
+        level: Labelled,
+        horizon: int,
+        forecaster: Forecaster,
+        units: Units,
+    ) -> None:
+        self.level, self.horizon = level if np.ndim(level) else float(level), horizon
+        self._records = records
+        self._names = data.frame.columns if data.is_panel else None
+        self._rows = data.frame.index
+        self._models = forecaster.models
+        self._title = forecaster.title
+        self._units = units
 
+    def __repr__(self) -> str:
+        levels = np.ravel(self.level)
+        unit = periods_of(period_name(self._rows), self.horizon)
+        periods = sum(pd.isna(record.reason).sum() for record in self._records)
+        counts = sum(self._breached(record).sum(axis=1) for record in self._records)
+        percents, breaches, expected = (
+            " and ".join(format(value, style) for value in np.ravel(values))
+            for values, style in (
+                (100 * levels, "g"),
+                (counts, "d"),
+                ((1 - levels) * periods, ".1f"),
+            )
+        )
+        panel = "" if self._names is None else f" of {len(self._names)} series"
+        return (
+            f"<Backtest of the {percents}% value at risk{panel}: {breaches} breaches in {periods} "
+            f"{unit}, {expected} expected>"
+        )
 
-class _Schedule:
-    """The periods of one series, and the windows that forecast them."""
+    def _under_levels(self, inner: pd.Index) -> pd.Index:
+        return (
+            indices.crossed(pd.Index(self.level), inner, "level") if np.ndim(self.level) else inner
+        )
 
-    def __init__(self, forecaster: Forecaster, moves: Moves, plan: Plan) -> None:
-        _, horizon, first, step = plan
-        self._forecaster = forecaster
-        self._moves = moves
-        self._plan = plan
-        size = moves.known.size - 1
-        self.starts = np.arange(first, size - horizon + 1, horizon)
-        refits = self.starts - (self.starts - first) % (step or forecaster.volatility.step)
-        if step is None and (early_step := forecaster.volatility.early_step):
-            early = np.minimum(self.starts, WARM_UP)
-            refits = np.maximum(refits, early - (early - first) % early_step)
-        self.covered = np.minimum(moves.known[refits], moves.known[self.starts]) >= FEWEST_MOVES
-        self._days = moves.known[self.starts[self.covered]]
-        refits, bounds = np.unique(refits[self.covered], return_index=True)
-        self._ends = moves.known[refits]
-        self._bounds = np.append(bounds, self._days.size)
-        length = min(forecaster.window or size, size)
-        self.chunks = _batches.chunked(np.arange(refits.size), forecaster.volatility.cost * length)
+    def _joined(self, part: Callable[[Record], Labelled]) -> Labelled:
+        parts = list(map(part, self._records))
+        if self._names is None:
+            return parts[0]
+        names = ["series"] if self._names.names == [None] else self._names.names
+        return pd.concat(parts, axis=1, keys=self._names, names=names, sort=True)
 
-    def growth(self, usual_ratio: Floats) -> Floats:
-        """Return each covered period's risk over that of its first day."""
-        if self._plan.horizon == 1:
-            return np.ones(self._days.size)
-        autocorrelation = autocorrelations(self._moves.values)[self._days]
-        return growth(self._plan.horizon, autocorrelation, usual_ratio)
+    def forecasts_of(self, model: str) -> pd.DataFrame:
+        """Return `forecasts` for any model that `summary` has a row for."""
+        place = self._models.index(checks.option(model, "model", self._models))
+        columns = self._under_levels(pd.Index(["var", "es"]))
+        forecasts = self._joined(
+            lambda record: pd.DataFrame(
+                record.risk[place].T.reshape(-1, columns.size),
+                record.returns.index,
+                columns,
+                copy=True,
+            )
+        )
+        var = [record.risk[place, 0] for record in self._records]
+        forecasts.attrs = origin.notes(np.ravel(self.level), self.horizon, self._rows, var)
+        return forecasts
 
-    def jobs(self) -> Iterator[list[Window]]:
-        """Yield the windows of each chunk."""
-        if self.chunks:
-            states = self._forecaster.filter(self._moves, self._plan.first)
-        for chunk in self.chunks:
-            days: list[Indices] = [self._days[self._bounds[i] : self._bounds[i + 1]] for i in chunk]
-            yield list(map(partial(self._forecaster.cut, states), self._ends[chunk], days))
+    @property
+    def forecasts(self) -> pd.DataFrame:
+        """`var` and `es`, as positive losses; NaN, and not tested, where `reason` says why."""
+        return self.forecasts_of(self._models[0])
 
+    @property
+    def returns(self) -> Labelled:
+        """What happened in each period."""
+        return self._joined(lambda record: record.returns)
 
-class _FirstDays(NamedTuple):
-    """The forecasts of some periods' first days, which are the last axis."""
+    @property
+    def reason(self) -> Labelled:
+        """None, or why a period has no forecast."""
+        return self._joined(
+            lambda record: pd.Series(record.reason, record.returns.index, object, "reason")
+        )
 
-    risk: Floats  # by model, measure and level
-    usual_ratio: Floats
-    reason: np.ndarray  # None, or why a day has no forecast
+    @staticmethod
+    def _breached(record: Record) -> np.ndarray:
+        return record.returns.to_numpy() < -record.risk[0, 0]
 
+    @property
+    def breaches(self) -> Labelled:
+        """Whether each period's loss exceeded its value at risk."""
 
-@np.errstate(all="ignore")
-def _forecasts(forecaster: Forecaster, levels: Floats, windows: Sequence[Window]) -> _FirstDays:
-    shocks, reason, mean, scale, usual_ratio = forecaster.look_ahead(windows)
-    in_force = np.arange(len(windows)).repeat([window.days.size for window in windows])
-    risk = np.array([MODELS[model](shocks, levels[:, None]) for model in forecaster.models])
-    risk[..., pd.notna(reason)] = np.nan
-    return _FirstDays(risk[..., in_force] * scale - mean, usual_ratio, reason[in_force])
+        def part(record: Record) -> Labelled:
+            marks = pd.DataFrame(
+                self._breached(record).T,
+                record.returns.index,
+                pd.Index(np.ravel(self.level), name="level"),
+            )
+            return marks if np.ndim(self.level) else marks.iloc[:, 0].rename("breach")
+
+        return self._joined(part).eq(True)
+
+    def summary(self, n_mc_samples: int = table.N_MC_SAMPLES, rng: Seed = 0) -> pd.DataFrame:
+        """Test the forecasts beside baselines that share their windows and volatility.
+
+        Returns
+        -------
+        DataFrame
+            The table of `nigstats.evaluate`, by ([series,] [level,] model). The first model is
+            that of `forecasts`: "nig-pareto", unless `tails="nig"`. Then come the plain "nig",
+            "normal", "historical" and Student's "t".
+        """
+        count, seed = checks.count(n_mc_samples, "n_mc_samples"), _batches.draw_seed(rng)
+        rows = [
+            row
+            for returns, risk, _ in self._records
+            for place, level in enumerate(np.ravel(self.level))
+            for row in table.rows(returns.to_numpy(), risk[:, :, place], level, count, seed)
+        ]
+        index = self._under_levels(pd.Index(self._models, name="model"))
+        return pd.DataFrame(
+            rows, index if self._names is None else indices.crossed(self._names, index, "series")
+        )
+
+    def plot(
+        self,
+        ax: "Axes | None" = None,
+        *,
+        series: Hashable = None,
+        level: float | None = None,
+        baseline: str | None = None,
+    ) -> "Figure":
+        """Plot the returns over the forecasts, and mark the breaches.
+
+        Parameters
+        ----------
+        ax : Axes, optional
+            Where to draw.
+        series, level : optional
+            Which to show, of a panel or of several levels; by default the first.
+        baseline : str, optional
+            Another model of `summary`, whose value at risk is drawn too.
+        """
+        names, levels = (
+            [None] if self._names is None else list(self._names),
+            list(np.ravel(self.level)),
+        )
+        returns, risk, _ = self._records[
+            0 if series is None else names.index(checks.option(series, "series", names))
+        ]
+        place = (
+            0
+            if level is None
+            else levels.index(checks.option(level, "level", list(map(float, levels))))
+        )
+        other = None
+        if baseline is not None:
+            other = (
+                baseline,
+                risk[
+                    self._models.index(checks.option(baseline, "baseline", self._models)), 0, place
+                ],
+            )
+        title = self._title
+        if returns.name is not None:
+            title = f"{returns.name}: {title}"
+        if self.horizon > 1:
+            title = f"{title}, {span_of(period_name(self._rows), self.horizon)}"
+        var, es = risk[0, :, place]
+        return plots.backtest(returns, var, es, levels[place], other, title, self._units, ax)
 
 
 def backtest(
@@ -163,53 +266,3 @@ def backtest(
     data = Returns.of(returns, inputs)
     records = replay(forecaster, data, plan, workers)
     return Backtest(records, data, plan.level, plan.horizon, forecaster, RETURNS)
-
-
-def replay(forecaster: Forecaster, data: Returns, plan: Plan, workers: Workers) -> list[Record]:
-    """Forecast each period of each series from the days before it."""
-    levels = np.ravel(plan.level)
-    series = list(data.columns())
-    if (longest := max(map(len, series))) < plan.first + 2 * plan.horizon:
-        raise ValueError(
-            f"There are {longest} returns, too few to fit to {plan.first} and forecast two more "
-            "periods. Pass a longer series, or lower min_nobs."
-        )
-
-    schedules = [_Schedule(forecaster, moves, plan) for moves in data.moves()]
-    jobs = (job for schedule in schedules for job in schedule.jobs())
-    total = sum(len(schedule.chunks) for schedule in schedules)
-    parts = iter(
-        list(_batches.run(partial(_forecasts, forecaster, levels), jobs, total, workers, "refits"))
-    )
-    records = []
-    for (name, column), values, schedule in zip(data.frame.items(), series, schedules, strict=True):
-        risk = np.full((len(forecaster.models), 2, levels.size, schedule.starts.size), np.nan)
-        reason = np.full(schedule.starts.size, TOO_FEW, object)
-        if schedule.chunks:
-            fields = zip(*islice(parts, len(schedule.chunks)), strict=True)
-            found = _FirstDays(*(np.concatenate(field, axis=-1) for field in fields))
-            risk[..., schedule.covered] = schedule.growth(found.usual_ratio) * found.risk
-            reason[schedule.covered] = found.reason
-        sums = plan.periods(values).sum(axis=1)
-        days = column.index[column.notna().to_numpy()][schedule.starts]
-        records.append(Record(pd.Series(sums, days, name=name), risk, reason))
-
-    _announce_gaps(records, data.frame.index, plan.horizon)
-    return records
-
-
-def _announce_gaps(records: list[Record], rows: pd.Index, horizon: int) -> None:
-    reasons = np.concatenate([record.reason for record in records])
-    lost = reasons[pd.notna(reasons)]
-    short = sum(not record.reason.size for record in records)
-    if reasons.size - lost.size < 2:
-        raise ValueError(
-            f"No window has an estimate: {lost[-1]}. Drop stale prices, or use longer periods."
-        )
-    if lost.size:
-        periods = periods_of(period_name(rows), horizon)
-        message = f"{lost.size} {periods} have no forecast ({lost[0]}); see .reason."
-        warnings.warn(message, EstimationWarning, stacklevel=4)
-    if short:
-        message = f"{short} series have no forecast, since they end within min_nobs returns."
-        warnings.warn(message, EstimationWarning, stacklevel=4)

@@ -13,10 +13,9 @@ from nigstats import _batches
 from nigstats._data import alignment, arrays, checks, frames
 from nigstats._data.dates import period_name
 from nigstats._types import Floats, Seed
-from nigstats.risk import origin
-from nigstats.risk.hindsight import has_seen_own_day
-from nigstats.risk.scoring import table
-from nigstats.risk.series import check_returns
+from nigstats.risk.engine.series import check_returns
+from nigstats.risk.scoring import origin, table
+from nigstats.risk.scoring.hindsight import has_seen_own_day
 
 # A mean of tied losses may fall this far short of them, in float32.
 _ROUNDING = 1e-6

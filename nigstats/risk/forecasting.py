@@ -17,9 +17,9 @@ from nigstats.distributions.nig import FrozenNIG, norminvgauss
 from nigstats.distributions.nig_with_gaps import NIGWithGaps
 from nigstats.distributions.pareto_tailed import ParetoTail, ParetoTailed
 from nigstats.risk import plots
-from nigstats.risk.forecaster import TOO_FEW, Forecaster, TailsName, VolatilityName
-from nigstats.risk.horizons import autocorrelations, check_horizons, growth
-from nigstats.risk.series import Returns, given
+from nigstats.risk.engine.forecaster import TOO_FEW, Forecaster, TailsName, VolatilityName
+from nigstats.risk.engine.horizons import autocorrelations, check_horizons, growth
+from nigstats.risk.engine.series import Returns, given
 from nigstats.risk.units import RETURNS, Units
 from nigstats.risk.volatility.averages import FEWEST_MOVES
 from nigstats.risk.volatility.moves import Moves

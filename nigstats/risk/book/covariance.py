@@ -11,9 +11,9 @@ import numpy as np
 from numpy.lib.stride_tricks import sliding_window_view
 
 from nigstats._types import Floats
-from nigstats.risk.forecaster import Forecaster
+from nigstats.risk.engine.forecaster import Forecaster
 from nigstats.risk.volatility.averages import FEWEST_MOVES, robust_level
-from nigstats.risk.volatility.base import EWMA
+from nigstats.risk.volatility.ewma import EWMA
 
 # The default weights blend means over about two years, a month and two days.
 _DECAYS = (0.998, 0.96, 0.6)

@@ -14,8 +14,8 @@ from nigstats.risk.book import total
 from nigstats.risk.book.amounts import listed
 from nigstats.risk.book.covariance import Covariance, Weighting
 from nigstats.risk.book.history import History
-from nigstats.risk.forecaster import Forecaster
-from nigstats.risk.horizons import autocorrelation_parts, growth, variance_ratio
+from nigstats.risk.engine.forecaster import Forecaster
+from nigstats.risk.engine.horizons import autocorrelation_parts, growth, variance_ratio
 from nigstats.risk.volatility.averages import FEWEST_MOVES
 
 # A profit below this share of the holdings' own gains and losses is rounding in a perfect hedge.

@@ -15,17 +15,17 @@ from nigstats._data.dates import period_name
 from nigstats._report.tables import TableSummary
 from nigstats.distributions.allocation import MEASURES
 from nigstats.distributions.multivariate import FrozenMultivariateNIG
-from nigstats.risk.backtesting import Plan, replay
+from nigstats.risk.backtesting import Backtest
 from nigstats.risk.book import amounts, plots, stress, summary, total
 from nigstats.risk.book.amounts import Amounts
 from nigstats.risk.book.calendar import LONGEST_HOLIDAY
 from nigstats.risk.book.history import History
 from nigstats.risk.book.market import Changes, Market, Prices
 from nigstats.risk.book.model import RiskModel
-from nigstats.risk.forecaster import Forecaster, TailsName, VolatilityName
+from nigstats.risk.engine.forecaster import Forecaster, TailsName, VolatilityName
+from nigstats.risk.engine.replay import Plan, replay
 from nigstats.risk.forecasting import Forecast
 from nigstats.risk.plots import percent
-from nigstats.risk.report import Backtest
 from nigstats.risk.units import MONEY, span_of
 
 if TYPE_CHECKING:

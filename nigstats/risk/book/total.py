@@ -14,13 +14,12 @@ import pandas as pd
 from numpy.typing import ArrayLike
 
 from nigstats._types import Floats
-from nigstats.risk.backtesting import Plan
 from nigstats.risk.book.covariance import Covariance
-from nigstats.risk.forecaster import Forecaster
+from nigstats.risk.engine.forecaster import Forecaster
+from nigstats.risk.engine.horizons import autocorrelations
+from nigstats.risk.engine.replay import Plan, Record
+from nigstats.risk.engine.series import Returns
 from nigstats.risk.forecasting import Forecast, next_laws
-from nigstats.risk.horizons import autocorrelations
-from nigstats.risk.report import Record
-from nigstats.risk.series import Returns
 from nigstats.risk.units import MONEY
 from nigstats.risk.volatility.blend import Blend
 from nigstats.risk.volatility.moves import Moves

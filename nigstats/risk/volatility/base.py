@@ -5,7 +5,6 @@ from dataclasses import dataclass
 from typing import ClassVar, NamedTuple
 
 import numpy as np
-from scipy import signal
 
 from nigstats._core.parameters import Law
 from nigstats._estimation import mle
@@ -78,23 +77,3 @@ class Constant(Volatility):
         """Return the filter's scale, and no mean beside that of the shocks' law."""
         scale = states[1]
         return np.zeros(scale.size), scale
-
-
-@dataclass(frozen=True)
-class EWMA(Constant):
-    """RiskMetrics' exponentially weighted variance, which starts at that of the warm-up."""
-
-    decay: float = 0.94
-    step = 5
-
-    def filter(self, moves: Moves, warm_up: int) -> Floats:
-        """Return the rows of the shocks and of their scale."""
-        values = tamed(moves.values)
-        unit = abs(values[:warm_up]).max()
-        squares = (values[:-1] / unit) ** 2
-        first = squares[:warm_up].mean()
-        later, _ = signal.lfilter(
-            [1 - self.decay], [1, -self.decay], squares, zi=[self.decay * first]
-        )
-        scale = unit * np.sqrt(np.append(first, later))
-        return np.array([values / scale, scale])

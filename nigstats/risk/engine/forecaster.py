@@ -8,10 +8,11 @@ import numpy as np
 
 from nigstats._data import checks
 from nigstats._types import Floats, Indices
-from nigstats.risk.shocks import MODELS, Shocks
+from nigstats.risk.engine.shocks import MODELS, Shocks
 from nigstats.risk.volatility.averages import FEWEST_MOVES
-from nigstats.risk.volatility.base import EWMA, Constant, Volatility
+from nigstats.risk.volatility.base import Constant, Volatility
 from nigstats.risk.volatility.blend import Blend
+from nigstats.risk.volatility.ewma import EWMA
 from nigstats.risk.volatility.gjr import GJR
 from nigstats.risk.volatility.moves import Moves
 

@@ -1,0 +1,1 @@
+"""The steps that `forecast`, `backtest` and books share."""
