@@ -19,8 +19,8 @@ from nigstats.risk.engine.forecaster import (
     TailsName,
     VolatilityName,
 )
-from nigstats.risk.engine.replay import Plan, Record, replay
-from nigstats.risk.engine.series import Returns, given
+from nigstats.risk.engine.replay import BacktestOptions, SeriesBacktest, replay
+from nigstats.risk.engine.series import ReturnTable, given
 from nigstats.risk.scoring import origin, table
 from nigstats.risk.units import RETURNS, Units, periods_of, span_of
 
@@ -45,14 +45,14 @@ class Backtest:
 
     def __init__(
         self,
-        records: Sequence[Record],
-        data: Returns,
-        level: Labelled,
-        horizon: int,
+        records: Sequence[SeriesBacktest],
+        data: ReturnTable,
+        options: BacktestOptions,
         forecaster: Forecaster,
         units: Units,
     ) -> None:
-        self.level, self.horizon = level if np.ndim(level) else float(level), horizon
+        self.level = options.level if np.ndim(options.level) else float(options.level)
+        self.horizon = options.horizon
         self._records = records
         self._names = data.frame.columns if data.is_panel else None
         self._rows = data.frame.index
@@ -84,7 +84,7 @@ class Backtest:
             indices.crossed(pd.Index(self.level), inner, "level") if np.ndim(self.level) else inner
         )
 
-    def _joined(self, part: Callable[[Record], Labelled]) -> Labelled:
+    def _joined(self, part: Callable[[SeriesBacktest], Labelled]) -> Labelled:
         parts = list(map(part, self._records))
         if self._names is None:
             return parts[0]
@@ -125,14 +125,14 @@ class Backtest:
         )
 
     @staticmethod
-    def _breached(record: Record) -> np.ndarray:
+    def _breached(record: SeriesBacktest) -> np.ndarray:
         return record.returns.to_numpy() < -record.risk[0, 0]
 
     @property
     def breaches(self) -> Labelled:
         """Whether each period's loss exceeded its value at risk."""
 
-        def part(record: Record) -> Labelled:
+        def part(record: SeriesBacktest) -> Labelled:
             marks = pd.DataFrame(
                 self._breached(record).T,
                 record.returns.index,
@@ -261,8 +261,8 @@ def backtest(
     <Backtest of the 99% value at risk: 56 breaches in 4780 days, 47.8 expected>
     """
     inputs = given(ranges=ranges)
-    forecaster = Forecaster.of(volatility, tails, window, decay, inputs)
-    plan = Plan.of(level, horizon, min_nobs, step, forecaster.warm_up)
-    data = Returns.of(returns, inputs)
+    forecaster = Forecaster.from_options(volatility, tails, window, decay, inputs)
+    plan = BacktestOptions.checked(level, horizon, min_nobs, step, forecaster.warm_up)
+    data = ReturnTable.of(returns, inputs)
     records = replay(forecaster, data, plan, workers)
-    return Backtest(records, data, plan.level, plan.horizon, forecaster, RETURNS)
+    return Backtest(records, data, plan, forecaster, RETURNS)

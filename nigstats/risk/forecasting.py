@@ -19,7 +19,7 @@ from nigstats.distributions.pareto_tailed import ParetoTail, ParetoTailed
 from nigstats.risk import plots
 from nigstats.risk.engine.forecaster import TOO_FEW, Forecaster, TailsName, VolatilityName
 from nigstats.risk.engine.horizons import autocorrelations, check_horizons, growth
-from nigstats.risk.engine.series import Returns, given
+from nigstats.risk.engine.series import ReturnTable, given
 from nigstats.risk.units import RETURNS, Units
 from nigstats.risk.volatility.averages import FEWEST_MOVES
 from nigstats.risk.volatility.moves import Moves
@@ -64,7 +64,7 @@ class Forecast:
 
     _units: ClassVar[Units] = RETURNS
 
-    def __init__(self, returns: Returns, laws: pd.DataFrame, settings: str) -> None:
+    def __init__(self, returns: ReturnTable, laws: pd.DataFrame, settings: str) -> None:
         self._returns, self._laws, self._settings = returns, laws, settings
 
     def __repr__(self) -> str:
@@ -83,7 +83,7 @@ class Forecast:
         place = self._places[name]
         if not self._returns.is_panel:
             return self
-        one = Returns(self._returns.frame.iloc[:, [place]], is_panel=False)
+        one = ReturnTable(self._returns.frame.iloc[:, [place]], is_panel=False)
         return Forecast(one, self._laws.iloc[[place]], self._settings)
 
     def __iter__(self) -> Iterator[Hashable]:
@@ -274,14 +274,14 @@ def forecast(
     0.040
     """
     inputs = given(ranges=ranges)
-    forecaster = Forecaster.of(volatility, tails, window, decay, inputs)
-    data = Returns.of(returns, inputs)
+    forecaster = Forecaster.from_options(volatility, tails, window, decay, inputs)
+    data = ReturnTable.of(returns, inputs)
     laws = next_laws(forecaster, data, workers)
-    return Forecast(Returns(data.frame, data.is_panel), laws, forecaster.settings)
+    return Forecast(ReturnTable(data.frame, data.is_panel), laws, forecaster.description)
 
 
 def next_laws(
-    forecaster: Forecaster, data: Returns, workers: Workers = 1, shift: float = 0.0
+    forecaster: Forecaster, data: ReturnTable, workers: Workers = 1, shift: float = 0.0
 ) -> pd.DataFrame:
     """Return a row for each series, with the law of its next return plus `shift`."""
     series = list(data.moves())

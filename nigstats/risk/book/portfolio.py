@@ -23,7 +23,7 @@ from nigstats.risk.book.history import History
 from nigstats.risk.book.market import Changes, Market, Prices
 from nigstats.risk.book.model import RiskModel
 from nigstats.risk.engine.forecaster import Forecaster, TailsName, VolatilityName
-from nigstats.risk.engine.replay import Plan, replay
+from nigstats.risk.engine.replay import BacktestOptions, replay
 from nigstats.risk.forecasting import Forecast
 from nigstats.risk.plots import percent
 from nigstats.risk.units import MONEY, span_of
@@ -125,7 +125,7 @@ class Portfolio:
         self._market = market
         self._holdings = holdings
         self._options = options
-        self._forecaster = Forecaster.of(**options)
+        self._forecaster = Forecaster.from_options(**options)
         held = holdings.to_numpy() != 0
         self._history = History.of(market, holdings, needed=holdings.index[held])
         stopped = held & (self._history.days_behind > LONGEST_HOLIDAY)
@@ -297,20 +297,22 @@ class Portfolio:
         own = self._options.copy()
         if "volatility" in options:
             own["decay"] = None
-        forecaster = Forecaster.of(**own | options)
-        plan = Plan.of(level, horizon, min_nobs, step, forecaster.warm_up)
+        forecaster = Forecaster.from_options(**own | options)
+        plan = BacktestOptions.checked(level, horizon, min_nobs, step, forecaster.warm_up)
         model = self._model_of(self._history, self._holdings, forecaster)
         forecaster = total.with_covariance(forecaster, model.covariance, first=0)
-        data = total.as_returns(model.profit.surprises)
+        data = total.as_table(model.profit.surprises)
         (record,) = replay(forecaster, data, plan, workers)
-        record = total.settled(record, model.profit, plan, self._history.filled_share())
-        return Backtest([record], data, plan.level, plan.horizon, forecaster, MONEY)
+        record = total.with_interest_and_limit(
+            record, model.profit, plan, self._history.filled_share()
+        )
+        return Backtest([record], data, plan, forecaster, MONEY)
 
     def summary(self, level: float = 0.975) -> TableSummary:
         """Return a page with the total risk, the largest contributions, and what was filled."""
         parts = self.contributions(level)
         risk = self.risk(sorted({level, 0.975, 0.99}), horizons=[1, 10])
-        settings = self._forecaster.settings
+        settings = self._forecaster.description
         return summary.page(
             self._holdings, risk, parts, level, self.returns, self.coverage, settings
         )

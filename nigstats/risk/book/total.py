@@ -17,8 +17,8 @@ from nigstats._types import Floats
 from nigstats.risk.book.covariance import Covariance
 from nigstats.risk.engine.forecaster import Forecaster
 from nigstats.risk.engine.horizons import autocorrelations
-from nigstats.risk.engine.replay import Plan, Record
-from nigstats.risk.engine.series import Returns
+from nigstats.risk.engine.replay import BacktestOptions, SeriesBacktest
+from nigstats.risk.engine.series import ReturnTable
 from nigstats.risk.forecasting import Forecast, next_laws
 from nigstats.risk.units import MONEY
 from nigstats.risk.volatility.blend import Blend
@@ -79,7 +79,7 @@ def with_covariance(forecaster: Forecaster, covariance: Covariance, first: int) 
     return replace(forecaster, volatility=_BlendWithLevel(level))
 
 
-class _Profits(Returns):
+class _Profits(ReturnTable):
     """A book's profits. Its holdings' halts have been filled, so only zeros are no moves."""
 
     def moves(self) -> Iterator[Moves]:
@@ -88,7 +88,7 @@ class _Profits(Returns):
             yield Moves(values[moved], {}, np.append(0, moved.cumsum()))
 
 
-def as_returns(profits: pd.Series) -> Returns:
+def as_table(profits: pd.Series) -> ReturnTable:
     """Wrap profits unchecked: a deposit's are all positive, and yet no prices."""
     return _Profits(profits.to_frame(), is_panel=False)
 
@@ -99,8 +99,8 @@ class ProfitForecast(Forecast):
     _units = MONEY
 
     def __init__(self, profit: Profit, forecaster: Forecaster) -> None:
-        laws = next_laws(forecaster, as_returns(profit.surprises), shift=profit.accruals[-1])
-        super().__init__(as_returns(profit.total()), laws, forecaster.settings)
+        laws = next_laws(forecaster, as_table(profit.surprises), shift=profit.accruals[-1])
+        super().__init__(as_table(profit.total()), laws, forecaster.description)
         self._profit = profit
 
     @cached_property
@@ -119,7 +119,9 @@ class ProfitForecast(Forecast):
         return pd.DataFrame(self._profit.limit.apply(losses), table.index, table.columns)
 
 
-def settled(record: Record, profit: Profit, plan: Plan, filled_share: Floats) -> Record:
+def with_interest_and_limit(
+    record: SeriesBacktest, profit: Profit, plan: BacktestOptions, filled_share: Floats
+) -> SeriesBacktest:
     """Turn the backtest of the surprises into that of the profit."""
     accruals = plan.periods(profit.accruals[:-1])
     risk = profit.limit.apply(record.risk - plan.horizon * accruals[:, 0])
@@ -131,4 +133,4 @@ def settled(record: Record, profit: Profit, plan: Plan, filled_share: Floats) ->
             f"There is nothing to backtest: in nearly every period, {_MOSTLY_FILLED}. Give the "
             "large holdings with few prices a proxy; book.coverage shows them."
         )
-    return Record(record.returns + accruals.sum(axis=1), risk, reason)
+    return SeriesBacktest(record.returns + accruals.sum(axis=1), risk, reason)

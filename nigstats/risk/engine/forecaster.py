@@ -32,7 +32,7 @@ WARM_UP = 250
 TOO_FEW = f"fewer than {FEWEST_MOVES} returns are not zero"
 
 
-class Window(NamedTuple):
+class EstimationWindow(NamedTuple):
     """A stretch of a filter's columns: `size` of them to fit to, and later ones to forecast."""
 
     states: Floats
@@ -40,7 +40,7 @@ class Window(NamedTuple):
     days: Indices  # the columns to forecast
 
 
-class Outlook(NamedTuple):
+class WindowForecasts(NamedTuple):
     """The fits to some windows, and the mean and the scale on each of their days, in turn."""
 
     shocks: Shocks
@@ -61,7 +61,7 @@ class Forecaster:
     inputs: tuple[str, ...]
 
     @classmethod
-    def of(
+    def from_options(
         cls,
         volatility: VolatilityName,
         tails: TailsName,
@@ -95,7 +95,7 @@ class Forecaster:
         )
 
     @property
-    def settings(self) -> str:
+    def description(self) -> str:
         """Its choices, as a summary notes them."""
         tails = "nig" if self.model == _TAILS["nig"] else "pareto"
         choices = f"volatility={self.volatility_name!r}, tails={tails!r}, window={self.window}"
@@ -125,14 +125,14 @@ class Forecaster:
         early = moves.known[: warm_up + 1][-1]
         return self.volatility.filter(moves, max(early, FEWEST_MOVES))
 
-    def cut(self, states: Floats, end: int, days: Indices) -> Window:
+    def cut(self, states: Floats, end: int, days: Indices) -> EstimationWindow:
         """Return the window that ends before a column, with the columns that it forecasts."""
         start = max(end - (self.window or end), 0)
         stop = max(end, days.max() + 1)
-        return Window(states[:, start:stop], end - start, days - start)
+        return EstimationWindow(states[:, start:stop], end - start, days - start)
 
     @np.errstate(all="ignore")
-    def look_ahead(self, windows: Sequence[Window]) -> Outlook:
+    def look_ahead(self, windows: Sequence[EstimationWindow]) -> WindowForecasts:
         """Fit the windows, of one series or of many, in one batch."""
         longest = max(window.size for window in windows)
         batch = np.full((len(windows[0].states), len(windows), longest), np.nan)
@@ -148,9 +148,9 @@ class Forecaster:
                 tails.lower.start < tails.upper.start
             )
             reason[~sound & np.equal(reason, None)] = "the returns take too few values"  # type: ignore[call-overload]
-        return Outlook(shocks, reason, mean, scale, usual_ratio)
+        return WindowForecasts(shocks, reason, mean, scale, usual_ratio)
 
-    def _ahead(self, params: Floats, window: Window) -> Floats:
+    def _ahead(self, params: Floats, window: EstimationWindow) -> Floats:
         """Return the rows of the mean, the scale and the usual ratio, on a window's days."""
         states, size, days = window
         mean, scale = self.volatility.ahead(params, states)

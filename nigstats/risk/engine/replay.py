@@ -19,18 +19,18 @@ from nigstats._types import Floats, Indices, Labelled
 from nigstats.risk.engine.forecaster import (
     TOO_FEW,
     WARM_UP,
+    EstimationWindow,
     Forecaster,
-    Window,
 )
 from nigstats.risk.engine.horizons import autocorrelations, check_horizons, growth
-from nigstats.risk.engine.series import Returns
+from nigstats.risk.engine.series import ReturnTable
 from nigstats.risk.engine.shocks import MODELS
 from nigstats.risk.units import periods_of
 from nigstats.risk.volatility.averages import FEWEST_MOVES
 from nigstats.risk.volatility.moves import Moves
 
 
-class Record(NamedTuple):
+class SeriesBacktest(NamedTuple):
     """What happened to one series, and what was forecast."""
 
     returns: pd.Series
@@ -38,7 +38,7 @@ class Record(NamedTuple):
     reason: np.ndarray
 
 
-class Plan(NamedTuple):
+class BacktestOptions(NamedTuple):
     """What a backtest forecasts, from which day, and how often it refits."""
 
     level: Labelled  # one, or an array of several
@@ -47,7 +47,7 @@ class Plan(NamedTuple):
     step: int | None
 
     @classmethod
-    def of(
+    def checked(
         cls, level: ArrayLike, horizon: int, min_nobs: int | None, step: int | None, warm_up: int
     ) -> Self:
         """Check the arguments of `backtest`."""
@@ -69,7 +69,7 @@ class Plan(NamedTuple):
 class _Schedule:
     """The periods of one series, and the windows that forecast them."""
 
-    def __init__(self, forecaster: Forecaster, moves: Moves, plan: Plan) -> None:
+    def __init__(self, forecaster: Forecaster, moves: Moves, plan: BacktestOptions) -> None:
         _, horizon, first, step = plan
         self._forecaster = forecaster
         self._moves = moves
@@ -95,7 +95,7 @@ class _Schedule:
         autocorrelation = autocorrelations(self._moves.values)[self._days]
         return growth(self._plan.horizon, autocorrelation, usual_ratio)
 
-    def jobs(self) -> Iterator[list[Window]]:
+    def jobs(self) -> Iterator[list[EstimationWindow]]:
         """Yield the windows of each chunk."""
         if self.chunks:
             states = self._forecaster.filter(self._moves, self._plan.first)
@@ -113,7 +113,9 @@ class _FirstDays(NamedTuple):
 
 
 @np.errstate(all="ignore")
-def _forecasts(forecaster: Forecaster, levels: Floats, windows: Sequence[Window]) -> _FirstDays:
+def _forecasts(
+    forecaster: Forecaster, levels: Floats, windows: Sequence[EstimationWindow]
+) -> _FirstDays:
     shocks, reason, mean, scale, usual_ratio = forecaster.look_ahead(windows)
     in_force = np.arange(len(windows)).repeat([window.days.size for window in windows])
     risk = np.array([MODELS[model](shocks, levels[:, None]) for model in forecaster.models])
@@ -121,7 +123,9 @@ def _forecasts(forecaster: Forecaster, levels: Floats, windows: Sequence[Window]
     return _FirstDays(risk[..., in_force] * scale - mean, usual_ratio, reason[in_force])
 
 
-def replay(forecaster: Forecaster, data: Returns, plan: Plan, workers: Workers) -> list[Record]:
+def replay(
+    forecaster: Forecaster, data: ReturnTable, plan: BacktestOptions, workers: Workers
+) -> list[SeriesBacktest]:
     """Forecast each period of each series from the days before it."""
     levels = np.ravel(plan.level)
     series = list(data.columns())
@@ -148,13 +152,13 @@ def replay(forecaster: Forecaster, data: Returns, plan: Plan, workers: Workers) 
             reason[schedule.covered] = found.reason
         sums = plan.periods(values).sum(axis=1)
         days = column.index[column.notna().to_numpy()][schedule.starts]
-        records.append(Record(pd.Series(sums, days, name=name), risk, reason))
+        records.append(SeriesBacktest(pd.Series(sums, days, name=name), risk, reason))
 
     _announce_gaps(records, data.frame.index, plan.horizon)
     return records
 
 
-def _announce_gaps(records: list[Record], rows: pd.Index, horizon: int) -> None:
+def _announce_gaps(records: list[SeriesBacktest], rows: pd.Index, horizon: int) -> None:
     reasons = np.concatenate([record.reason for record in records])
     lost = reasons[pd.notna(reasons)]
     short = sum(not record.reason.size for record in records)

@@ -30,7 +30,7 @@ def check_returns(values: Floats, name: str) -> None:
     )
 
 
-class Returns(NamedTuple):
+class ReturnTable(NamedTuple):
     """A column for each series, oldest first, with NaN for gaps."""
 
     frame: pd.DataFrame
@@ -38,7 +38,7 @@ class Returns(NamedTuple):
     inputs: Mapping[str, Floats] = {}  # each has the frame's shape
 
     @classmethod
-    def of(cls, returns: ArrayLike, inputs: Mapping[str, ArrayLike]) -> "Returns":
+    def of(cls, returns: ArrayLike, inputs: Mapping[str, ArrayLike]) -> "ReturnTable":
         """Read and check returns, and put the inputs on their rows. One column is a series."""
         returns = arrays.from_polars(returns)
         if np.ndim(returns) == 2 and np.shape(returns)[1] > 1:

@@ -17,7 +17,7 @@ from nigstats.risk.volatility.moves import Moves
 _REASONS = np.array([status.reason or None for status in Status], object)
 
 
-class Fitted(NamedTuple):
+class VolatilityFit(NamedTuple):
     """What a volatility makes of k windows."""
 
     shocks: Floats  # (k, n): the moves less their mean, over their scale; NaN where there is none
@@ -47,7 +47,7 @@ class Volatility(ABC):
         """
 
     @abstractmethod
-    def fit(self, windows: Floats) -> Fitted:
+    def fit(self, windows: Floats) -> VolatilityFit:
         """Fit windows of those columns, of shape (rows, k, n), with NaN before a short one."""
 
     @abstractmethod
@@ -66,10 +66,10 @@ class Constant(Volatility):
         shocks = tamed(moves.values)
         return np.array([shocks, np.ones(shocks.size)])
 
-    def fit(self, windows: Floats) -> Fitted:
+    def fit(self, windows: Floats) -> VolatilityFit:
         """Fit an NIG law to the shocks; the scale has no parameters."""
         found = mle.maximize(Data(windows[0]))
-        return Fitted(
+        return VolatilityFit(
             windows[0], found.law, np.empty((found.status.size, 0)), _REASONS[found.status]
         )
 

@@ -20,7 +20,7 @@ from nigstats._estimation.row_laws import RowLaws
 from nigstats._estimation.sample import Data, Design, Sample
 from nigstats._types import Floats, Indices
 from nigstats.risk.volatility.averages import FIT_CAP, robust_level, trailing_mean
-from nigstats.risk.volatility.base import Fitted, Volatility
+from nigstats.risk.volatility.base import Volatility, VolatilityFit
 from nigstats.risk.volatility.moves import Moves
 from nigstats.risk.volatility.ranges import range_covariates
 
@@ -77,7 +77,7 @@ class Blend(Volatility):
             rows.extend(range_covariates(moves.inputs["ranges"], abs(capped), level))
         return np.array(rows)
 
-    def fit(self, windows: Floats) -> Fitted:
+    def fit(self, windows: Floats) -> VolatilityFit:
         """Fit the scale regression of every window at once."""
         relative = windows[0].clip(-FIT_CAP, FIT_CAP)
         covariates = np.nan_to_num(windows[2:])
@@ -98,7 +98,7 @@ class Blend(Volatility):
         shocks = (relative - mean[:, None]) * np.exp(-tilts)
         law = Law(0.0, std, point[:, layout.skew.start], point[:, layout.tail.start])
         reason = np.where(found.converged, None, Status.NOT_CONVERGED.reason)  # type: ignore[call-overload]
-        return Fitted(shocks, law, np.column_stack([mean, slopes]), reason)
+        return VolatilityFit(shocks, law, np.column_stack([mean, slopes]), reason)
 
     def ahead(self, params: Floats, states: Floats) -> tuple[Floats, Floats]:
         """Tilt each day's level by its covariates."""

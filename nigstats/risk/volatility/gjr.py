@@ -14,7 +14,7 @@ from nigstats._estimation.sample import Data
 from nigstats._types import Floats
 from nigstats.risk.innovations import NIGInnovations
 from nigstats.risk.volatility.averages import tamed
-from nigstats.risk.volatility.base import Fitted, Volatility
+from nigstats.risk.volatility.base import Volatility, VolatilityFit
 from nigstats.risk.volatility.moves import Moves
 
 # Where arch's own start fails: mu, omega, alpha, gamma, beta, zeta and rho, for a variance of 1.
@@ -57,7 +57,7 @@ class GJR(Volatility):
         """Return the one row of the moves, within the cap."""
         return tamed(moves.values)[None]
 
-    def fit(self, windows: Floats) -> Fitted:
+    def fit(self, windows: Floats) -> VolatilityFit:
         """Fit each window in turn."""
         shocks, count = np.full(windows[0].shape, np.nan), len(windows[0])
         params, shapes = np.full((count, 7), np.nan), np.full((2, count), np.nan)
@@ -71,7 +71,7 @@ class GJR(Volatility):
             params[row] = unit, backcast, *found[:5]
             shocks[row, -values.size :] = resids / np.sqrt(_variances(found[1:5], resids, backcast))
         reason = np.array([None, "the GJR fit failed"])[np.isnan(shapes[0]).astype(np.intp)]
-        return Fitted(shocks, Law.from_shape(0.0, 1.0, *shapes), params, reason)
+        return VolatilityFit(shocks, Law.from_shape(0.0, 1.0, *shapes), params, reason)
 
     def ahead(self, params: Floats, states: Floats) -> tuple[Floats, Floats]:
         """Run the variance on from the window's start."""
