@@ -77,3 +77,13 @@ def table(prices):
     rows = np.arange(600)
     columns = {"y": y, "const": 1.0, "x": x, "z": np.roll(x, 1), "g": rows % 12, "w": rows % 4 + 1}
     return pd.DataFrame(columns)
+
+
+@pytest.fixture(scope="module")
+def pair(prices):
+    return ns.returns(prices)
+
+
+@pytest.fixture(scope="module")
+def joint(pair):
+    return ns.MultivariateNIGModel(pair).fit()

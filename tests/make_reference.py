@@ -1,4 +1,4 @@
-"""Regenerate data/reference.csv with mpmath.
+"""Regenerate stored/reference.csv with mpmath.
 
     python tests/make_reference.py [ROWS SEED PATH]
 
@@ -13,7 +13,7 @@ from pathlib import Path
 import mpmath as mp
 import numpy as np
 
-PATH = Path(__file__).parent / "data" / "reference.csv"
+PATH = Path(__file__).parent / "stored" / "reference.csv"
 COLUMNS = "x,a,b,logpdf,logcdf,logsf,mean_below,mean_above"
 mp.mp.dps = 50
 

@@ -15,7 +15,7 @@ from arch.data import nasdaq, sp500
 
 import nigstats as ns
 
-SAVED = Path(__file__).parent / "data" / "saved"
+SAVED = Path(__file__).parent / "stored" / "saved"
 NUMBERS = ("params", "bse", "pvalues", "llf", "aic", "bic", "nobs", "df_resid", "df_model")
 
 

@@ -1,0 +1,62 @@
+"""The tables and notes of a summary."""
+
+import numpy as np
+import statsmodels.api as sm
+from helpers.fits import ERRORS, notes, quiet_edge
+from scipy import stats
+from statsmodels.iolib.summary2 import summary_col
+
+import nigstats as ns
+
+
+def test_summaries(returns, fitted, capm):
+    text = str(fitted.summary())
+    assert all(part in text for part in ("0.0002524", "nonrobust", "15747.532"))
+    assert "(3.1948)" in str(summary_col([fitted, ns.NormalModel(returns).fit()]))
+    odd = ns.NormalModel(capm.asset.rename("<b>"), capm.market.rename("a,<i>")).fit().summary()
+    assert "<b>" in odd.as_text()
+    assert "<b>" not in odd.as_html()
+    assert "a,&lt;i&gt;" in odd.as_html()
+    assert '\n"a,<i>"' in odd.as_csv()
+    assert "tabular" in odd.as_latex()
+
+
+@quiet_edge
+def test_the_summary_of_a_regression(table, rng):
+    size = 3000
+    x = rng.normal(size=size)
+    errors = ns.norminvgauss.from_shape(mean=0, std=1, zeta=1, rho=-0.5).rvs(size, rng)
+    even, uneven = (
+        ns.NIGModel(errors * spread, sm.add_constant(x)).fit().summary()
+        for spread in (1, np.exp(x / 4))
+    )
+    assert "no dependence" in " ".join(str(even).split())
+    assert "exog_scale" in str(uneven)
+    coefficients, law = (
+        [[cell.data for cell in row] for row in grid] for grid in uneven.tables[1:3]
+    )
+    assert [row[0] for row in coefficients[1:]] == ["const", "x1"]
+    assert [(row[0], row[4] == "-") for row in law[1:]] == [
+        ("alpha", True),
+        ("beta", False),
+        ("delta", True),
+    ]
+
+    sizes = np.log1p(abs(errors - errors.mean()) / abs(errors - errors.mean()).mean())
+    held = ns.NormalModel(errors, sm.add_constant(x)).fit_constrained({"x1": 0})
+    koenker = (
+        size
+        * sm.OLS(sizes, sm.add_constant(np.column_stack([x, abs(x - x.mean())]))).fit().rsquared
+    )
+    assert f"chi2(2) = {koenker:.1f}, p = {stats.chi2.sf(koenker, 2):.3f}" in " ".join(
+        str(held.summary()).split()
+    )
+
+
+@quiet_edge
+def test_a_dummy_for_each_firm_is_said_to_overstate_the_kurtosis(rng):
+    design = np.column_stack([rng.normal(size=150), np.eye(30).repeat(5, axis=0)])
+    y = ERRORS.rvs(150, rng)
+    many, one = (ns.NIGModel(y, x).fit(cov_type="nonrobust") for x in (design, design[:, :1]))
+    assert "every 4.8 rows" in notes(many)
+    assert "kurtosis" not in notes(one)

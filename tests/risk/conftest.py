@@ -1,0 +1,8 @@
+import pytest
+
+import nigstats as ns
+
+
+@pytest.fixture(scope="module")
+def backtest(returns):
+    return ns.backtest(returns)
