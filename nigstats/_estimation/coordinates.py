@@ -39,7 +39,7 @@ class FreeChart:
         self._known = int(type(likelihood) is OneLaw and likelihood.sample.design.has_constant)
         self._searched = OneLaw.of(likelihood.sample, skip=1) if self._known else likelihood
 
-    def climb(
+    def maximize(
         self, starts: Floats, rows: Indices, most_steps: int, *, again: bool = False
     ) -> newton.Climb:
         """Search from points, each for the sample that `rows` names."""
@@ -218,7 +218,7 @@ class FixedChart:
         value, gradient, hessian = self.likelihood.derivatives(jet.values(point), rows)
         return value, *jet.pull_back(point, gradient, hessian)
 
-    def climb(
+    def maximize(
         self, starts: Floats, rows: Indices, most_steps: int, *, again: bool = False
     ) -> newton.Climb:
         """Search from points, each for the sample that `rows` names; `again` marks restarts."""

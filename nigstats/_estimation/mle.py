@@ -62,7 +62,7 @@ def search(
         chart, first, restarts.foreseen(residuals, sound) if foreseeable else None, most_steps
     )
     if guess is not None:
-        _keep_best(best, chart.climb(chart.likelihood.point_of(guess), best.rows, most_steps))
+        _keep_best(best, chart.maximize(chart.likelihood.point_of(guess), best.rows, most_steps))
     pending = np.flatnonzero(sound & ((thorough and not foreseeable) | ~best.converged))
     restarted = _restart(chart, best, pending, residuals, most_steps)
     return replace(conclusion.conclude(chart, best, status), restarted=restarted)
@@ -79,8 +79,8 @@ def _first_round(
     """Return each sample's best run, from its first start and from any more."""
     rows = np.arange(len(first))
     if more is None:
-        return chart.climb(first, rows, most_steps)
-    runs = chart.climb(
+        return chart.maximize(first, rows, most_steps)
+    runs = chart.maximize(
         np.vstack([first, more[0]]), np.append(rows, more[1]), most_steps, again=True
     )
     best = newton.Climb._make(field[: rows.size].copy() for field in runs)
@@ -102,7 +102,7 @@ def _restart(
         if not owners.size:
             return rounds > 0
         before = best.value[pending]
-        _keep_best(best, chart.climb(points, owners, most_steps, again=True))
+        _keep_best(best, chart.maximize(points, owners, most_steps, again=True))
         higher = best.value[pending] > before + _NEW_MAXIMUM * best.converged[pending]
         pending = pending[higher & (moving | ~best.converged[pending])]
     return True

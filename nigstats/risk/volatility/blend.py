@@ -88,7 +88,7 @@ class Blend(Volatility):
         posterior = _Posterior(sample, layout, design, sample.design)
         start = np.zeros((len(columns), layout.size))
         start[:, layout.tail] = _USUAL_KAPPA
-        found = FreeChart(posterior).climb(start, np.arange(len(start)), newton.MOST_STEPS)
+        found = FreeChart(posterior).maximize(start, np.arange(len(start)), newton.MOST_STEPS)
 
         point = found.point
         mean = sample.origin[:, 0] + sample.unit * point[:, layout.mean.start]
