@@ -79,7 +79,7 @@ def _frozen(shape):
             yield Case("frozen pdf and logpdf", size, partial(getattr(ours, name), x), peer, target)
     x, standard = float(ours.ppf(0.03)), np.float64(ns.norminvgauss.ppf(0.03, *shape[:2]))
     for name in ("pdf", "logpdf", "cdf", "logsf", "ppf", "mean_below"):
-        kernel = ns.norminvgauss.kernel(name, np.array(shape[:2]))
+        kernel = ns.norminvgauss._scalar_kernel(name, np.array(shape[:2]))
         ours_at, bare_at = (0.03, np.float64(0.03)) if name == "ppf" else (x, standard)
         peer = {"its bare kernel": (partial(kernel, bare_at), 1)}
         yield Case("any frozen call", 1, partial(getattr(ours, name), ours_at), peer, 1 / 1.3)

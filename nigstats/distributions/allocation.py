@@ -8,6 +8,7 @@ from scipy import linalg, optimize
 from nigstats._core.joint import JointLaw, whiten
 from nigstats._core.parameters import Law
 from nigstats._types import Floats
+from nigstats.distributions.base import var_and_es
 from nigstats.distributions.nig import norminvgauss
 
 MEASURES = ("var", "es")
@@ -29,7 +30,7 @@ def _standard_risk(rho: float, zeta: float, level: float, measure: str) -> tuple
     args = (
         Law.from_shape(0.0, 1.0, zeta, np.tanh(np.arctanh(rho) + _OFFSETS)).representable().scipy()
     )
-    risks = norminvgauss.bind(args, {}).both_risks(level)[MEASURES.index(measure)]
+    risks = var_and_es(norminvgauss, args, level)[MEASURES.index(measure)]
     return risks[2], _STENCIL @ (risks - risks[2]) / ((1 - rho) * (1 + rho))
 
 

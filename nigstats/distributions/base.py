@@ -12,9 +12,9 @@ from nigstats._data import arrays, checks
 from nigstats._types import Real, Values
 from nigstats.distributions import expectation
 from nigstats.distributions._scipy_private import parse, parse_rvs, parse_stats
-from nigstats.distributions.bound import Bound, rescaled
 from nigstats.distributions.frozen import FrozenLaw, FrozenSummable
 from nigstats.distributions.hosts import rv_continuous
+from nigstats.distributions.pointwise import Pointwise, rescaled
 
 Frozen = TypeVar("Frozen", bound=FrozenLaw)
 
@@ -35,7 +35,7 @@ class DropIn(rv_continuous, Generic[Frozen]):
     _log_mgf: Callable[..., Real]
 
     @property
-    def parameter_names(self) -> list[str]:
+    def _parameter_names(self) -> list[str]:
         """The shapes, loc and scale."""
         return [*(self.shapes.split(", ") if self.shapes else []), "loc", "scale"]
 
@@ -45,18 +45,20 @@ class DropIn(rv_continuous, Generic[Frozen]):
 
     __call__ = freeze
 
-    def hook(self, name: str) -> Callable[..., Real]:
+    def _hook(self, name: str) -> Callable[..., Real]:
         """Return a function of the standard law, by the name of its method."""
         return getattr(self, f"_{name}")
 
-    def kernel(self, name: str, shapes: Sequence[Real]) -> Callable[[Real], Real]:
+    def _scalar_kernel(self, name: str, shapes: Sequence[Real]) -> Callable[[Real], Real]:
         """Return `hook` for scalar shapes, with whatever they imply worked out in advance."""
-        hook = self.hook(name)
+        hook = self._hook(name)
         return lambda x: hook(x, *shapes)
 
-    def bind(self, args: Any, kwds: Any, *, checked: bool = False) -> Bound:
+    def _pointwise(self, args: Any, kwds: Any, *, checked: bool = False) -> Pointwise:
         """Parse a method's parameters; if `checked`, raise for invalid ones."""
-        return Bound(self, (self._valid_parameters if checked else self._parameters)(args, kwds))
+        return Pointwise(
+            self, (self._valid_parameters if checked else self._parameters)(args, kwds)
+        )
 
     def _parameters(self, args: Any, kwds: Any) -> list[Real]:
         """Return the parameters as doubles, with NaN for a scale that is not positive."""
@@ -76,35 +78,35 @@ class DropIn(rv_continuous, Generic[Frozen]):
 
     def pdf(self, x: ArrayLike, *args: Any, **kwds: Any) -> Values:
         """Return the density."""
-        return self.bind(args, kwds).density("pdf", x)
+        return self._pointwise(args, kwds).density("pdf", x)
 
     def logpdf(self, x: ArrayLike, *args: Any, **kwds: Any) -> Values:
         """Return the log of the density."""
-        return self.bind(args, kwds).density("logpdf", x)
+        return self._pointwise(args, kwds).density("logpdf", x)
 
     def cdf(self, x: ArrayLike, *args: Any, **kwds: Any) -> Values:
         """Return P(X <= x)."""
-        return self.bind(args, kwds).probability("cdf", x)
+        return self._pointwise(args, kwds).probability("cdf", x)
 
     def logcdf(self, x: ArrayLike, *args: Any, **kwds: Any) -> Values:
         """Return log P(X <= x)."""
-        return self.bind(args, kwds).probability("logcdf", x)
+        return self._pointwise(args, kwds).probability("logcdf", x)
 
     def sf(self, x: ArrayLike, *args: Any, **kwds: Any) -> Values:
         """Return P(X > x)."""
-        return self.bind(args, kwds).probability("sf", x)
+        return self._pointwise(args, kwds).probability("sf", x)
 
     def logsf(self, x: ArrayLike, *args: Any, **kwds: Any) -> Values:
         """Return log P(X > x)."""
-        return self.bind(args, kwds).probability("logsf", x)
+        return self._pointwise(args, kwds).probability("logsf", x)
 
     def ppf(self, q: ArrayLike, *args: Any, **kwds: Any) -> Values:
         """Return the x with P(X <= x) = q."""
-        return self.bind(args, kwds).quantile("ppf", q)
+        return self._pointwise(args, kwds).quantile("ppf", q)
 
     def isf(self, q: ArrayLike, *args: Any, **kwds: Any) -> Values:
         """Return the x with P(X > x) = q."""
-        return self.bind(args, kwds).quantile("isf", q)
+        return self._pointwise(args, kwds).quantile("isf", q)
 
     def rvs(self, *args: Any, **kwds: Any) -> Values:
         """Return random draws; for a given `size` and `random_state` they are scipy's own."""
@@ -181,19 +183,19 @@ class DropIn(rv_continuous, Generic[Frozen]):
 
     def mean_below(self, x: ArrayLike, *args: Any, **kwds: Any) -> Values:
         """Return E[X | X <= x]."""
-        return self.bind(args, kwds, checked=True).tail_mean("mean_below", x)
+        return self._pointwise(args, kwds, checked=True).tail_mean("mean_below", x)
 
     def mean_above(self, x: ArrayLike, *args: Any, **kwds: Any) -> Values:
         """Return E[X | X > x]."""
-        return self.bind(args, kwds, checked=True).tail_mean("mean_above", x)
+        return self._pointwise(args, kwds, checked=True).tail_mean("mean_above", x)
 
     def value_at_risk(self, level: ArrayLike, *args: Any, **kwds: Any) -> Values:
         """Return the loss, -X, that is exceeded with probability 1 - level."""
-        return self.bind(args, kwds, checked=True).value_at_risk(level)
+        return self._pointwise(args, kwds, checked=True).value_at_risk(level)
 
     def expected_shortfall(self, level: ArrayLike, *args: Any, **kwds: Any) -> Values:
         """Return the mean loss, -X, beyond the value at risk."""
-        return self.bind(args, kwds, checked=True).both_risks(level)[1]
+        return self._pointwise(args, kwds, checked=True).var_and_es(level)[1]
 
     def cf(self, t: ArrayLike, *args: Any, **kwds: Any) -> Values:
         """Return the characteristic function E[exp(i t X)]."""
@@ -225,3 +227,10 @@ class SummableDropIn(DropIn[Frozen]):
     def horizon(self, t: ArrayLike, *args: Any, **kwds: Any) -> Frozen:
         """Return the frozen law of a sum of t independent copies, for any t > 0."""
         return self(*self._summed(checks.positive(t, "t"), *self._valid_parameters(args, kwds)))
+
+
+def var_and_es(
+    law: DropIn[Any], parameters: Sequence[Real], level: ArrayLike
+) -> tuple[Values, Values]:
+    """Return the value at risk and the expected shortfall, which are NaN for NaN parameters."""
+    return law._pointwise(parameters, {}).var_and_es(level)

@@ -8,8 +8,8 @@ from numpy.typing import ArrayLike
 
 from nigstats._types import Values
 from nigstats.distributions._scipy_private import parse, twin
-from nigstats.distributions.bound import Bound
 from nigstats.distributions.hosts import rv_continuous_frozen
+from nigstats.distributions.pointwise import Pointwise
 
 if TYPE_CHECKING:
     from nigstats.distributions.base import DropIn, SummableDropIn
@@ -27,52 +27,54 @@ class FrozenLaw(rv_continuous_frozen):
 
     def __repr__(self) -> str:
         values = parse(self.dist, self.args, self.kwds)
-        pairs = zip(self.dist.parameter_names, values, strict=True)
+        pairs = zip(self.dist._parameter_names, values, strict=True)
         listed = ", ".join(f"{name}={np.asarray(value)}" for name, value in pairs)
         return f"nigstats.{self.dist.name}({listed})"
 
     def __getstate__(self) -> dict[str, Any]:
-        return {name: value for name, value in vars(self).items() if not isinstance(value, Bound)}
+        return {
+            name: value for name, value in vars(self).items() if not isinstance(value, Pointwise)
+        }
 
     @cached_property
-    def _bound(self) -> Bound:
-        return self.dist.bind(self.args, self.kwds)
+    def _pointwise(self) -> Pointwise:
+        return self.dist._pointwise(self.args, self.kwds)
 
     @cached_property
-    def _checked(self) -> Bound:
-        return self.dist.bind(self.args, self.kwds, checked=True)
+    def _checked(self) -> Pointwise:
+        return self.dist._pointwise(self.args, self.kwds, checked=True)
 
     def pdf(self, x: ArrayLike) -> Values:
         """Return the density."""
-        return self._bound.density("pdf", x)
+        return self._pointwise.density("pdf", x)
 
     def logpdf(self, x: ArrayLike) -> Values:
         """Return the log of the density."""
-        return self._bound.density("logpdf", x)
+        return self._pointwise.density("logpdf", x)
 
     def cdf(self, x: ArrayLike) -> Values:
         """Return P(X <= x)."""
-        return self._bound.probability("cdf", x)
+        return self._pointwise.probability("cdf", x)
 
     def logcdf(self, x: ArrayLike) -> Values:
         """Return log P(X <= x)."""
-        return self._bound.probability("logcdf", x)
+        return self._pointwise.probability("logcdf", x)
 
     def sf(self, x: ArrayLike) -> Values:
         """Return P(X > x)."""
-        return self._bound.probability("sf", x)
+        return self._pointwise.probability("sf", x)
 
     def logsf(self, x: ArrayLike) -> Values:
         """Return log P(X > x)."""
-        return self._bound.probability("logsf", x)
+        return self._pointwise.probability("logsf", x)
 
     def ppf(self, q: ArrayLike) -> Values:
         """Return the x with P(X <= x) = q."""
-        return self._bound.quantile("ppf", q)
+        return self._pointwise.quantile("ppf", q)
 
     def isf(self, q: ArrayLike) -> Values:
         """Return the x with P(X > x) = q."""
-        return self._bound.quantile("isf", q)
+        return self._pointwise.quantile("isf", q)
 
     def mean_below(self, x: ArrayLike) -> Values:
         """Return E[X | X <= x]."""
@@ -88,7 +90,7 @@ class FrozenLaw(rv_continuous_frozen):
 
     def expected_shortfall(self, level: ArrayLike) -> Values:
         """Return the mean loss, -X, beyond the value at risk."""
-        return self._checked.both_risks(level)[1]
+        return self._checked.var_and_es(level)[1]
 
     def cf(self, t: ArrayLike) -> Values:
         """Return the characteristic function E[exp(i t X)]."""

@@ -26,7 +26,7 @@ PLAIN = FitKeywords({}, {}, by_moments=False, optimizer=None)
 
 def read(law: DropIn[Any], args: tuple[Any, ...], kwds: dict[str, Any]) -> FitKeywords:
     """Sort and check the arguments that follow the data."""
-    names, kwds = law.parameter_names, dict(kwds)
+    names, kwds = law._parameter_names, dict(kwds)
     if len(args) > law.numargs:
         raise TypeError("Too many input arguments: give guesses for loc and scale by keyword.")
     guesses = dict(zip(names, args, strict=False))

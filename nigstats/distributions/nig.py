@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
+from functools import cached_property
 from typing import Any
 
 import numpy as np
@@ -16,6 +17,7 @@ from nigstats.distributions import nig_fit
 from nigstats.distributions._scipy_private import ShapeInfo
 from nigstats.distributions.base import SummableDropIn
 from nigstats.distributions.frozen import FrozenSummable
+from nigstats.distributions.pointwise import Pointwise
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -36,6 +38,24 @@ class FrozenNIG(FrozenSummable):
         """The parameters alpha, beta, mu and delta."""
         (a, b), loc, scale = self._checked.shapes, self._checked.loc, self._checked.scale
         return Classical(alpha=a / scale, beta=b / scale, mu=loc, delta=scale)
+
+
+class NIGWithGaps(FrozenNIG):
+    """NIG laws that answer NaN where their parameters are NaN, and do not raise."""
+
+    def __init__(self, a: Real, b: Real, loc: Real, scale: Real) -> None:
+        super().__init__(norminvgauss, a, b, loc, scale)
+
+    @cached_property
+    def _checked(self) -> Pointwise:
+        return self._pointwise
+
+    def rvs(self, size: int | tuple[int, ...] | None = None, random_state: Any = None) -> Values:
+        """Return random draws."""
+        a, b, loc, scale = self.args
+        missing = np.isnan(scale)
+        shapes = np.where(missing, 1.0, a), np.where(missing, 0.0, b)
+        return loc + scale * self.dist.rvs(*shapes, size=size, random_state=random_state)
 
 
 # For each of scipy's methods: its kernel, and what that takes after x and the shape.
@@ -141,7 +161,7 @@ class NormalInverseGaussian(SummableDropIn[FrozenNIG]):
         """
         return nig_fit.fit(self, data, args, kwds)
 
-    def kernel(self, name: str, shapes: Sequence[Real]) -> Callable[[Real], Real]:
+    def _scalar_kernel(self, name: str, shapes: Sequence[Real]) -> Callable[[Real], Real]:
         """See `DropIn`."""
         (function, more), shape = _KERNELS[name], Shape.of(*shapes)
         return lambda x: function(x, shape, *more)

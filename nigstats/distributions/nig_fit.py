@@ -127,7 +127,7 @@ def fit(law: Any, data: Any, args: tuple[Any, ...], kwds: dict[str, Any]) -> tup
 def _optimized(law: Any, data: Any, best: tuple[Any, ...], request: keywords.FitKeywords) -> Any:
     """Let the caller's optimizer run, as it may impose bounds of its own."""
     a, b, loc, scale = (
-        dict(zip(law.parameter_names, best, strict=True)) | request.guesses
+        dict(zip(law._parameter_names, best, strict=True)) | request.guesses
     ).values()
     options: dict[str, Any] = {f"f{name}": value for name, value in request.fixed.items()}
     options |= {"method": "MM" if request.by_moments else "MLE", "optimizer": request.optimizer}

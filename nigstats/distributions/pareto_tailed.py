@@ -96,17 +96,6 @@ class ParetoTailed:
     lower: ParetoTail
     upper: ParetoTail
 
-    def moved(self, shift: ArrayLike, factor: ArrayLike) -> Self:
-        """Return the law of shift + factor * X, for a positive factor."""
-        (a, b, loc, scale), factor = self.body, np.asarray(factor)
-        lower, upper = (
-            ParetoTail(factor * start + shift, factor * spread, shape)
-            for start, spread, shape in (self.lower, self.upper)
-        )
-        return replace(
-            self, body=(a, b, factor * loc + shift, factor * scale), lower=lower, upper=upper
-        )
-
     @cached_property
     def _mirrored(self) -> Self:
         """The law of -X."""
@@ -243,10 +232,10 @@ class ParetoTailed:
         return self.moment(1)
 
     @cached_property
-    def _centred(self) -> tuple[Self, Real]:
+    def _centred(self) -> tuple["ParetoTailed", Real]:
         """The law of (X - mean) / unit, whose powers cannot overflow, and that unit."""
         unit = self.upper.start - self.lower.start
-        return self.moved(-self.mean() / unit, 1 / unit), unit
+        return moved(self, -self.mean() / unit, 1 / unit), unit
 
     def std(self) -> Values:
         """Return the standard deviation, which is infinite if a tail's shape reaches 1/2."""
@@ -350,6 +339,18 @@ class ParetoTailed:
     def expected_shortfall(self, level: ArrayLike) -> Values:
         """Return the mean loss, -X, beyond the value at risk."""
         return -self._mean_of_lowest(1 - checks.confidence(level))
+
+
+def moved(law: ParetoTailed, shift: ArrayLike, factor: ArrayLike) -> ParetoTailed:
+    """Return the law of shift + factor * X, for a positive factor."""
+    factor = np.asarray(factor)
+
+    def moved_tail(tail: ParetoTail) -> ParetoTail:
+        return ParetoTail(factor * tail.start + shift, factor * tail.scale, tail.shape)
+
+    a, b, loc, scale = law.body
+    body = (a, b, factor * loc + shift, factor * scale)
+    return ParetoTailed(body, law.share, moved_tail(law.lower), moved_tail(law.upper))
 
 
 def _over_shares(

@@ -13,9 +13,9 @@ from nigstats._batches import Workers
 from nigstats._report import indices
 from nigstats._report.tables import Grid, TableSummary, number
 from nigstats._types import Floats, Labelled
-from nigstats.distributions.nig import FrozenNIG, norminvgauss
-from nigstats.distributions.nig_with_gaps import NIGWithGaps
-from nigstats.distributions.pareto_tailed import ParetoTail, ParetoTailed
+from nigstats.distributions.base import var_and_es
+from nigstats.distributions.nig import FrozenNIG, NIGWithGaps, norminvgauss
+from nigstats.distributions.pareto_tailed import ParetoTail, ParetoTailed, moved
 from nigstats.risk import plots
 from nigstats.risk.engine.forecaster import TOO_FEW, Forecaster, TailsName, VolatilityName
 from nigstats.risk.engine.horizons import autocorrelations, check_horizons, growth
@@ -47,7 +47,7 @@ def _last_days(
     a, b, loc, spread = shocks.nig
     found = dict(zip(_NIG, (a, b, mean + scale * loc, scale * spread), strict=True))
     if forecaster.model != "nig":
-        law = shocks.pareto_tailed.moved(mean, scale)
+        law = moved(shocks.pareto_tailed, mean, scale)
         found |= dict(
             zip(["share", *_LOWER, *_UPPER], [law.share, *law.lower, *law.upper], strict=True)
         )
@@ -183,7 +183,7 @@ class Forecast:
         if isinstance(law, ParetoTailed):
             var, es = law.value_at_risk(level), law.expected_shortfall(level)
         else:  # one search for the quantile serves both
-            var, es = norminvgauss.bind(law.args, {}).both_risks(level)
+            var, es = var_and_es(norminvgauss, law.args, level)
         index = (
             indices.crossed(self._laws.index, cases, "series") if self._returns.is_panel else cases
         )

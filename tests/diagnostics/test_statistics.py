@@ -16,7 +16,7 @@ def test_statistics_are_scipys(rng, model):
     data = rng.gamma(3, size=200)
     results = model(data).fit()
     found, law = results.goodness_of_fit(9, 0, bins=8)["statistic"], results.dist
-    known = dict(zip(law.dist.parameter_names, law.args, strict=True))
+    known = dict(zip(law.dist._parameter_names, law.args, strict=True))
     anderson = stats.goodness_of_fit(law.dist, data, known_params=known, n_mc_samples=2)
     counts, _ = np.histogram(law.cdf(data), np.linspace(0, 1, 9))
     tests = [anderson, stats.cramervonmises(data, law.cdf), stats.kstest(data, law.cdf)]

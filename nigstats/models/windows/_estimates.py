@@ -12,6 +12,7 @@ from nigstats._estimation import mle, ties
 from nigstats._estimation.existence import Status
 from nigstats._estimation.sample import Data
 from nigstats._types import Floats, Indices
+from nigstats.distributions.base import var_and_es
 from nigstats.distributions.nig import norminvgauss
 from nigstats.models._family.linearization import MOMENTS
 
@@ -75,7 +76,7 @@ def risk(params: Floats, tied_share: Floats, cases: pd.MultiIndex) -> Floats:
     args = parameters.summed(
         horizon, *parameters.Law.from_classical(alpha, beta, mu, delta).scipy()
     )
-    return np.stack(norminvgauss.bind(args, {}).both_risks(level), axis=-1)
+    return np.stack(var_and_es(norminvgauss, args, level), axis=-1)
 
 
 @np.errstate(all="ignore")

@@ -9,6 +9,7 @@ from scipy import linalg
 from nigstats._core.joint import JointLaw
 from nigstats._core.parameters import Law
 from nigstats._types import Floats
+from nigstats.distributions.base import var_and_es
 from nigstats.distributions.nig import norminvgauss
 from nigstats.risk.book import total
 from nigstats.risk.book.amounts import listed
@@ -112,7 +113,7 @@ def _limit(exposures: Floats, weights: Floats) -> total.Limit:
 def _matching_shape(losses: Floats) -> tuple[float, float]:
     """Return zeta and the std of the symmetric law nearest to losses by (var or es, level)."""
     candidates = Law.from_shape(0.0, 1.0, _ZETAS[:, None], 0.0).scipy()
-    standard = np.stack(norminvgauss.bind(candidates, {}).both_risks(_LEVELS), axis=1)
+    standard = np.stack(var_and_es(norminvgauss, candidates, _LEVELS), axis=1)
     stds = losses[1, 0] / standard[:, 1, 0]
     misfits = abs(stds[:, None, None] * standard - losses).max(axis=(1, 2))
     best = np.argmin(misfits)

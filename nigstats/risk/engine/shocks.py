@@ -10,6 +10,7 @@ from nigstats._core.parameters import Law
 from nigstats._estimation import student
 from nigstats._estimation.sample import Data, Sample
 from nigstats._types import Floats, Indices
+from nigstats.distributions.base import var_and_es
 from nigstats.distributions.nig import norminvgauss
 from nigstats.distributions.normal import norm
 from nigstats.distributions.pareto_tailed import ParetoTail, ParetoTailed
@@ -108,13 +109,13 @@ def _nig_pareto(shocks: Shocks, levels: Floats) -> tuple[Floats, Floats]:
 
 
 def _nig(shocks: Shocks, levels: Floats) -> tuple[Floats, Floats]:
-    return norminvgauss.bind(shocks.nig, {}).both_risks(levels)
+    return var_and_es(norminvgauss, shocks.nig, levels)
 
 
 def _normal(shocks: Shocks, levels: Floats) -> tuple[Floats, Floats]:
     sample = Sample.of(Data(shocks.values))
     moments = sample.origin[:, 0], sample.unit
-    return norm.bind(moments, {}).both_risks(levels)
+    return var_and_es(norm, moments, levels)
 
 
 def _historical(shocks: Shocks, levels: Floats) -> tuple[Floats, Floats]:

@@ -16,10 +16,10 @@ _quiet = np.errstate(all="ignore")
 class Hooks(Protocol):
     """Functions of the standard law, by the names of scipy's methods."""
 
-    def hook(self, name: str) -> Callable[..., Real]:
+    def _hook(self, name: str) -> Callable[..., Real]:
         """Return the function of x and the shapes, for arrays of any size."""
 
-    def kernel(self, name: str, shapes: Sequence[Real]) -> Callable[[Real], Real]:
+    def _scalar_kernel(self, name: str, shapes: Sequence[Real]) -> Callable[[Real], Real]:
         """Return the function of a double or a block of them, for scalar shapes."""
 
 
@@ -41,7 +41,7 @@ def _points(x: ArrayLike) -> Real:
     return np.asarray(x) if np.iscomplexobj(x) else arrays.numeric(x, "x")
 
 
-class Bound:
+class Pointwise:
     """One Python number of a scalar law goes straight to the kernel; all else goes to the hook."""
 
     def __init__(self, law: Hooks, parameters: Sequence[Real]) -> None:
@@ -52,14 +52,14 @@ class Bound:
 
     def _kernel(self, name: str) -> Callable[[Real], Real]:
         if name not in self._kernels:
-            self._kernels[name] = self._law.kernel(name, self.shapes)
+            self._kernels[name] = self._law._scalar_kernel(name, self.shapes)
         return self._kernels[name]
 
     def standard(self, name: str, x: Real) -> Real:
         """Apply a function of the standard law."""
         if self._one_shape and type(x) is np.float64:
             return self._kernel(name)(x)
-        return self._law.hook(name)(x, *self.shapes)
+        return self._law._hook(name)(x, *self.shapes)
 
     def _standardised(self, x: ArrayLike) -> Real:
         if isinstance(x, float | int):
@@ -92,7 +92,7 @@ class Bound:
         return rescaled(self.standard("isf", checks.confidence(level)), -self.loc, -self.scale)
 
     @_quiet
-    def both_risks(self, level: ArrayLike) -> tuple[Values, Values]:
+    def var_and_es(self, level: ArrayLike) -> tuple[Values, Values]:
         """Return the value at risk and the expected shortfall, for the cost of one."""
         found = self.standard("isf", checks.confidence(level))
         beyond = self.standard("mean_below", found)
@@ -101,7 +101,7 @@ class Bound:
     def _density(self, name: str, x: Real, loc: Real, scale: Real, *shapes: Real) -> Real:
         standard = x - loc
         standard /= scale
-        found = self._law.hook(name)(standard, *shapes) if shapes else self._kernel(name)(standard)
+        found = self._law._hook(name)(standard, *shapes) if shapes else self._kernel(name)(standard)
         return found / scale if name == "pdf" else found - np.log(scale)
 
     @_quiet
