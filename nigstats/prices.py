@@ -1,17 +1,31 @@
 """Returns from prices."""
 
-from typing import Literal
+from collections.abc import Sequence
+from typing import Any, Literal, TypeAlias, get_args, overload
 
 import numpy as np
 import pandas as pd
-from numpy.typing import ArrayLike
+from numpy.typing import ArrayLike, NDArray
 
-from nigstats._data import arrays, checks, frames
+from nigstats._data import arrays, checks, frames, price_levels
 from nigstats._data.dates import in_time_order
-from nigstats._types import Labelled
+from nigstats._types import Floats, Labelled
+
+ReturnKind: TypeAlias = Literal["log", "simple"]
+
+# log1p keeps the digits of a move below this size, and the plain log those of a collapse.
+_SMALL_MOVE = 0.5
 
 
-def returns(prices: ArrayLike, kind: Literal["log", "simple"] = "log") -> Labelled:
+@overload
+def returns(prices: pd.DataFrame, kind: ReturnKind = "log") -> pd.DataFrame: ...
+@overload
+def returns(prices: pd.Series, kind: ReturnKind = "log") -> pd.Series: ...
+@overload
+def returns(prices: NDArray[Any] | Sequence[object], kind: ReturnKind = "log") -> Floats: ...
+@overload
+def returns(prices: ArrayLike, kind: ReturnKind = "log") -> Labelled: ...
+def returns(prices: ArrayLike | Sequence[object], kind: ReturnKind = "log") -> Labelled:
     """Return the returns from each price to the next, each dated by its later day.
 
     Parameters
@@ -35,61 +49,34 @@ def returns(prices: ArrayLike, kind: Literal["log", "simple"] = "log") -> Labell
     >>> ns.returns([100, 110, None, 99], kind="simple")
     array([ 0.1, -0.1])
     """
-    checks.option(kind, "kind", ("log", "simple"))
-    prices = arrays.from_polars(prices)
-    if isinstance(prices, pd.Series):
-        name = "prices" if prices.name is None else f"Column {prices.name!r} of prices"
-        frame = frames.time_series(prices, name).to_frame()
-        return _from_frame(frame, kind).iloc[:, 0].rename(prices.name)
-    if isinstance(prices, pd.DataFrame):
-        refuse_empty(prices, "prices")
-        return _from_frame(in_time_order(frames.numbers(prices, "prices")), kind)
-    array = arrays.floats(prices, "prices")
+    checks.option(kind, "kind", get_args(ReturnKind))
+    table = arrays.from_polars(prices)
+    if isinstance(table, pd.DataFrame):
+        frames.refuse_empty(table, "prices")
+        return _returns_by_column(in_time_order(frames.numbers(table, "prices")), kind)
+    if isinstance(table, pd.Series):
+        name = "prices" if table.name is None else f"Column {table.name!r} of prices"
+        frame = frames.time_series(table, name).to_frame()
+        series = _returns_by_column(frame, kind).iloc[:, 0]
+        series.name = table.name
+        return series
+    array = arrays.floats(table, "prices")
     if array.ndim not in (1, 2):
         raise ValueError(f"prices must have a row for each date, but has shape {array.shape}.")
-    result = _from_frame(pd.DataFrame(array), kind).to_numpy(copy=True)
-    return result if array.ndim == 2 else result[:, 0]
+    columns = _returns_by_column(pd.DataFrame(array), kind).to_numpy(copy=True)
+    return columns if array.ndim == 2 else columns[:, 0]
 
 
-def refuse_empty(table: pd.DataFrame, name: str) -> None:
-    """Raise if a table has no columns or no rows."""
-    if len(table) and table.columns.empty:
-        raise ValueError(
-            f"{name} has no columns, only row labels such as {table.index[0]!r}. Check the "
-            "separator; the manual has the calls for common exports, under 'Reading price "
-            "files'."
-        )
-    if table.empty:
-        raise ValueError(f"{name} is empty. Check the filter or the date range that made it.")
-
-
-def refuse_impossible(prices: pd.DataFrame, *, name_column: bool) -> None:
-    """Raise if a price is infinite, zero or negative."""
-    values = prices.to_numpy()
-    arrays.refuse_infinite(values, "prices")
-    if (bad := values <= 0).any():
-        row, column = np.argwhere(bad)[0]
-        where = f" in column {prices.columns[column]!r}" if name_column else ""
-        raise ValueError(
-            f"Prices must be positive, but the one at {prices.index[row]}{where} is "
-            f"{values[row, column]:g}. If it marks a gap, use prices.where(prices > 0); if these "
-            "are returns already, use them as they are, or in Portfolio.from_returns. A price "
-            "that truly fell below zero has no return; model prices.diff() instead."
-        )
-
-
-def _from_frame(prices: pd.DataFrame, kind: str) -> pd.DataFrame:
-    refuse_impossible(prices, name_column=prices.shape[1] > 1)
+def _returns_by_column(prices: pd.DataFrame, kind: ReturnKind) -> pd.DataFrame:
+    price_levels.refuse_impossible(prices, name_column=prices.shape[1] > 1)
     old = prices.ffill().to_numpy()[:-1]
     new = prices.to_numpy()[1:]
-    change = (new - old) / old
+    moves = (new - old) / old
     if kind == "log":
-        # log1p keeps the digits of a small move, and the plain log those of a collapse.
-        small = abs(change) < 0.5
-        change = np.log1p(change, out=np.log(new / old), where=small)
-    result = pd.DataFrame(change, prices.index[1:], prices.columns).dropna(how="all")
-    if result.empty:
+        moves = np.log1p(moves, out=np.log(new / old), where=abs(moves) < _SMALL_MOVE)
+    table = pd.DataFrame(moves, prices.index[1:], prices.columns).dropna(how="all")
+    if table.empty:
         raise ValueError(
             "prices is empty, or has one price only; a return needs two, in one column."
         )
-    return result
+    return table

@@ -13,26 +13,16 @@ def time_series(values: ArrayLike, name: str) -> pd.Series:
     """Return one column as doubles, oldest first; gaps stay as NaN."""
     values = arrays.from_polars(values)
     if isinstance(values, pd.DataFrame):
-        table(values, name)  # names any column that is not data
-    numbers = arrays.column(values, name)
+        _columns_as_floats(values, name)  # for its errors, which name the column
+    vector = arrays.column(values, name)
     if not isinstance(values, pd.Series | pd.DataFrame):
-        return pd.Series(numbers)
+        return pd.Series(vector)
     label = values.name if isinstance(values, pd.Series) else values.columns[0]
-    return in_time_order(pd.Series(numbers, index=values.index, name=label))
-
-
-def table(frame: pd.DataFrame, name: str) -> Floats:
-    """Return a frame's columns as doubles, or name the one that is not data."""
-    refuse_date_columns(frame, name)
-    if all(isinstance(kind, np.dtype) and kind.kind == "f" for kind in set(frame.dtypes)):
-        return frame.to_numpy(float)
-    return np.column_stack(
-        [arrays.floats(v, f"Column {label!r} of {name}") for label, v in frame.items()]
-    )
+    return in_time_order(pd.Series(vector, index=values.index, name=label))
 
 
 def numbers(values: ArrayLike, name: str) -> pd.DataFrame:
-    """Return a table of doubles with its labels, in the order given."""
+    """Return a table of doubles with its labels, and its rows in the order given."""
     values = arrays.from_polars(values)
     if np.ndim(values) != 2 or not np.size(values):
         raise ValueError(
@@ -41,13 +31,42 @@ def numbers(values: ArrayLike, name: str) -> pd.DataFrame:
         )
     if not isinstance(values, pd.DataFrame):
         return pd.DataFrame(arrays.floats(values, name))
-    return pd.DataFrame(table(values, name), values.index, values.columns, copy=False)
+    return pd.DataFrame(_columns_as_floats(values, name), values.index, values.columns, copy=False)
 
 
 def panel(values: ArrayLike, name: str) -> pd.DataFrame:
-    """Return `numbers` oldest first, for columns that each have a name of their own."""
+    """Return a table of doubles, oldest first, in which no two columns have one label."""
     frame = numbers(values, name)
     if frame.columns.has_duplicates:
-        twice = frame.columns[frame.columns.duplicated()][0]
-        raise ValueError(f"{name} has two columns called {twice!r}. Rename or drop one.")
+        repeated = frame.columns[frame.columns.duplicated()][0]
+        raise ValueError(f"{name} has two columns called {repeated!r}. Rename or drop one.")
     return in_time_order(frame)
+
+
+def dated_table(frame: pd.DataFrame, name: str) -> pd.DataFrame:
+    """Return a table oldest first, without reading its columns, of which some may go unused."""
+    refuse_empty(frame, name)
+    refuse_date_columns(frame, name)
+    return in_time_order(frame)
+
+
+def refuse_empty(frame: pd.DataFrame, name: str) -> None:
+    """Raise if a table has no columns or no rows."""
+    if len(frame) and frame.columns.empty:
+        raise ValueError(
+            f"{name} has no columns, only row labels such as {frame.index[0]!r}. Check the "
+            "separator; the manual has the calls for common exports, under 'Reading price "
+            "files'."
+        )
+    if frame.empty:
+        raise ValueError(f"{name} is empty. Check the filter or the date range that made it.")
+
+
+def _columns_as_floats(frame: pd.DataFrame, name: str) -> Floats:
+    """Return a frame's values as doubles, or name the column that is not data."""
+    refuse_date_columns(frame, name)
+    if all(isinstance(dtype, np.dtype) and dtype.kind == "f" for dtype in set(frame.dtypes)):
+        return frame.to_numpy(float)
+    return np.column_stack(
+        [arrays.floats(column, f"Column {label!r} of {name}") for label, column in frame.items()]
+    )

@@ -12,9 +12,7 @@ import numpy as np
 import pandas as pd
 from numpy.typing import ArrayLike
 
-from nigstats import prices
 from nigstats._data import arrays, frames, price_levels
-from nigstats._data.dates import in_time_order, refuse_date_columns
 from nigstats._types import Floats, Indices
 from nigstats.risk.book import calendar
 from nigstats.risk.book.amounts import listed
@@ -41,9 +39,7 @@ class Market(ABC):
                     f"DataFrame; got a {type(given).__name__} of shape {np.shape(given)}."
                 )
             given = frames.numbers(given, self.name)
-        prices.refuse_empty(given, self.name)
-        refuse_date_columns(given, self.name)
-        self.table = in_time_order(given).copy()
+        self.table = frames.dated_table(given, self.name).copy()
 
     def paths(self, assets: pd.Index) -> Floats:
         """Return a column for each asset, or raise if one is absent or unsound."""
@@ -134,7 +130,7 @@ class Prices(Market):
         return np.expm1(steps)
 
     def _check(self, columns: pd.DataFrame) -> None:
-        prices.refuse_impossible(columns, name_column=True)
+        price_levels.refuse_impossible(columns, name_column=True)
 
     def _paths(self, columns: pd.DataFrame) -> Floats:
         values = columns.to_numpy()
