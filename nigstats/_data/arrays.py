@@ -1,20 +1,22 @@
 """Turn whatever holds a user's numbers into an array of doubles, or say why that fails."""
 
-from typing import Any
+from typing import Any, TypeGuard
 
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
 from nigstats._types import Floats
 
+# What an array holds instead of real numbers, and the remedy, by the kind of its dtype.
 _NOT_NUMBERS = {
     "M": "dates, not numbers. Move them to the index, as with frame.set_index('Date')",
     "m": "time spans, not numbers. Give them a unit, as with series.dt.total_seconds()",
     "c": "complex numbers. Pass their real parts",
 }
+_REAL_KINDS = "fiub"  # floats, signed and unsigned integers, and booleans
 
 
-def is_masked(values: object) -> bool:
+def is_masked(values: object) -> TypeGuard[np.ma.MaskedArray]:
     """Tell a masked array; NumPy's own test is slow on pandas and mistakes its nullable arrays."""
     return isinstance(values, np.ma.MaskedArray)
 
@@ -31,63 +33,47 @@ def from_polars(values: Any) -> Any:
     return pd.Series(values.to_numpy(), name=values.name or None)
 
 
-def _array(values: Any) -> NDArray[Any]:
-    if type(values) is np.ndarray:
-        return values
-    values = from_polars(values)
-    return (
-        values.to_numpy() if hasattr(values, "iloc") else np.asarray(values)
-    )  # the first is faster
-
-
 def numeric(values: ArrayLike, name: str) -> NDArray[Any]:
     """Return an array of real numbers of any width, with NaN for masked and missing entries."""
-    array = _array(values)
-    if array.dtype.kind in _NOT_NUMBERS:
-        raise ValueError(f"{name} holds {_NOT_NUMBERS[array.dtype.kind]}.")
-    if array.dtype.kind not in "fiub":
+    array = _as_array(values)
+    kind = array.dtype.kind
+    if kind in _NOT_NUMBERS:
+        raise ValueError(f"{name} holds {_NOT_NUMBERS[kind]}.")
+    if kind not in _REAL_KINDS:
         array = _from_objects(array.astype(object), name)
     if is_masked(values):
-        return np.where(np.ma.getmaskarray(np.ma.asarray(values)), np.nan, array)
+        return np.where(np.ma.getmaskarray(values), np.nan, array)
     return array
 
 
-def _from_objects(array: NDArray[Any], name: str) -> Floats:
-    import pandas as pd  # noqa: PLC0415 - only this rare path is worth its import time
-
-    texts = [value for value in array.flat if isinstance(value, str | bytes)]
-    if texts:
-        odd = pd.to_numeric(pd.Series(texts), errors="coerce").isna().argmax()
-        raise ValueError(
-            f"{name} holds text, such as {texts[odd]!r}, where numbers are needed. Tell "
-            "pd.read_csv how the file writes its numbers and where its data begin; the manual "
-            "has the calls for common exports, under 'Reading price files'."
-        )
-    try:
-        return np.where(pd.isna(array), np.nan, array).astype(float)
-    except (TypeError, ValueError) as error:
-        raise ValueError(f"{name} must hold numbers only, as a list or an array: {error}") from None
-
-
 def floats(values: ArrayLike, name: str) -> Floats:
-    """Return `numeric` in double precision."""
+    """Return an array of doubles, with NaN for masked and missing entries."""
     return numeric(values, name).astype(float, copy=False)
 
 
 def column(values: ArrayLike, name: str) -> Floats:
     """Return one non-empty series as a vector, which may hold NaN but no infinity."""
-    whole = values if is_masked(values) else _array(values)
-    shape = np.shape(whole)
-    if len(shape) > 2 or (len(shape) == 2 and shape[1] != 1):
+    array = values if is_masked(values) else _as_array(values)
+    if array.shape[1:] not in ((), (1,)):
         raise ValueError(
-            f"{name} must be one column, but has shape {shape}. Select a column, or use "
+            f"{name} must be one column, but has shape {array.shape}. Select a column, or use "
             "nigstats.fit_columns to fit each."
         )
-    array = floats(whole, name).reshape(-1)
-    if not array.size:
+    vector = floats(array, name).reshape(-1)
+    if not vector.size:
         raise ValueError(f"{name} is empty. Check the filter or the date range that made it.")
-    refuse_infinite(array, name)
-    return array
+    refuse_infinite(vector, name)
+    return vector
+
+
+def observations(values: ArrayLike, name: str = "data") -> Floats:
+    """Return one sample as a finite vector; masked entries are left out."""
+    sample = column(values, name)
+    if is_masked(values):
+        unmasked = sample[~np.ma.getmaskarray(values).ravel()]
+        sample = column(unmasked, name)  # which refuses it if nothing is left
+    refuse_missing(sample, name, "Drop them first, as with .dropna()")
+    return sample
 
 
 def refuse_infinite(array: Floats, name: str) -> None:
@@ -105,10 +91,29 @@ def refuse_missing(array: Floats, name: str, remedy: str) -> None:
         raise ValueError(f"{name} holds non-finite values: {count} missing (NaN). {remedy}.")
 
 
-def observations(values: ArrayLike, name: str = "data") -> Floats:
-    """Return one sample as a finite vector; masked entries are left out."""
-    array = column(values, name)
-    if is_masked(values):
-        array = column(array[~np.ma.getmaskarray(np.ma.asarray(values)).ravel()], name)
-    refuse_missing(array, name, "Drop them first, as with .dropna()")
-    return array
+def _as_array(values: ArrayLike) -> NDArray[Any]:
+    if type(values) is np.ndarray:
+        return values
+    container = from_polars(values)
+    if hasattr(container, "iloc"):  # pandas converts itself faster than NumPy does it
+        return container.to_numpy()
+    return np.asarray(container)
+
+
+def _from_objects(array: NDArray[np.object_], name: str) -> Floats:
+    import pandas as pd  # noqa: PLC0415 - only this rare path is worth its import time
+
+    texts = [value for value in array.flat if isinstance(value, str | bytes)]
+    if texts:
+        # Text that reads as no number at all, if there is any, best shows what is wrong.
+        is_unreadable = pd.to_numeric(pd.Series(texts), errors="coerce").isna()
+        example = texts[is_unreadable.argmax()]
+        raise ValueError(
+            f"{name} holds text, such as {example!r}, where numbers are needed. Tell "
+            "pd.read_csv how the file writes its numbers and where its data begin; the manual "
+            "has the calls for common exports, under 'Reading price files'."
+        )
+    try:
+        return np.where(pd.isna(array), np.nan, array).astype(float)
+    except (TypeError, ValueError) as error:
+        raise ValueError(f"{name} must hold numbers only, as a list or an array: {error}") from None

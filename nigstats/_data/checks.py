@@ -1,8 +1,11 @@
-"""Checks of what users pass in, shared by every public entry point."""
+"""Checks of single arguments. Each raises a ValueError, or returns the value to compute with.
+
+A number comes back as a NumPy scalar, and an array as an array.
+"""
 
 import operator
 from collections.abc import Collection
-from typing import Any
+from typing import Any, TypeVar
 
 import numpy as np
 from numpy.typing import ArrayLike
@@ -11,19 +14,24 @@ from nigstats._core.blocks import anywhere
 from nigstats._data.arrays import floats
 from nigstats._types import Floats
 
+_Option = TypeVar("_Option")
 
-def require(condition: Any, rule: str, /, **values: Any) -> None:
+
+def require(condition: ArrayLike, rule: str, /, **values: ArrayLike) -> None:
     """Raise unless a condition holds everywhere, quoting the first values that break it."""
     broken = np.logical_not(condition)
     if anywhere(broken):
         first = np.argmax(broken)
-        got = (f"{n}={np.broadcast_to(v, broken.shape).flat[first]:g}" for n, v in values.items())
-        raise ValueError(f"{rule}; got {', '.join(got)}.")
+        quoted = (
+            f"{name}={np.broadcast_to(value, broken.shape).flat[first]:g}"
+            for name, value in values.items()
+        )
+        raise ValueError(f"{rule}; got {', '.join(quoted)}.")
 
 
 def finite(value: ArrayLike, name: str) -> Any:
     """Return a finite number or array."""
-    number = floats(value, name)[()]
+    number = floats(value, name)[()]  # [()] turns an array without axes into a scalar
     require(np.isfinite(number), f"{name} must be finite", **{name: number})
     return number
 
@@ -37,7 +45,7 @@ def positive(value: ArrayLike, name: str) -> Any:
 
 def confidence(value: ArrayLike, name: str = "level") -> Any:
     """Return a confidence level, refusing a tail probability or a percentage in its place."""
-    if isinstance(value, float) and 0.5 <= value < 1:
+    if isinstance(value, float) and 0.5 <= value < 1:  # the usual case, without any array
         return np.float64(value)
     level = floats(value, name)[()]
     rule = f"{name} must be a confidence level from 0.5 to below 1, such as 0.99 for the worst 1%"
@@ -47,10 +55,10 @@ def confidence(value: ArrayLike, name: str = "level") -> Any:
 
 def outside_share(confidence: ArrayLike) -> Floats:
     """Return the probability on each side of a central interval that holds `confidence`."""
-    mass = floats(confidence, "confidence")
-    rule = "confidence must be between 0 and 1 inclusive"
-    require(~((mass < 0) | (mass > 1)), rule, confidence=mass)
-    return (1 - mass) / 2
+    inside = floats(confidence, "confidence")
+    is_out_of_range = (inside < 0) | (inside > 1)  # NaN passes, as in scipy
+    require(~is_out_of_range, "confidence must be between 0 and 1 inclusive", confidence=inside)
+    return (1 - inside) / 2
 
 
 def significance(alpha: float) -> float:
@@ -60,15 +68,16 @@ def significance(alpha: float) -> float:
 
 
 def count(value: Any, name: str, least: int = 1, most: float = np.inf) -> int:
-    """Return a whole number."""
-    if isinstance(value, bool) or not hasattr(value, "__index__") or not least <= value <= most:
+    """Return a whole number from `least` to `most`."""
+    is_integer = hasattr(value, "__index__") and not isinstance(value, bool)
+    if not (is_integer and least <= value <= most):
         span = f"of at least {least}" if most == np.inf else f"from {least} to {most:,}"
         raise ValueError(f"{name} must be an integer {span}; got {value!r}.")
     return operator.index(value)
 
 
-def option(value: Any, name: str, choices: Collection[Any]) -> Any:
-    """Return one of the choices."""
-    if value not in list(choices):
+def option(value: _Option, name: str, choices: Collection[object]) -> _Option:
+    """Return a value that is one of the choices."""
+    if value not in list(choices):  # a dict would raise TypeError for an unhashable value
         raise ValueError(f"{name} must be one of {', '.join(map(repr, choices))}; got {value!r}.")
     return value
