@@ -15,15 +15,7 @@ def results(table):
     return ns.NIGModel(table.y, table[COLUMNS]).fit()
 
 
-def test_cov_params_takes_its_arguments(results):
-    whole = results.cov_params()
-    assert results.cov_params(column=1) == pytest.approx(whole.loc["x", "x"], rel=1e-13)
-    assert_allclose(results.cov_params(np.eye(6)[:2]), whole.iloc[:2, :2])
-    assert_allclose(results.cov_params(column=[1, 2]), whole.iloc[1:3, 1:3])
-    assert results.cov_params(scale=2).equals(2 * whole)
-
-
-def test_use_t_can_be_set(results):
+def test_setting_use_t_is_like_fitting_with_it(results):
     results.use_t = True
     again = results.model.fit(use_t=True)
     assert results.pvalues.equals(again.pvalues)

@@ -9,6 +9,7 @@ from concurrent.futures import ThreadPoolExecutor
 
 import numpy as np
 import pytest
+import statsmodels.api as sm
 from numpy.testing import assert_allclose, assert_array_equal
 from scipy import stats
 from statsmodels.iolib.summary2 import summary_col
@@ -22,7 +23,13 @@ KINDS = {
     "regression": lambda t: ns.NIGModel.from_formula("y ~ x + z", t).fit(),
     "short regression": lambda t: ns.NIGModel.from_formula("y ~ x + z", t[300:400]).fit(),
     "constrained": lambda t: ns.NIGModel.from_formula("y ~ x + z", t).fit_constrained("beta = 0"),
+    "restricted": lambda t: ns.NIGModel.from_formula("y ~ x + g + z", t).fit_constrained(
+        "x + z = 1.5"
+    ),
+    "weights": lambda t: ns.NIGModel(t.x, freq_weights=t.w).fit(),
+    "scale and skew": lambda t: ns.NIGModel.from_formula("y ~ x", t, scale="~ g", skew="~ w").fit(),
     "scale": lambda t: ns.NIGModel.from_formula("y ~ x", t, scale="~ g").fit(),
+    "normal": lambda t: ns.NormalModel(t.y).fit(),
     "clusters": lambda t: ns.NormalModel(t.y, t[["const", "x"]]).fit(
         cov_type="cluster", cov_kwds=GROUPS, use_t=True
     ),
@@ -30,17 +37,33 @@ KINDS = {
         cov_type="nonrobust", use_t=True
     ),
     "exponential": lambda t: ns.ExponentialModel(abs(t.y)).fit(),
+    "exponential, rate": lambda t: ns.ExponentialModel(abs(t.y), convention="rate").fit(),
     "joint": lambda t: ns.MultivariateNIGModel(t[["y", "x"]]).fit(),
     "joint, Hessian": lambda t: ns.MultivariateNIGModel(t[["y", "x"]]).fit(cov_type="nonrobust"),
     "joint, jackknife": lambda t: ns.MultivariateNIGModel(t[["y", "x"]]).fit(cov_type="jackknife"),
     "joint, symmetric": lambda t: ns.MultivariateNIGModel(t[["y", "x"]]).fit(symmetric=True),
 }
-POSITIVE = "alpha|delta|kappa|sigma|^scale$|zeta|y, y|x, x"
+# These are also tested as they come back from a file, with their data and without.
+SAVED_KINDS = ["scale and skew", "restricted", "joint, symmetric"]
+CASES = [
+    *(pytest.param((kind, "fresh"), id=kind) for kind in KINDS),
+    *(
+        pytest.param((kind, state), id=f"{kind}, {state}")
+        for kind in SAVED_KINDS
+        for state in ("loaded", "loaded without data")
+    ),
+]
+POSITIVE = "alpha|delta|kappa|sigma|^scale$|^rate$|zeta|y, y|x, x"
 
 
-@pytest.fixture(params=KINDS)
-def results(request, table):
-    return KINDS[request.param](table)
+@pytest.fixture(params=CASES)
+def results(request, table, tmp_path):
+    kind, state = request.param
+    fresh = KINDS[kind](table)
+    if state == "fresh":
+        return fresh
+    fresh.save(tmp_path / "fit.pickle", remove_data=state == "loaded without data")
+    return sm.load(tmp_path / "fit.pickle")
 
 
 def free_rows(results, most=3):
@@ -54,7 +77,6 @@ def test_errors_tests_and_intervals_agree(results):
     assert covariance.columns.equals(names)
     assert_allclose(results.bse.fillna(0) ** 2, np.diag(covariance))
     assert_allclose(np.ravel(tests.sd), results.bse)
-    assert_allclose(results.aic, 2 * results.bse.count() - 2 * results.llf)
 
     positive = names.str.contains(POSITIVE)
     assert results.pvalues[positive].isna().all()
@@ -63,8 +85,52 @@ def test_errors_tests_and_intervals_agree(results):
     assert_allclose(tests.conf_int(0.1)[~positive], results.conf_int(0.1)[~positive])
     terms = results.wald_test_terms().table["pvalue"]
     assert_allclose(terms, results.pvalues[terms.index], rtol=1e-6)
+
+
+def test_summary_col_gives_no_stars_to_a_positive_parameter(results, request):
+    if request.node.callspec.id == "joint, symmetric, loaded without data":
+        reason = "a joint model loses its endog_names with its data"
+        request.applymarker(pytest.mark.xfail(raises=AttributeError, reason=reason, strict=True))
+    names = results.params.index
     table = summary_col([results], stars=True).tables[0]
-    assert not any("*" in table.loc[name].item() for name in names[positive])
+    assert not any("*" in table.loc[name].item() for name in names[names.str.contains(POSITIVE)])
+
+
+def test_the_information_criteria_count_the_free_parameters(results, request):
+    n_free = results.bse.count()
+    if "restricted" in request.node.callspec.id:
+        n_free -= 1  # x and z both have errors, but their sum is held
+    is_joint = isinstance(results.model, ns.MultivariateNIGModel)
+    n_values = 2 * results.nobs if is_joint else results.nobs
+    assert results.df_resid == n_values - n_free
+    assert_allclose(results.aic, 2 * n_free - 2 * results.llf)
+    assert_allclose(results.bic, np.log(results.nobs) * n_free - 2 * results.llf)
+
+
+@pytest.mark.parametrize("kind", KINDS)
+def test_the_log_likelihood_is_the_models_at_the_estimates(table, kind):
+    results = KINDS[kind](table)
+    assert_allclose(results.model.loglike(results.params), results.llf, rtol=1e-12)
+    assert_allclose(results.model.loglikeobs(results.params).sum(), results.llf, rtol=1e-12)
+
+
+def test_cov_params_takes_statsmodels_arguments(results):
+    whole = results.cov_params()
+    matrix = whole.to_numpy()
+    rows = free_rows(results)
+    sums = rows.cumsum(axis=0)
+    columns = rows.argmax(axis=1)
+    assert_allclose(results.cov_params(column=columns[-1]), matrix[columns[-1], columns[-1]])
+    assert_allclose(results.cov_params(column=columns), matrix[np.ix_(columns, columns)])
+    assert_allclose(results.cov_params(rows[-1]), rows[-1] @ matrix @ rows[-1])
+    assert_allclose(results.cov_params(rows), rows @ matrix @ rows.T)
+    assert_allclose(results.cov_params(rows, other=sums[:1]), rows @ matrix @ sums[:1].T)
+    assert_allclose(results.cov_params(rows, cov_p=3 * matrix), 3 * rows @ matrix @ rows.T)
+    assert results.cov_params(scale=2).equals(2 * whole)
+    with pytest.raises(ValueError, match="column goes without"):
+        results.cov_params(rows, column=0)
+    with pytest.raises(ValueError, match="other goes with"):
+        results.cov_params(other=rows)
 
 
 def test_wald_tests_take_statsmodels_arguments(results):
@@ -97,11 +163,54 @@ def test_the_delta_method_has_the_fits_errors_and_freedom(results):
     assert str(delta.summary()) == str(results.t_test(rows).summary())
 
 
+def test_the_delta_method_differentiates_a_function_of_labelled_parameters(results):
+    name = results.bse.last_valid_index()
+    estimate = results.params[name]
+    cube = results.get_nlfun(lambda params: params[name] ** 3)
+    assert_allclose(cube.predicted(), estimate**3)
+    assert_allclose(cube.se_vectorized(), 3 * estimate**2 * results.bse[name], rtol=1e-6)
+
+
 def test_use_t_can_be_set(results):
+    rows = free_rows(results)
+    tested = results.tvalues.notna()
     results.use_t = False
     assert_allclose(results.pvalues, 2 * stats.norm.sf(abs(results.tvalues)))
+    bounds = stats.norm.interval(0.9, results.params[tested], results.bse[tested])
+    assert_allclose(results.conf_int(0.1)[tested].T, bounds)
+    assert results.wald_test(rows).distribution == "chi2"
+    assert results.wald_test_terms().distribution == "chi2"
+    by_argument = results.t_test(rows, use_t=True)
+
     results.use_t = True
-    assert results.t_test(free_rows(results)).df_denom == results.df_resid_inference
+    assert results.t_test(rows).df_denom == results.df_resid_inference
+    assert_array_equal(results.t_test(rows).pvalue, by_argument.pvalue)
+    assert results.t_test(rows, use_t=False).distribution == "norm"
+    assert results.wald_test(rows).distribution == "F"
+    assert results.wald_test_terms().distribution == "F"
+    assert (results.conf_int(0.1).loc[tested, 1] > bounds[1]).all()
+
+
+@pytest.mark.parametrize("use_t", [False, True])
+def test_every_test_of_one_restriction_has_the_same_p_value(results, use_t):
+    row = free_rows(results)[0]
+    value = row @ (results.params + 2 * results.bse.fillna(0))
+    expected = results.t_test((row, value), use_t=use_t).pvalue
+    assert 0.04 < expected < 0.09
+    assert_allclose(results.wald_test((row, value), use_f=use_t).pvalue, expected)
+    results.use_t = use_t
+    assert_allclose(results.wald_test((row, value)).pvalue, expected)
+    delta = results.get_nlfun(lambda params: row @ params)
+    assert_allclose(delta.wald_test(value)[1], expected, rtol=1e-5)
+    ends = results.t_test(row).conf_int(alpha=float(expected))
+    assert_allclose(ends[0, 1], value)
+
+
+def test_a_summary_has_its_title_and_likelihood_in_every_format(results):
+    summary = results.summary(title="Some title")
+    for text in (summary.as_text(), summary.as_html(), summary.as_latex(), summary.as_csv()):
+        assert "Some title" in text
+        assert f"{results.llf:.3f}" in text
 
 
 def test_a_held_parameter_has_no_test(table):
