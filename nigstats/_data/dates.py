@@ -6,7 +6,7 @@ can do without it, so `dates_of` never raises: it finds dates only where there i
 
 import datetime
 import re
-from typing import TypeVar
+from typing import Any, TypeVar
 
 import numpy as np
 import pandas as pd
@@ -185,8 +185,8 @@ def period_name(index: pd.Index) -> str:
         dates = pd.to_datetime(dates.astype(int).astype(str), format="%Y%m%d", errors="coerce")
     if not isinstance(dates, pd.DatetimeIndex | pd.TimedeltaIndex) or len(dates) < 2:
         return "period"
-    spacings: pd.TimedeltaIndex = abs(dates[1:] - dates[:-1])  # type: ignore[arg-type]
-    hours = spacings.median() / pd.Timedelta(hours=1)
+    spacings: Any = dates[1:] - dates[:-1]  # the stubs lack a TimedeltaIndex's abs and median
+    hours = abs(spacings).median() / pd.Timedelta(hours=1)
     for name, (least, most) in _PERIOD_HOURS.items():
         if least <= hours <= most:
             return name

@@ -1,1 +1,5 @@
-"""Many NIG fits at once: over the windows of a series, or the columns of a panel."""
+"""Many NIG fits at once: `rolling` over the windows of a series, and `panel` over columns.
+
+Both hand batches of samples to `_estimates` for the fits, and to `_errors` for the standard
+errors. `_plots` draws the rolling fits.
+"""

@@ -1,27 +1,33 @@
 """NIG fits over rolling or expanding windows."""
 
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from functools import cached_property, partial
-from typing import TYPE_CHECKING, Literal
+from typing import TYPE_CHECKING, Literal, NamedTuple, TypeAlias, get_args
 
 import numpy as np
 import pandas as pd
+from numpy.lib.stride_tricks import sliding_window_view
 from numpy.typing import ArrayLike
 
 from nigstats import _batches
 from nigstats._batches import Workers
 from nigstats._data import arrays, checks, frames, price_levels
 from nigstats._report import indices
-from nigstats._types import Floats
+from nigstats._types import Floats, Indices, Mask
 from nigstats.models._covariance.request import checked_kind
 from nigstats.models._covariance.widening import DEFAULT_BLOCKS
 from nigstats.models._family.reference import Reference, intervals, root_intervals
 from nigstats.models.windows import _errors, _estimates, _plots
 from nigstats.models.windows._errors import Errors
-from nigstats.models.windows._estimates import FitTable, Windows
+from nigstats.models.windows._estimates import BatchCovType, BatchEstimates
 
 if TYPE_CHECKING:
     from matplotlib.figure import Figure
+
+MissingRule: TypeAlias = Literal["drop", "skip", "raise"]
+
+_SHORTEST_WINDOW = 4  # a value for each parameter
 
 
 @dataclass(frozen=True, repr=False)
@@ -54,12 +60,14 @@ class RollingNIGResults:
     reason: pd.Series
     tied_share: pd.Series
     piled_share: pd.Series
+    # What the standard errors need, since they are computed only when they are used.
     _values: Floats
     _window: int
-    _named_kind: str | None
+    _named_kind: str | None  # the `cov_type` that was asked for
 
     def __repr__(self) -> str:
-        fitted, edge = self.llf.count(), self.boundary.count()
+        fitted = self.llf.count()
+        edge = self.boundary.count()
         return f"<RollingNIGResults: {len(self.llf)} rows, {fitted} fitted, {edge} on the edge>"
 
     @property
@@ -70,13 +78,11 @@ class RollingNIGResults:
     def _errors(self) -> Errors:
         params = self.params.to_numpy()
         has_errors = self.llf.notna() & self.boundary.isna()
-        chunks = _batches.chunked(np.flatnonzero(has_errors) + 1, self._window)
-        windows = _estimates.windows(self._values, chunks, self._window)
+        chunks = _batches.chunked(np.flatnonzero(has_errors), self._window)
+        stretches = _stretches(self._values, chunks, self._window)
         errors = Errors.blank(len(params))
-        for ends, chunk in zip(chunks, windows, strict=True):
-            errors.put(
-                ends - 1, _errors.measure(chunk.matrix(), params[ends - 1], self._named_kind)
-            )
+        for rows, stretch in zip(chunks, stretches, strict=True):
+            errors.put(rows, _errors.measure(stretch.windows(), params[rows], self._named_kind))
         return errors
 
     @property
@@ -87,16 +93,19 @@ class RollingNIGResults:
     @property
     def cov_type(self) -> pd.Series:
         """The kind of each window's standard errors, or None if it has none."""
-        return pd.Series(self._errors.cov_type, self.params.index, object, "cov_type", copy=True)
+        kinds = self._errors.cov_type
+        return pd.Series(kinds, self.params.index, dtype=object, name="cov_type", copy=True)
 
     def conf_int(self, alpha: float = 0.05) -> pd.DataFrame:
         """Return 1 - alpha intervals, with columns (parameter, "lower" or "upper")."""
         bse, cov_type = self._errors
-        by_blocks = Reference(DEFAULT_BLOCKS - 1).critical(alpha)
-        critical = np.where(cov_type == "blocks", by_blocks, Reference().critical(alpha))
-        params, reach = self.params.to_numpy(), critical[:, None] * bse
-        bounds = intervals(params, reach, self.params.columns == "delta")
-        bounds[:, 0] = root_intervals(params[:, 0], reach[:, 0])  # alpha's
+        student = Reference(DEFAULT_BLOCKS - 1).critical(alpha)
+        normal = Reference().critical(alpha)
+        half_widths = np.where(cov_type == "blocks", student, normal)[:, None] * bse
+        params = self.params.to_numpy()
+        bounds = intervals(params, half_widths, self.params.columns == "delta")
+        # The first parameter, the law's own alpha, has its interval on the scale of its root.
+        bounds[:, 0] = root_intervals(params[:, 0], half_widths[:, 0])
         columns = pd.MultiIndex.from_product([self.params.columns, ["lower", "upper"]])
         return pd.DataFrame(bounds.reshape(len(bounds), -1), self.params.index, columns)
 
@@ -109,10 +118,9 @@ class RollingNIGResults:
         if self._lacks_losses:
             raise ValueError(f"The data {price_levels.LACK_LOSSES}")
         cases = indices.risk_cases(levels, horizons)
-        table = _estimates.risk(self.params.to_numpy(), self.tied_share.to_numpy(), cases)
-        return pd.DataFrame(
-            table.reshape(-1, 2), indices.crossed(self.llf.index, cases, "row"), ["var", "es"]
-        )
+        risk = _estimates.risk(self.params.to_numpy(), self.tied_share.to_numpy(), cases)
+        index = indices.crossed(self.llf.index, cases, "row")
+        return pd.DataFrame(risk.reshape(-1, 2), index, ["var", "es"])
 
     def plot(
         self, fig: "Figure | None" = None, alpha: float = 0.05, *, params: bool = False
@@ -125,25 +133,22 @@ class RollingNIGResults:
         fitted = self.llf.notna().to_numpy()
         if not fitted.any():
             raise ValueError("No window has an estimate to plot. See .reason for why.")
-        edge = self.boundary[fitted].notna()
+        on_edge = self.boundary[fitted].notna()
         if params:
-            inside = self.params[fitted].mask(edge, axis=0)
-            return _plots.rolling(inside, edge, self.conf_int(alpha)[fitted], alpha, fig)
-        moments = self.moments[fitted]
-        curves = moments.set_axis(["mean", "volatility", "skew", "excess kurtosis"], axis=1).iloc[
-            :, 1:
-        ]
+            curves = self.params[fitted].mask(on_edge, axis=0)
+            bounds = self.conf_int(alpha)[fitted]
+            return _plots.rolling(curves, on_edge, fig, bounds=bounds, alpha=alpha)
+        moments = self.moments.loc[fitted, ["std", "skew", "excess_kurtosis"]]
+        curves = moments.set_axis(["volatility", "skew", "excess kurtosis"], axis=1)
         if not self._lacks_losses:
             curves.insert(1, "99% value at risk", self.risk(0.99)["var"].to_numpy()[fitted])
-        return _plots.rolling(curves, edge, None, alpha, fig)
-
-
-def _fit_chunk(min_nobs: int, windows: Windows) -> FitTable:
-    return _estimates.estimate(windows.matrix(), min_nobs)
+        return _plots.rolling(curves, on_edge, fig)
 
 
 class RollingNIG:
     """Fit the NIG law to each window of a series, as `RollingOLS` fits a regression.
+
+    The arguments are kept as attributes of the same names, with any defaults filled in.
 
     Parameters
     ----------
@@ -175,29 +180,33 @@ class RollingNIG:
         window: int | None = None,
         *,
         min_nobs: int | None = None,
-        missing: Literal["drop", "skip", "raise"] = "drop",
+        missing: MissingRule = "drop",
         expanding: bool = False,
         step: int = 1,
     ) -> None:
         self.endog = frames.time_series(endog, "endog")
-        self.window = checks.count(len(self.endog) if window is None else window, "window", 4)
-        least = min(_estimates.DEFAULT_MIN_NOBS, self.window) if min_nobs is None else min_nobs
-        self.min_nobs = checks.count(least, "min_nobs")
-        self.missing = checks.option(missing, "missing", ("drop", "skip", "raise"))
-        self.expanding, self.step = expanding, checks.count(step, "step")
+        if window is None:
+            window = len(self.endog)
+        self.window = checks.count(window, "window", least=_SHORTEST_WINDOW)
+        if min_nobs is None:
+            min_nobs = min(_estimates.DEFAULT_MIN_NOBS, self.window)
+        self.min_nobs = checks.count(min_nobs, "min_nobs")
+        self.missing = checks.option(missing, "missing", get_args(MissingRule))
+        self.expanding = expanding
+        self.step = checks.count(step, "step")
         if self.min_nobs > self.window:
             raise ValueError(f"min_nobs={self.min_nobs} exceeds window={self.window}. Lower it.")
-        self._first = self.min_nobs if expanding else self.window
-        if self._first > len(self.endog):
+        self._first_length = self.min_nobs if expanding else self.window
+        if self._first_length > len(self.endog):
             raise ValueError(
-                f"The first window needs {self._first} rows, but endog has {len(self.endog)}. "
-                "Lower window or min_nobs."
+                f"The first window needs {self._first_length} rows, but endog has "
+                f"{len(self.endog)}. Lower window or min_nobs."
             )
         if missing == "raise":
             arrays.refuse_missing(self.endog.to_numpy(), "endog", "Use missing='drop' or 'skip'")
 
     def fit(
-        self, *, cov_type: Literal["nonrobust", "blocks"] | None = None, workers: Workers = 1
+        self, *, cov_type: BatchCovType | None = None, workers: Workers = 1
     ) -> RollingNIGResults:
         """Fit every window.
 
@@ -209,23 +218,69 @@ class RollingNIG:
         workers : int or map-like callable
             Processes (-1 for all cores), or a `map` such as an executor's.
         """
-        kind = checked_kind(cov_type, _errors.KINDS)
+        kind = checked_kind(cov_type, get_args(BatchCovType))
         values = self.endog.to_numpy()
-        table = FitTable.blank(values.size, "between refits")
-        table.reason[: self._first - 1] = "window not yet full"
-        ends = np.arange(self._first, values.size + 1, self.step)
+        estimates = BatchEstimates.blank(values.size, reason="between refits")
+        first_row = self._first_length - 1
+        estimates.reason[:first_row] = "window not yet full"
+        rows = np.arange(first_row, values.size, self.step)  # the last of each window
         if self.missing == "skip":
-            gaps = np.append(0, np.isnan(values).cumsum())
-            spoilt = gaps[ends] > gaps[np.maximum(ends - self.window, 0)]
-            table.reason[ends[spoilt] - 1], ends = "missing values", ends[~spoilt]
+            has_gap = _windows_with_gaps(values, rows, self.window)
+            estimates.reason[rows[has_gap]] = "missing values"
+            rows = rows[~has_gap]
 
-        chunks = _batches.chunked(ends, self.window)
-        windows = _estimates.windows(values, chunks, self.window)
-        task = partial(_fit_chunk, self.min_nobs)
-        parts = _batches.run(task, windows, len(chunks), workers, "windows")
+        chunks = _batches.chunked(rows, self.window)
+        stretches = _stretches(values, chunks, self.window)
+        task = partial(_fit_stretch, self.min_nobs)
+        parts = _batches.run(task, stretches, len(chunks), workers, "windows")
         for chunk, part in zip(chunks, parts, strict=True):
-            table.put(chunk - 1, part)
-        fields = table.labelled(self.endog.index)
+            estimates.put(chunk, part)
+
+        index = self.endog.index
         return RollingNIGResults(
-            **fields, _values=values.copy(), _window=self.window, _named_kind=kind
+            params=estimates.params_frame(index),
+            moments=estimates.moments_frame(index),
+            llf=estimates.series("llf", index),
+            nobs=estimates.series("nobs", index),
+            boundary=estimates.series("boundary", index),
+            reason=estimates.series("reason", index),
+            tied_share=estimates.series("tied_share", index),
+            piled_share=estimates.series("piled_share", index),
+            _values=values.copy(),
+            _window=self.window,
+            _named_kind=kind,
         )
+
+
+class _Stretch(NamedTuple):
+    """The part of a series that holds some windows; they overlap, so it is far less to send."""
+
+    values: Floats
+    stops: Indices  # one past each window's last value
+    window: int
+
+    def windows(self) -> Floats:
+        """Return a row for each window; one that the series cannot fill starts with NaN."""
+        length = min(self.window, self.stops[-1])
+        padded = np.concatenate([np.full(length, np.nan), self.values])
+        return sliding_window_view(padded, length)[self.stops]
+
+
+def _stretches(values: Floats, chunks: Sequence[Indices], window: int) -> Iterator[_Stretch]:
+    """Yield, for each chunk of rows, the stretch that holds the windows that end on them."""
+    for rows in chunks:
+        stops = rows + 1
+        start = max(stops[0] - window, 0)
+        yield _Stretch(values[start : stops[-1]], stops - start, window)
+
+
+def _fit_stretch(min_nobs: int, stretch: _Stretch) -> BatchEstimates:
+    return _estimates.estimate(stretch.windows(), min_nobs)
+
+
+def _windows_with_gaps(values: Floats, rows: Indices, window: int) -> Mask:
+    """Mark which of the windows that end on these rows hold a NaN."""
+    gaps_before = np.append(0, np.isnan(values).cumsum())
+    stops = rows + 1
+    starts = np.maximum(stops - window, 0)
+    return gaps_before[stops] > gaps_before[starts]
