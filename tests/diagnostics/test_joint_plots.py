@@ -10,6 +10,8 @@ pytestmark = quiet_edge
 
 
 def test_the_plot(rng):
-    for ax in ns.MultivariateNIGModel(law_of(0, 4).rvs(3000, rng)).fit().plot_diagnostics().axes:
+    figure = ns.MultivariateNIGModel(law_of(0, 4).rvs(3000, rng)).fit().plot_diagnostics()
+    assert len(figure.axes) == 2
+    for ax in figure.axes:
         fitted, seen = ax.lines[1].get_xydata()[150:-150].T
         assert abs(fitted - seen).max() < 0.05 * np.ptp(seen)

@@ -40,7 +40,8 @@ def test_inherited_names_work_or_say_what_to_use(results, table, joint):
     results = ns.MultivariateNIGModel(table[["y", "x"]]).fit() if joint else results
     model, params = results.model, results.params
     for name in dir(results):
-        getattr(results, name) if name[0] != "_" else None
+        if not name.startswith("_"):
+            getattr(results, name)  # it must not raise
     assert_allclose(results.bsejac, np.sqrt(np.linalg.inv(-results.hessv).diagonal()), rtol=0.5)
     assert_allclose(model.information(params), -model.hessian(params))
     assert_allclose(model.nloglike(params), -results.llf)

@@ -2,6 +2,7 @@
 
 import io
 import pickle
+import re
 import sys
 import threading
 import warnings
@@ -229,7 +230,8 @@ def test_saving_keeps_what_the_results_say(results, remove_data):
 
     expected, summary, stream = said(results), str(results.summary()), io.BytesIO()
     results.save(stream, remove_data=remove_data)
-    assert b"_inference." not in stream.getvalue()  # no private class is named
+    private_packages = set(re.findall(rb"nigstats[\w.]*?\.(_\w+)", stream.getvalue()))
+    assert private_packages <= {b"_design"}  # whose records are part of the saved format
     loaded = pickle.loads(stream.getvalue())
     assert_array_equal(said(loaded), expected)
     assert str(loaded.summary()) == summary

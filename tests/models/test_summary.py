@@ -22,7 +22,7 @@ def test_summaries(returns, fitted, capm):
 
 
 @quiet_edge
-def test_the_summary_of_a_regression(table, rng):
+def test_the_summary_of_a_regression(rng):
     size = 3000
     x = rng.normal(size=size)
     errors = ns.norminvgauss.from_shape(mean=0, std=1, zeta=1, rho=-0.5).rvs(size, rng)

@@ -28,8 +28,9 @@ def test_missing_and_masked_rows(capm):
 
 def test_the_callers_data_stay_their_own(capm):
     y, x = capm.asset.to_numpy(copy=True), capm[["market"]].copy()
+    residuals = ns.NIGModel(y, x).fit().resid
     results = ns.NIGModel(y, x).fit()
-    residuals = results.resid.copy()
     y[:] = 0
+    x.iloc[:] = 0.0
     assert list(x.columns) == ["market"]
     assert_allclose(results.resid, residuals)

@@ -22,6 +22,7 @@ def test_errors_are_a_block_jackknife_made_on_demand(pair):
     )
     refits["zeta"] = results.params["zeta"] * np.log(refits["zeta"])
     assert_allclose(results.cov_params(), 7 * refits.cov(ddof=0), rtol=1e-3)
+    assert "_uncertainty" in vars(results._results)
     assert_allclose(results.bse, np.sqrt(7 * refits.var(ddof=0)), rtol=1e-4)
     name = "rho[sp500]"
     assert_allclose(

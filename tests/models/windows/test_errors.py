@@ -17,6 +17,7 @@ def test_rolling_and_panel_errors_are_those_of_single_fits(returns, cov_type):
     rolling = ns.RollingNIG(data, 400, step=200).fit(cov_type=cov_type)
     assert "_errors" not in vars(rolling)
     days = rolling.bse.dropna().index
+    assert "_errors" in vars(rolling)
     windows = {day: data[:day][-400:] for day in days}
     panel = ns.fit_columns(pd.DataFrame(windows), cov_type=cov_type)
     for day, window in windows.items():

@@ -11,8 +11,10 @@ import nigstats as ns
 
 @quiet_edge
 @pytest.mark.parametrize("options", [{"window": 60}, {"window": 130, "expanding": True}], ids=str)
-def test_each_window_equals_a_separate_fit(returns, options):
-    data = returns.iloc[1200:1500].copy()
+# Nearly all calm windows lie on the edge, where there are no standard errors to compare.
+@pytest.mark.parametrize("start", [1200, 2300], ids=["calm", "stormy"])
+def test_each_window_equals_a_separate_fit(returns, options, start):
+    data = returns.iloc[start : start + 300].copy()
     data.iloc[[70, 71, 200]] = np.nan
     rolling = ns.RollingNIG(data, **options).fit()
     assert rolling.params.index.equals(data.index)

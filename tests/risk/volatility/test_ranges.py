@@ -101,6 +101,8 @@ def test_ranges_as_users_hold_them(returns, ranges):
 def test_a_bad_low_has_a_bounded_effect(returns, ranges):
     bad, worse = (ranges.mask(ranges.index == "2018-12-03", size) for size in (1.0, 1000.0))
     assert_allclose(risk(returns, worse), risk(returns, bad))
+    change = risk(returns, bad) / risk(returns, ranges) - 1
+    assert 0 < change.abs().max(axis=None) < 0.05
 
 
 def test_a_panel_matches_its_ranges_by_name(returns, ranges):
