@@ -1,6 +1,7 @@
 """The tables and notes of a summary."""
 
 import numpy as np
+import pytest
 import statsmodels.api as sm
 from helpers.fits import ERRORS, notes, quiet_edge
 from scipy import stats
@@ -60,3 +61,13 @@ def test_a_dummy_for_each_firm_is_said_to_overstate_the_kurtosis(rng):
     many, one = (ns.NIGModel(y, x).fit(cov_type="nonrobust") for x in (design, design[:, :1]))
     assert "every 4.8 rows" in notes(many)
     assert "kurtosis" not in notes(one)
+
+
+@pytest.mark.parametrize("name", ["NormalModel", "NIGModel"])
+def test_only_the_nigs_slopes_are_said_to_be_biased_by_an_uneven_spread(rng, name):
+    x = rng.uniform(0, 2, 500)
+    y = x + np.exp(x) * rng.standard_t(5, 500)
+    text = " ".join(str(getattr(ns, name)(y, sm.add_constant(x)).fit().summary()).split())
+    assert "spread depends on the regressors" in text
+    assert ("biases the slopes" in text) == (name == "NIGModel")
+    assert ("use NIGModel's exog_scale" in text) == (name == "NormalModel")

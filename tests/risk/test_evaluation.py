@@ -125,3 +125,13 @@ def test_rows_without_dates(returns, backtest):
         ns.evaluate(values, {"a": forecasts.reset_index(drop=True)})
     with pytest.raises(ValueError, match="newest first"):
         ns.evaluate(tested[::-1], {"a": backtest.forecasts[::-1]})
+
+
+@pytest.mark.parametrize(
+    "forecasts",
+    [{"var": -0.02}, {"var": -0.02, "es": -0.01}, {"var": 0.02, "es": 0.01}],
+    ids=["var as a return", "both as gains", "es below var"],
+)
+def test_each_sign_of_a_forecast_that_is_no_loss_is_refused_by_itself(returns, forecasts):
+    with pytest.raises(ValueError, match="positive losses"):
+        ns.evaluate(returns, {"vendor": pd.DataFrame(forecasts, returns.index)})

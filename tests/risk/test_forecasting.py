@@ -113,6 +113,17 @@ def test_a_panel(returns):
     ].tolist()
 
 
+def test_a_forecast_names_the_last_day_that_its_own_series_has(returns):
+    recent, missing = returns[-300:], {"whole": 0, "late": 1, "stopped": 7}
+    panel = pd.DataFrame({name: recent[: 300 - days] for name, days in missing.items()})
+    forecast = ns.forecast(panel)
+    rows = [line.split()[:2] for line in str(forecast.summary()).splitlines()]
+    for name, column in panel.items():
+        day = f"{column.last_valid_index():%Y-%m-%d}"
+        assert [name, day] in rows
+        assert f"after {day}" in repr(forecast[name])
+
+
 @pytest.mark.parametrize(
     ("call", "message"),
     [

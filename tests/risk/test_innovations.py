@@ -76,3 +76,13 @@ def test_parameters_go_by_their_labels():
         law.cdf(0.0, pd.Series({"eta": 8.0, "lambda": 0.1}))
     with pytest.raises(ValueError, match="from 0 to 1"):
         law.ppf(99, SHAPE)
+
+
+@pytest.mark.parametrize(("zeta", "rho"), [(0.5, -0.4), (2.0, 0.5), (1.0, 0.0)])
+def test_arch_starts_from_the_shape_of_scipys_fit(zeta, rho):
+    a = zeta / np.sqrt(1 - rho**2)
+    draws = stats.norminvgauss.rvs(a, rho * a, size=500, random_state=0)
+    shocks = (draws - draws.mean()) / draws.std()
+    a, b, _, _ = stats.norminvgauss.fit(shocks, a, rho * a)
+    expected = [np.sqrt(a**2 - b**2), b / a]
+    assert_allclose(ns.NIGInnovations().starting_values(shocks), expected, atol=2e-3)

@@ -1,5 +1,7 @@
 """Plots of forecasts and backtests."""
 
+from numpy.testing import assert_allclose
+
 import nigstats as ns
 
 
@@ -13,3 +15,15 @@ def test_plots(returns):
     assert ax.get_title("left") == r"$\bad{ $: nig-pareto, blend volatility"
     assert len(ax.lines[-1].get_xdata()) == counts.iloc[0]
     assert ax.lines[1].get_label() == f"normal: {counts['normal']} breaches"
+
+
+def test_the_next_returns_law_is_drawn_on_the_returns_axis_without_ticks_of_its_own(returns):
+    forecast = ns.forecast(returns)
+    (ax,) = forecast.plot().axes
+    (side,) = ax.child_axes
+    assert side.get_ylim() == ax.get_ylim()
+    density, grid = side.collections[0].get_paths()[0].vertices.T
+    assert_allclose(density[density > 0], forecast.dist.pdf(grid[density > 0]))
+    for tick in side.yaxis.get_major_ticks():
+        assert not tick.tick1line.get_visible()
+        assert not tick.label1.get_visible()

@@ -5,7 +5,7 @@ import pytest
 import statsmodels.api as sm
 from helpers.fits import ERRORS, notes, quiet_edge
 from numpy.testing import assert_allclose
-from scipy import stats
+from scipy import linalg, stats
 from statsmodels.tools.sm_exceptions import EstimationWarning, InvalidTestWarning
 
 import nigstats as ns
@@ -67,3 +67,21 @@ def test_an_events_dummy_is_as_uncertain_as_one_error(rng):
     held = results.model.fit_constrained({"x1": 0})
     ratios = [fit.compare_lr_test(held).statistic for fit in (plain, results)]
     assert_allclose(ratios[0] / ratios[1], 2, rtol=0.02)
+
+
+def test_a_short_regression_gets_the_larger_of_two_errors_in_each_direction(rng):
+    x = sm.add_constant(rng.uniform(-1, 1, 60))
+    y = x @ [1, 2] + rng.standard_t(4, 60)
+    model = ns.NIGModel(y, x)
+    results = model.fit(cov_type="small-sample")
+    hessian = model.fit(cov_type="nonrobust").cov_params()[:2, :2]
+    refits = np.array(
+        [ns.NIGModel(np.delete(y, k), np.delete(x, k, 0)).fit().params[:2] for k in range(60)]
+    )
+    offset = results.params[:2] - refits.mean(axis=0)
+    jackknife = 59 * np.cov(refits.T, ddof=0) + np.outer(offset, offset)
+
+    ratios, axes = linalg.eigh(jackknife, hessian)
+    assert ratios[0] < 0.99 < 1.01 < ratios[1]
+    root = hessian @ axes
+    assert_allclose(results.cov_params()[:2, :2], root * np.maximum(ratios, 1) @ root.T, rtol=1e-4)

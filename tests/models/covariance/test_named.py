@@ -63,3 +63,17 @@ def test_a_variance_that_is_not_positive_is_no_zero_error(returns, table):
             cov_type="cluster", cov_kwds={"groups": table.g}
         )
     assert means.bse[:12].isna().all()
+
+
+@pytest.mark.parametrize("kernel", ["bartlett", "uniform"])
+def test_each_named_kernel_is_that_of_statsmodels(table, kernel):
+    data = table["y"], table[["const", "x"]]
+    options = {"maxlags": 5, "kernel": kernel, "use_correction": False}
+    ours = ns.NormalModel(*data).fit(cov_type="HAC", cov_kwds=options)
+    theirs = sm.OLS(*data).fit(cov_type="HAC", cov_kwds=dict(options))
+    assert_allclose(ours.bse[:2], theirs.bse, rtol=1e-8)
+
+
+def test_an_unknown_kernel_is_refused_by_naming_the_known_ones(table):
+    with pytest.raises(ValueError, match=r"kernel.*bartlett"):
+        ns.NormalModel(table["y"]).fit(cov_type="HAC", cov_kwds={"kernel": "parzen"})

@@ -45,3 +45,10 @@ def test_a_tilde_does_not_cut_off_a_formula(rng):
     for terms in ("~ v + ~calm", "v + ~calm"):
         with pytest.raises(ValueError, match=r"I\(~column\)"):
             ns.NIGModel.from_formula("y ~ 1", frame, skew=terms)
+
+
+@pytest.mark.parametrize("part", ["scale", "skew"])
+def test_an_infinite_term_of_a_further_formula_is_refused_by_its_designs_name(table, part):
+    table.loc[7, "z"] = np.inf
+    with pytest.raises(ValueError, match=f"exog_{part}"):
+        ns.NIGModel.from_formula("y ~ x", table, **{part: "~ z"})

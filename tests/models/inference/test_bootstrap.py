@@ -31,3 +31,11 @@ def test_the_bootstrap_follows_the_errors(returns):
     by_blocks = results.bootstrap(200, rng=0)[1]
     assert_array_equal(by_blocks, results.bootstrap(200, rng=0, block_size=5030 // 8)[1])
     assert_allclose(by_blocks[1], results.bse["sigma"], rtol=0.4)
+
+
+@pytest.mark.parametrize("count", [1, 2, 3, 10])
+def test_the_bootstraps_mean_and_std_are_those_of_its_replicates(fitted, count):
+    mean, std, replicates = fitted.bootstrap(count, rng=0)
+    assert replicates.shape == (count, 4)
+    assert_allclose(mean, replicates.mean(axis=0))
+    assert_allclose(std, replicates.std(axis=0) if count > 1 else np.full(4, np.nan))

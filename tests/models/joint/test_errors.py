@@ -5,7 +5,7 @@ import pandas as pd
 import pytest
 from helpers.fits import quiet_edge
 from numpy.testing import assert_allclose
-from scipy import signal, stats
+from scipy import signal, special, stats
 
 import nigstats as ns
 
@@ -88,3 +88,25 @@ def test_the_symmetry_of_many_columns_allows_for_dependence(rng):
         assert (2 * (full.llf - symmetric.llf) / test.statistic > 1.5) == widened
         full.remove_data()
         assert full.compare_lr_test(symmetric) == test
+
+
+def test_the_jackknifes_test_of_symmetry_divides_by_the_design_effect_of_the_runs(rng):
+    skews = np.repeat([1.5, 1.5, 0, 0, 1.5, 0, 1.5, 0], 100)[:, None] * [1, -1]
+    mixing = rng.wald(1, 1, (800, 1))
+    rows = skews * (mixing - 1) + np.sqrt(mixing) * rng.standard_normal((800, 2))
+    model = ns.MultivariateNIGModel(rows)
+    results, symmetric = model.fit(cov_type="jackknife"), model.fit(symmetric=True)
+
+    law = results.dist
+    z = np.linalg.solve(np.linalg.cholesky(law.cov), (rows - np.asarray(law.mean)).T).T
+    zeta = np.asarray(results.params)[4]
+    q = np.sqrt(zeta * (zeta + (z**2).sum(axis=1, keepdims=True)))
+    score_of_mean = z * special.kv(2.5, q) / special.kv(1.5, q) / q
+    influence = z - score_of_mean * (z * score_of_mean).sum() / (score_of_mean**2).sum()
+    runs = influence.reshape(8, 100, 2).sum(axis=1)
+    effect = 8 * runs.var(axis=0, ddof=1).sum() / (800 * influence.var(axis=0).sum())
+    assert effect > 2
+
+    statistic = 2 * (results.llf - symmetric.llf) / effect
+    expected = [statistic, stats.f.sf(statistic / 2, 2, 2 * 7), 2]
+    assert_allclose(results.compare_lr_test(symmetric), expected, rtol=1e-8)

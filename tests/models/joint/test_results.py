@@ -44,3 +44,19 @@ def test_a_hundred_assets_stay_readable_and_can_be_saved(remove_data):
     assert loaded.params.equals(results.params)
     assert_allclose(loaded.dist.cov, results.dist.cov)
     assert str(loaded.summary()).count("\n") < 50
+
+
+@pytest.mark.parametrize("cov_type", ["nonrobust", "jackknife"])
+def test_the_joint_summary_prints_each_estimate_with_its_own_error(prices, cov_type):
+    results = ns.MultivariateNIGModel(100 * ns.returns(prices)[:800]).fit(cov_type=cov_type)
+    params, bse = results.params, results.bse
+    lines = [line.split() for line in str(results.summary(alpha=0.1)).splitlines()]
+    printed = {words[0]: words[1:] for words in lines if words}
+    for name in prices:
+        mean, variance, rho = f"mean[{name}]", f"cov[{name}, {name}]", f"rho[{name}]"
+        std = np.sqrt(params[variance])
+        by_delta_method = bse[variance] / (2 * std)
+        expected = [params[mean], bse[mean], std, by_delta_method, params[rho], bse[rho]]
+        assert_allclose(np.array(printed[name], float), expected, rtol=5e-3)
+    expected = [params["zeta"], bse["zeta"], *results.conf_int(0.1).loc["zeta"]]
+    assert_allclose(np.array(printed["zeta"], float), expected, rtol=5e-4)

@@ -4,6 +4,7 @@ import numpy as np
 import pandas as pd
 import pytest
 from helpers.fits import quiet_edge
+from matplotlib import dates
 from numpy.testing import assert_allclose
 
 import nigstats as ns
@@ -70,6 +71,13 @@ def test_rolling_and_panel_risk(returns):
         panel.loc["r", ["var", "es"]].astype(float), expected.loc[(0.975, 1)], rtol=1e-6
     )
     assert np.isnan(panel.loc["price", "var"])
+
+
+def test_a_rolling_plot_spans_exactly_the_dates_of_its_estimates(returns):
+    results = ns.RollingNIG(returns[:1500], 1000, step=100).fit()
+    ends = dates.date2num(results.params.dropna().index[[0, -1]])
+    for ax in results.plot().axes:
+        assert_allclose(ax.get_xlim(), ends)
 
 
 @pytest.mark.parametrize(

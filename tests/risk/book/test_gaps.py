@@ -243,3 +243,15 @@ def test_coverage_and_the_warning_name_a_holding_that_stopped(prices):
         "filled": 11,
     }
     assert ns.Portfolio(stopped.iloc[:-1], PAIR).coverage["behind"].tolist() == [0, 10]
+
+
+@pytest.mark.parametrize("other", ["stops with the book", "starts after it"])
+def test_a_stopped_book_ignores_a_column_that_cannot_fill_it(prices, other):
+    table = prices.iloc[-400:].copy()
+    table.loc[table.index[-40:], "sp500"] = np.nan
+    hidden = table.index[-40:] if other == "stops with the book" else table.index[:-40]
+    table.loc[hidden, "nasdaq"] = np.nan
+    book = ns.Portfolio(table, {"sp500": 1e6})
+    expected = 1e6 * table["sp500"].dropna().pct_change()[1:]
+    assert book.pnl.index.equals(expected.index)
+    assert_allclose(book.pnl, expected, atol=1e-6)

@@ -1,10 +1,13 @@
 """Tests of the number and the order of breaches."""
 
+import itertools
+
 import numpy as np
 import pytest
 from arch import univariate
 from helpers.forecasts import all_sequences, of_breaches
 from numpy.testing import assert_allclose
+from scipy import stats
 
 import nigstats as ns
 
@@ -45,3 +48,18 @@ def test_traffic_lights(early, late, zones):
     outcome[:early] = outcome[800 - late :] = -2
     row = ns.evaluate(outcome, {"flat": np.ones(800)}).iloc[0]
     assert [row.traffic_light, row.worst_traffic_light] == zones
+
+
+def test_the_conditional_p_value_is_the_chance_of_all_sequences_that_are_as_extreme():
+    def best(breached):
+        return stats.bernoulli.logpmf(breached, breached.mean()).sum() if breached.size else 0.0
+
+    sequences = np.array(list(itertools.product([0, 1], repeat=7)))
+    logs = stats.bernoulli.logpmf(sequences, 0.1).sum(axis=1)
+    markov = [best(s[1:][s[:-1] == 0]) + best(s[1:][s[:-1] == 1]) for s in sequences]
+    ratios = np.array([best(s) - best(s[1:]) for s in sequences]) + markov - logs
+    for place in [0b0010000, 0b0011000, 0b1010100, 0b0000111]:
+        outcome = 0.01 - 0.04 * sequences[place] + 1e-4 * np.arange(7)
+        table = ns.evaluate(outcome, {"flat": np.full(7, 0.02)}, 0.9, n_mc_samples=100)
+        expected = np.exp(logs)[ratios >= ratios[place] - 1e-9].sum()
+        assert_allclose(table["conditional_p"], expected)

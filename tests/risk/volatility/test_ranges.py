@@ -137,6 +137,16 @@ def test_tomorrow_s_range_is_noticed(returns, ranges):
         ns.backtest(returns[:1500], ranges=ranges.shift(-1))
 
 
+def test_shifted_ranges_are_noticed_even_if_they_are_noisy(returns, rng):
+    moves = returns[returns != 0]
+    sizes = np.log(moves.abs())
+    logs = sizes.shift(-1) + 5 * rng.standard_normal(sizes.size)
+    assert 0.15 < logs.corr(sizes.shift(-1)) - logs.corr(sizes) < 0.25
+    with pytest.warns(EstimationWarning, match="shifted"):
+        ns.forecast(moves, ranges=np.exp(logs))
+    ns.forecast(moves, ranges=np.exp(logs).shift())
+
+
 @pytest.mark.parametrize(
     ("call", "message"),
     [
