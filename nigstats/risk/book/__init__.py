@@ -1,8 +1,14 @@
-"""A book of positions in money, in the steps that `Portfolio` takes.
+"""A book of positions in money. `portfolio` has the public class, which takes these steps.
 
-`amounts` and `market` read the holdings and the table of prices. `calendar` chooses the book's
-days, `interest` tells deposits from risky assets, `gaps` estimates the returns that are missing,
-and `history` holds the result.
-`covariance` weighs those days, and `model` derives the total, the shares and the joint law from
-it. `total` forecasts and backtests the profit, and `stress` answers scenarios.
+1. `amounts` reads the holdings, and `market` the table of prices.
+2. `history` makes a return for every holding on every day: `calendar` chooses the days, `interest`
+   tells deposits from risky assets, and `gaps` estimates the returns that are missing.
+3. `covariance` weighs the past days, and `model` derives from it the contributions and the joint
+   law. `total` forecasts and backtests the profit, and `stress` answers scenarios.
+4. `summary` and `plots` show the results.
+
+An asset's *path* is its log price, or the running sum of its changes. A *quote* is a known value
+of the path, a *step* is a difference of it, and a *move* is a step that is not zero. A holding's
+*weight* is its money times the usual size of its moves. That is also its *vote* on the calendar,
+unless it is negligible and has none.
 """

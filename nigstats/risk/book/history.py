@@ -12,44 +12,9 @@ from nigstats.risk.book.amounts import listed
 from nigstats.risk.book.market import Market
 from nigstats.risk.volatility.averages import FEWEST_MOVES
 
-# The vote of a column that only keeps time for a halted book, over that of the least holding.
+# The vote of one of the `_bystanders`, as a share of the least holding's. So it counts only while
+# the whole book is halted.
 _BYSTANDER_VOTE = 1e-6
-
-
-class _Paths(NamedTuple):
-    """Some assets' paths on every row of the table, whether or not it is a day of the book."""
-
-    quoted: Floats
-    carried: Floats  # with each quote repeated until the next
-    steps: Floats  # from the row before: 0 without a quote, and NaN until the listing
-    moved: Mask
-
-    @classmethod
-    def of(cls, quoted: Floats) -> Self:
-        carried = pd.DataFrame(quoted).ffill().to_numpy()
-        steps = np.diff(carried, axis=0, prepend=np.nan)
-        return cls(quoted, carried, steps, calendar.has_moved(steps))
-
-    def on_days(self, days: Indices, votes: Floats, *, spanning: bool) -> tuple[Floats, Indices]:
-        """Return each day's step, and the number of days that it covers; 0 if it was not seen.
-
-        With `spanning`, the step that ends a gap covers all of it, as one between two prices does.
-        """
-        # The first day starts at the previous quote of its heaviest mover.
-        leader = np.argmax(votes * self.moved[days[0]])
-        start = np.flatnonzero(np.isfinite(self.quoted[: days[0], leader]))[-1]
-        rows = np.append(start, days)
-
-        steps = np.diff(self.carried[rows], axis=0)
-        quotes_so_far = np.isfinite(self.quoted).cumsum(axis=0)[rows]
-        is_quoted = np.diff(quotes_so_far, axis=0) > 0
-        is_listed = np.isfinite(steps)
-        seen = is_quoted & is_listed & ~calendar.halted(calendar.has_moved(steps))
-        if not spanning:
-            return steps, seen.astype(np.intp)
-        numbers = np.arange(1, rows.size)[:, None]
-        last_known = np.maximum.accumulate(np.where(seen | ~is_listed, numbers, 0), axis=0)
-        return steps, np.where(seen, np.diff(last_known, axis=0, prepend=0), 0)
 
 
 @dataclass(frozen=True)
@@ -58,44 +23,31 @@ class History:
 
     dates: pd.Index
     returns: Floats
-    filled: Mask
+    filled: Mask  # which returns are estimates
     accruals: Floats  # the interest that is expected on each day and the next; zero for most assets
     weights: Floats
     is_unknown: Mask  # a holding of zero that has too few prices; its returns are zero
     days_behind: Indices  # since each holding was last seen
     last_dates: pd.Index
-    last_values: Floats  # of the paths
+    last_quotes: Floats
 
     @classmethod
-    def of(cls, market: Market, holdings: pd.Series, needed: pd.Index) -> Self:
+    def from_market(cls, market: Market, holdings: pd.Series, needed: pd.Index) -> Self:
         """Complete the returns. Only a holding that is not `needed` may have too few prices."""
         assets = holdings.index
         is_needed = assets.isin(needed)
-        paths = _Paths.of(_read(market, assets, is_needed))
-        quotes = np.isfinite(paths.quoted).sum(axis=0)
-        is_cash = ~paths.moved.any(axis=0) & (quotes > FEWEST_MOVES)
+        paths = _AssetPaths.from_quotes(_quotes(market, assets, is_needed))
+        quote_counts = np.isfinite(paths.quotes).sum(axis=0)
+        is_cash = ~paths.moved.any(axis=0) & (quote_counts > FEWEST_MOVES)
         _refuse_unknown(market, assets[is_needed & ~is_cash & ~_moves_enough(paths.moved)])
 
-        weights = _weights(market, holdings, paths.steps)
-        votes = calendar.votes_of(weights)
-        voters = assets[votes > 0]
-        days = calendar.book_days(paths.moved, votes)
-        calendar.refuse_split_days(market.dates(days), paths.moved[days][:, votes > 0], voters)
-
-        # From here on, any bystanders are further columns, after the book's own.
-        own = slice(assets.size)
-        bystanders = _bystanders(market, voters, last_day=days[-1])
-        if bystanders.size:
-            paths = _Paths.of(np.hstack([paths.quoted, bystanders]))
-            slight = np.full(bystanders.shape[1], _BYSTANDER_VOTE * votes[votes > 0].min())
-            weights = np.append(weights, slight)
-            votes = np.append(votes, slight)
-            days = calendar.book_days(paths.moved, votes)
-
-        steps, lengths = paths.on_days(days, votes, spanning=market.has_prices)
+        # From here on, the holdings' columns may be followed by those of bystanders.
+        paths, weights, votes, days = _elect_days(market, holdings, paths)
+        in_book = slice(assets.size)
+        steps, lengths = paths.on_days(days, votes, span_gaps=market.has_prices)
         moved = calendar.has_moved(steps)
         is_risky = _moves_enough(moved)
-        is_unknown = ~is_risky[own] & ~is_cash
+        is_unknown = ~is_risky[in_book] & ~is_cash
         _refuse_unknown(market, assets[is_needed & is_unknown])
 
         accrues = interest.accruing(steps, lengths)
@@ -103,26 +55,26 @@ class History:
         completed[:, is_risky] = gaps.fill(
             steps[:, is_risky],
             lengths[:, is_risky],
-            weights[is_risky],
-            votes[is_risky],
-            accrues[is_risky],
+            weights=weights[is_risky],
+            votes=votes[is_risky],
+            accrues=accrues[is_risky],
         )
+        returns = market.returns(completed[:, in_book])
+        filled = ((lengths != 1) & is_risky)[:, in_book] | is_unknown
 
-        returns = market.returns(completed[:, own])
-        filled = ((lengths != 1) & is_risky)[:, own] | is_unknown
-        days_behind = np.argmax(lengths[::-1, own] > 0, axis=0)
+        days_behind = np.argmax(lengths[::-1, in_book] > 0, axis=0)
         last_rows = days[-1 - days_behind]
         first = calendar.first_day(moved, votes)
         return cls(
             dates=market.dates(days[first:]),
             returns=returns[first:],
             filled=filled[first:],
-            accruals=interest.expected(returns, accrues[own])[first:],
-            weights=weights[own],
+            accruals=interest.expected(returns, accrues[in_book])[first:],
+            weights=weights[in_book],
             is_unknown=is_unknown,
             days_behind=days_behind,
             last_dates=market.dates(last_rows),
-            last_values=paths.carried[last_rows, np.arange(assets.size)],
+            last_quotes=paths.carried[last_rows, np.arange(assets.size)],
         )
 
     def filled_share(self) -> Floats:
@@ -130,28 +82,72 @@ class History:
         return self.filled @ (self.weights / self.weights.sum())
 
 
-def _read(market: Market, assets: pd.Index, is_needed: Mask) -> Floats:
+class _AssetPaths(NamedTuple):
+    """Some assets' paths on every row of the table, whether or not it is a day of the book."""
+
+    quotes: Floats
+    carried: Floats  # with each quote repeated until the next
+    steps: Floats  # from the row before: 0 without a quote, and NaN until the listing
+    moved: Mask
+
+    @classmethod
+    def from_quotes(cls, quotes: Floats) -> Self:
+        carried = pd.DataFrame(quotes).ffill().to_numpy()
+        steps = np.diff(carried, axis=0, prepend=np.nan)
+        return cls(quotes, carried, steps, calendar.has_moved(steps))
+
+    def on_days(self, days: Indices, votes: Floats, *, span_gaps: bool) -> tuple[Floats, Indices]:
+        """Return each day's step, and its length: the days that it covers, or 0 if it is unseen.
+
+        With `span_gaps`, the step that ends a gap covers all of it, as one between prices does.
+        """
+        # The first day starts at the previous quote of its heaviest mover.
+        leader = np.argmax(votes * self.moved[days[0]])
+        start = np.flatnonzero(np.isfinite(self.quotes[: days[0], leader]))[-1]
+        rows = np.append(start, days)
+
+        steps = np.diff(self.carried[rows], axis=0)
+        quotes_so_far = np.isfinite(self.quotes).cumsum(axis=0)[rows]
+        is_quoted = np.diff(quotes_so_far, axis=0) > 0
+        is_listed = np.isfinite(steps)
+        is_seen = is_quoted & is_listed & ~calendar.halted(calendar.has_moved(steps))
+        if not span_gaps:
+            return steps, is_seen.astype(np.intp)
+        # A step reaches back to the last day that was seen, but not beyond the listing.
+        day_numbers = np.arange(1, rows.size)[:, None]
+        last_seen = np.maximum.accumulate(np.where(is_seen | ~is_listed, day_numbers, 0), axis=0)
+        return steps, np.where(is_seen, np.diff(last_seen, axis=0, prepend=0), 0)
+
+
+def _quotes(market: Market, assets: pd.Index, is_needed: Mask) -> Floats:
     needed = market.paths(assets[is_needed])
     if is_needed.all():
         return needed
-    paths = np.empty((len(needed), assets.size))
-    paths[:, is_needed] = needed
-    paths[:, ~is_needed] = market.paths_if_any(assets[~is_needed])
-    return paths
+    quotes = np.empty((len(needed), assets.size))
+    quotes[:, is_needed] = needed
+    quotes[:, ~is_needed] = market.optional_paths(assets[~is_needed])
+    return quotes
 
 
-def _moves_enough(moved: Mask) -> Mask:
-    return moved.sum(axis=0) >= FEWEST_MOVES
+def _elect_days(
+    market: Market, holdings: pd.Series, paths: _AssetPaths
+) -> tuple[_AssetPaths, Floats, Floats, Indices]:
+    """Return the paths, weights and votes, with those of any bystanders, and the book's days."""
+    weights = _weights(market, holdings, paths.steps)
+    votes = calendar.votes_of(weights)
+    is_voter = votes > 0
+    voters = holdings.index[is_voter]
+    days = calendar.book_days(paths.moved, votes)
+    calendar.refuse_split_days(market.dates(days), paths.moved[days][:, is_voter], voters)
 
-
-def _refuse_unknown(market: Market, unknown: pd.Index) -> None:
-    if len(unknown):
-        raise ValueError(
-            f"There are too few {market.name} for {listed(unknown)}: an estimate needs "
-            f"{FEWEST_MOVES} moves on the book's dates. Use a similar asset as a proxy, as with "
-            f"{market.name}[{unknown.tolist()[0]!r}] = {market.name}['similar asset'], or pass a "
-            "longer history."
-        )
+    bystanders = _bystanders(market, voters, last_day=days[-1])
+    if bystanders.size:
+        paths = _AssetPaths.from_quotes(np.hstack([paths.quotes, bystanders]))
+        slight_votes = np.full(bystanders.shape[1], _BYSTANDER_VOTE * votes[is_voter].min())
+        weights = np.append(weights, slight_votes)
+        votes = np.append(votes, slight_votes)
+        days = calendar.book_days(paths.moved, votes)
+    return paths, weights, votes, days
 
 
 def _weights(market: Market, holdings: pd.Series, steps: Floats) -> Floats:
@@ -169,15 +165,29 @@ def _weights(market: Market, holdings: pd.Series, steps: Floats) -> Floats:
 
 
 def _bystanders(market: Market, voters: pd.Index, last_day: int) -> Floats:
-    """Return the paths of any other columns that went on trading after all the voters stopped.
+    """Return the quotes of any other columns that went on trading after all the voters stopped.
 
     They are the only news of the market since then, whether they are held or not.
     """
     if len(market.table) - last_day <= calendar.LONGEST_HOLIDAY:
         return np.empty((0, 0))
-    columns = market.usable().columns
-    paths = market.paths_if_any(columns[~columns.isin(voters)])
-    moved = _Paths.of(paths).moved
+    columns = market.numeric_columns().columns
+    quotes = market.optional_paths(columns[~columns.isin(voters)])
+    moved = _AssetPaths.from_quotes(quotes).moved
     went_on = moved[last_day + 1 :].sum(axis=0) > calendar.LONGEST_HOLIDAY
     overlaps = _moves_enough(moved[: last_day + 1])
-    return paths[:, went_on & overlaps]
+    return quotes[:, went_on & overlaps]
+
+
+def _moves_enough(moved: Mask) -> Mask:
+    return moved.sum(axis=0) >= FEWEST_MOVES
+
+
+def _refuse_unknown(market: Market, unknown: pd.Index) -> None:
+    if len(unknown):
+        raise ValueError(
+            f"There are too few {market.name} for {listed(unknown)}: an estimate needs "
+            f"{FEWEST_MOVES} moves on the book's dates. Use a similar asset as a proxy, as with "
+            f"{market.name}[{unknown.tolist()[0]!r}] = {market.name}['similar asset'], or pass a "
+            "longer history."
+        )

@@ -20,21 +20,23 @@ _DECAY = 0.96
 
 def accruing(steps: Floats, lengths: Indices) -> Mask:
     """Mark the columns that accrue, given their steps and the days that each covers."""
-    marked = np.zeros(steps.shape[1], bool)
-    observed = (lengths > 0) & (steps != 0)
-    for place in range(marked.size):
-        days = np.flatnonzero(observed[:, place])[-_RECENT_MOVES:]
-        moves = steps[days, place] / lengths[days, place]
-        gains = np.count_nonzero(moves > 0)
-        one_signed = max(gains, moves.size - gains) >= max(_ONE_SIGNED * moves.size, FEWEST_MOVES)
-        marked[place] = one_signed and abs(np.median(moves)) <= LARGEST_ACCRUAL
-    return marked
+    accrues = np.zeros(steps.shape[1], bool)
+    moved = (lengths > 0) & (steps != 0)
+    for asset in range(accrues.size):
+        days = np.flatnonzero(moved[:, asset])[-_RECENT_MOVES:]
+        daily_moves = steps[days, asset] / lengths[days, asset]
+        gains = np.count_nonzero(daily_moves > 0)
+        losses = daily_moves.size - gains
+        enough = max(_ONE_SIGNED * daily_moves.size, FEWEST_MOVES)
+        if gains >= enough or losses >= enough:
+            accrues[asset] = abs(np.median(daily_moves)) <= LARGEST_ACCRUAL
+    return accrues
 
 
 def expected(returns: Floats, accrues: Mask) -> Floats:
     """Return the interest that each asset is expected to earn on each day, and on the next."""
     accruals = np.zeros((len(returns) + 1, returns.shape[1]))
-    for place in np.flatnonzero(accrues):
-        column = returns[:, place]
-        accruals[:, place] = np.append(column[0], trailing_mean(column, _DECAY))
+    for asset in np.flatnonzero(accrues):
+        column = returns[:, asset]
+        accruals[:, asset] = np.append(column[0], trailing_mean(column, _DECAY))
     return accruals

@@ -1,6 +1,6 @@
 """The table behind a book: prices, or the changes that were given in their place.
 
-Either kind is turned into *paths*, whose differences add up over days: log prices, or running sums
+Either kind is turned into paths, whose differences add up over days: log prices, or running sums
 of the changes. A path is NaN on a row without a quote.
 """
 
@@ -19,6 +19,9 @@ from nigstats.risk.book.amounts import listed
 from nigstats.risk.book.interest import LARGEST_ACCRUAL
 from nigstats.risk.volatility.halts import find_halts
 
+# A column is suggested for a misspelt name if difflib finds them at least this alike.
+_SIMILAR_SPELLING = 0.75
+
 
 class Market(ABC):
     """A private copy of the user's table, oldest first. A column is checked when it is used."""
@@ -29,44 +32,45 @@ class Market(ABC):
     has_prices: ClassVar[bool]
 
     def __init__(self, table: ArrayLike, assets: pd.Index) -> None:
-        given = arrays.from_polars(table)
-        if isinstance(given, pd.Series):
-            given = given.to_frame(assets[0] if given.name is None else given.name)
-        if not isinstance(given, pd.DataFrame):
-            if np.ndim(given) != 2:
+        frame = arrays.from_polars(table)
+        if isinstance(frame, pd.Series):
+            frame = frame.to_frame(assets[0] if frame.name is None else frame.name)
+        if not isinstance(frame, pd.DataFrame):
+            if np.ndim(frame) != 2:
                 raise ValueError(
                     f"{self.name} must be a table with a column for each asset, such as a "
-                    f"DataFrame; got a {type(given).__name__} of shape {np.shape(given)}."
+                    f"DataFrame; got a {type(frame).__name__} of shape {np.shape(frame)}."
                 )
-            given = frames.numbers(given, self.name)
-        self.table = frames.dated_table(given, self.name).copy()
+            frame = frames.numbers(frame, self.name)
+        self.table = frames.dated_table(frame, self.name).copy()
 
     def paths(self, assets: pd.Index) -> Floats:
         """Return a column for each asset, or raise if one is absent or unsound."""
         self._refuse_absent(assets)
         columns = frames.panel(self.table[list(assets)], self.name)
-        infinite = np.isinf(columns.to_numpy()).any(axis=0)
-        if infinite.any():
+        has_infinity = np.isinf(columns.to_numpy()).any(axis=0)
+        if has_infinity.any():
             raise ValueError(
-                f"The {self.name} of {listed(assets[infinite])} hold infinite values. Correct "
+                f"The {self.name} of {listed(assets[has_infinity])} hold infinite values. Correct "
                 "them, or replace them by NaN."
             )
         self._check(columns)
         return self._paths(columns)
 
-    def usable(self) -> pd.DataFrame:
-        """Return the columns that hold numbers, once each."""
-        numbers = self.table.select_dtypes("number", exclude=["complex", "timedelta"])
-        return numbers.loc[:, ~numbers.columns.duplicated(keep=False)]
-
-    def paths_if_any(self, assets: pd.Index) -> Floats:
+    def optional_paths(self, assets: pd.Index) -> Floats:
         """Return paths of assets that the book can do without, with NaN for all that is unsound."""
-        usable = self.usable()
-        places = usable.columns.to_flat_index().get_indexer(assets.to_flat_index())
-        values = np.full((len(usable), len(assets)), np.nan)
-        values[:, places >= 0] = usable.iloc[:, places[places >= 0]].astype(float)
+        table = self.numeric_columns()
+        places = table.columns.to_flat_index().get_indexer(assets.to_flat_index())
+        is_present = places >= 0
+        values = np.full((len(table), len(assets)), np.nan)
+        values[:, is_present] = table.iloc[:, places[is_present]].astype(float)
         values[np.isinf(values)] = np.nan
         return self._paths(pd.DataFrame(values))
+
+    def numeric_columns(self) -> pd.DataFrame:
+        """Return the columns that hold real numbers, but none whose label is repeated."""
+        numbers = self.table.select_dtypes("number", exclude=["complex", "timedelta"])
+        return numbers.loc[:, ~numbers.columns.duplicated(keep=False)]
 
     def _refuse_absent(self, assets: pd.Index) -> None:
         columns = self.table.columns
@@ -75,14 +79,13 @@ class Market(ABC):
         if not absent:
             return
         if isinstance(columns, pd.MultiIndex):
+            level_of_fields = 1 if absent[0] in set(columns.get_level_values(0)) else 0
             raise ValueError(
                 f"There are no {self.name} for {listed(absent)}, since the columns have "
                 f"{columns.nlevels} levels: {listed(columns)}. Select one field, as with "
-                f"{self.name}.xs('Close', axis=1, level={_level_of_fields(columns, absent[0])})."
+                f"{self.name}.xs('Close', axis=1, level={level_of_fields})."
             )
-        by_spelling = {_spelling(column): column for column in columns}
-        near = difflib.get_close_matches(_spelling(absent[0]), by_spelling, n=1, cutoff=0.75)
-        hint = f" Is {absent[0]!r} the column {by_spelling[near[0]]!r}?" if near else ""
+        hint = _spelling_hint(absent[0], columns)
         raise ValueError(
             f"There are no {self.name} for {listed(absent)}; the columns are {listed(columns)}."
             f"{hint} Correct the names, or add columns: a similar asset's may serve as a proxy, "
@@ -95,7 +98,7 @@ class Market(ABC):
 
     @abstractmethod
     def returns(self, steps: Floats) -> Floats:
-        """Turn differences of the paths into what a holding multiplies."""
+        """Turn steps of the paths into what a holding multiplies."""
 
     @abstractmethod
     def _check(self, columns: pd.DataFrame) -> None:
@@ -106,13 +109,15 @@ class Market(ABC):
         """Return the paths of finite columns."""
 
 
-def _spelling(name: object) -> str:
-    return str(name).strip().casefold()
+def _spelling_hint(asset: object, columns: pd.Index) -> str:
+    """Return a sentence that suggests a column of a similar name, or nothing."""
 
+    def spelling(name: object) -> str:
+        return str(name).strip().casefold()
 
-def _level_of_fields(columns: pd.MultiIndex, asset: object) -> int:
-    """Return the first level of the columns that does not name this asset."""
-    return 1 if asset in set(columns.get_level_values(0)) else 0
+    by_spelling = {spelling(column): column for column in columns}
+    similar = difflib.get_close_matches(spelling(asset), by_spelling, 1, _SIMILAR_SPELLING)
+    return f" Is {asset!r} the column {by_spelling[similar[0]]!r}?" if similar else ""
 
 
 class Prices(Market):
@@ -165,17 +170,18 @@ class Changes(Market):
                 )
 
     def _paths(self, columns: pd.DataFrame) -> Floats:
-        values = np.apply_along_axis(_with_halts_as_zeros, 0, columns.to_numpy())
-        paths = np.full((len(values) + 1, values.shape[1]), np.nan)
-        paths[1:] = np.where(np.isnan(values), np.nan, np.nancumsum(values, axis=0))
+        changes = np.apply_along_axis(_with_halts_as_zeros, 0, columns.to_numpy())
+        is_missing = np.isnan(changes)
+        paths = np.full((len(changes) + 1, changes.shape[1]), np.nan)
+        paths[1:] = np.where(is_missing, np.nan, np.nancumsum(changes, axis=0))
         # Each path starts at zero, on the row before its first change.
-        first = np.argmax(~np.isnan(values), axis=0)
-        paths[first, np.arange(first.size)] = 0.0
+        first_rows = np.argmax(~is_missing, axis=0)
+        paths[first_rows, np.arange(first_rows.size)] = 0.0
         return paths
 
 
 def _with_halts_as_zeros(changes: Floats) -> Floats:
-    """Return a column's changes, with zeros for a halt from which interest was taken off."""
+    """Return a column's changes, with zeros for a halt that excess returns show as a constant."""
     rows = np.flatnonzero(~np.isnan(changes))
     is_still = np.zeros(changes.size, bool)
     is_still[rows] = find_halts(changes[rows]).in_hindsight()

@@ -78,7 +78,7 @@ class Portfolio:
         window: int | None = 1000,
         decay: float | None = None,
     ) -> None:
-        money = _net(amounts.read(holdings, "holdings", "{'AAPL': 2e6}"))
+        money = amounts.net_holdings(amounts.read(holdings, "holdings", "{'AAPL': 2e6}"))
         options = ForecastOptions(volatility=volatility, tails=tails, window=window, decay=decay)
         self._open(Prices(prices, money.index), money, options)
 
@@ -107,7 +107,7 @@ class Portfolio:
         volatility, tails, window, decay
             As for `forecast`.
         """
-        money = _net(amounts.read(exposures, "exposures", "{'10y': -850}"))
+        money = amounts.net_holdings(amounts.read(exposures, "exposures", "{'10y': -850}"))
         options = ForecastOptions(volatility=volatility, tails=tails, window=window, decay=decay)
         book = cls.__new__(cls)
         book._open(Changes(changes, money.index), money, options)
@@ -118,7 +118,7 @@ class Portfolio:
         added = amounts.read(trades, "trades", "{'AAPL': -5e5}")
         lots = self._holdings if added.empty else pd.concat([self._holdings, added])
         book = type(self).__new__(type(self))
-        book._open(self._market, _net(lots), self._options)
+        book._open(self._market, amounts.net_holdings(lots), self._options)
         return book
 
     def _open(self, market: Market, holdings: pd.Series, options: ForecastOptions) -> None:
@@ -127,7 +127,7 @@ class Portfolio:
         self._options = options
         self._forecaster = Forecaster.from_options(**options)
         held = holdings.to_numpy() != 0
-        self._history = History.of(market, holdings, needed=holdings.index[held])
+        self._history = History.from_market(market, holdings, needed=holdings.index[held])
         stopped = held & (self._history.days_behind > LONGEST_HOLIDAY)
         if stopped.any():
             period = period_name(self._history.dates)
@@ -183,7 +183,7 @@ class Portfolio:
         table = pd.DataFrame(index=self._holdings.index)
         table["last_date"] = history.last_dates
         if self._market.has_prices:
-            table["last_price"] = np.exp(history.last_values)
+            table["last_price"] = np.exp(history.last_quotes)
         table["behind"] = history.days_behind
         table = table[~history.is_unknown].reindex(table.index)
         filled = history.filled.sum(axis=0)
@@ -274,7 +274,7 @@ class Portfolio:
             model = self._model
         else:
             holdings = holdings.reindex(holdings.index.append(others), fill_value=0.0)
-            history = History.of(self._market, holdings, needed=held.append(given.index))
+            history = History.from_market(self._market, holdings, needed=held.append(given.index))
             model = self._model_of(history, holdings, self._forecaster)
         moves = stress.expected_returns(model, history, given.reindex(holdings.index))
         return moves.clip(lower=-1) if self._market.has_prices else moves
@@ -331,10 +331,3 @@ class Portfolio:
         period = period_name(self._history.dates)
         ahead = f"Next {period}'s" if horizon == 1 else f"Next {span_of(period, horizon)}'"
         return plots.contributions(parts, f"{ahead} {percent(level)} {name}", ax)
-
-
-def _net(lots: pd.Series) -> pd.Series:
-    holdings = amounts.summed(lots)
-    if not holdings.any():
-        raise ValueError("The holdings are empty or all zero, so the book has no risk.")
-    return holdings
