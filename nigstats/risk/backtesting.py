@@ -1,6 +1,6 @@
-"""Out-of-sample backtests of value at risk and expected shortfall."""
+"""Yesterday's forecasts against what happened: `backtest`, and the `Backtest` that it returns."""
 
-from collections.abc import Callable, Hashable, Sequence
+from collections.abc import Hashable, Sequence
 from typing import TYPE_CHECKING
 
 import numpy as np
@@ -14,15 +14,14 @@ from nigstats._data.dates import period_name
 from nigstats._report import indices
 from nigstats._types import Labelled, Seed
 from nigstats.risk import plots
-from nigstats.risk.engine.forecaster import (
-    Forecaster,
-    TailsName,
-    VolatilityName,
-)
+from nigstats.risk.engine.baselines import ModelName
+from nigstats.risk.engine.forecaster import Forecaster, TailsName
 from nigstats.risk.engine.replay import BacktestOptions, SeriesBacktest, replay
-from nigstats.risk.engine.series import ReturnTable, given
-from nigstats.risk.scoring import origin, table
+from nigstats.risk.engine.series import ReturnTable, passed_inputs
+from nigstats.risk.scoring import origin
+from nigstats.risk.scoring.table import N_MC_SAMPLES, score_models
 from nigstats.risk.units import RETURNS, Units, periods_of, span_of
+from nigstats.risk.volatility.registry import VolatilityName
 
 if TYPE_CHECKING:
     from matplotlib.axes import Axes
@@ -45,104 +44,75 @@ class Backtest:
 
     def __init__(
         self,
-        records: Sequence[SeriesBacktest],
-        data: ReturnTable,
+        by_series: Sequence[SeriesBacktest],
+        table: ReturnTable,
         options: BacktestOptions,
         forecaster: Forecaster,
         units: Units,
     ) -> None:
-        self.level = options.level if np.ndim(options.level) else float(options.level)
+        self.level: Labelled = options.levels if options.has_level_axis else options.levels.item()
         self.horizon = options.horizon
-        self._records = records
-        self._names = data.frame.columns if data.is_panel else None
-        self._rows = data.frame.index
+        self._levels = options.levels
+        self._has_level_axis = options.has_level_axis
+        self._by_series = by_series
+        self._names = table.frame.columns if table.is_panel else None
+        self._dates = table.frame.index
         self._models = forecaster.models
         self._title = forecaster.title
         self._units = units
 
     def __repr__(self) -> str:
-        levels = np.ravel(self.level)
-        unit = periods_of(period_name(self._rows), self.horizon)
-        periods = sum(pd.isna(record.reason).sum() for record in self._records)
-        counts = sum(self._breached(record).sum(axis=1) for record in self._records)
-        percents, breaches, expected = (
-            " and ".join(format(value, style) for value in np.ravel(values))
-            for values, style in (
-                (100 * levels, "g"),
-                (counts, "d"),
-                ((1 - levels) * periods, ".1f"),
-            )
-        )
-        panel = "" if self._names is None else f" of {len(self._names)} series"
+        n_periods = sum(np.count_nonzero(pd.isna(one.reason)) for one in self._by_series)
+        counts = np.sum([one.breached().sum(axis=1) for one in self._by_series], axis=0)
+        percents = " and ".join(f"{100 * level:g}" for level in self._levels)
+        breaches = " and ".join(str(count) for count in counts)
+        expected = " and ".join(f"{(1 - level) * n_periods:.1f}" for level in self._levels)
+        of_panel = "" if self._names is None else f" of {len(self._names)} series"
+        periods = periods_of(period_name(self._dates), self.horizon)
         return (
-            f"<Backtest of the {percents}% value at risk{panel}: {breaches} breaches in {periods} "
-            f"{unit}, {expected} expected>"
+            f"<Backtest of the {percents}% value at risk{of_panel}: {breaches} breaches in "
+            f"{n_periods} {periods}, {expected} expected>"
         )
-
-    def _under_levels(self, inner: pd.Index) -> pd.Index:
-        return (
-            indices.crossed(pd.Index(self.level), inner, "level") if np.ndim(self.level) else inner
-        )
-
-    def _joined(self, part: Callable[[SeriesBacktest], Labelled]) -> Labelled:
-        parts = list(map(part, self._records))
-        if self._names is None:
-            return parts[0]
-        names = ["series"] if self._names.names == [None] else self._names.names
-        return pd.concat(parts, axis=1, keys=self._names, names=names, sort=True)
-
-    def forecasts_of(self, model: str) -> pd.DataFrame:
-        """Return `forecasts` for any model that `summary` has a row for."""
-        place = self._models.index(checks.option(model, "model", self._models))
-        columns = self._under_levels(pd.Index(["var", "es"]))
-        forecasts = self._joined(
-            lambda record: pd.DataFrame(
-                record.risk[place].T.reshape(-1, columns.size),
-                record.returns.index,
-                columns,
-                copy=True,
-            )
-        )
-        var = [record.risk[place, 0] for record in self._records]
-        forecasts.attrs = origin.notes(np.ravel(self.level), self.horizon, self._rows, var)
-        return forecasts
 
     @property
     def forecasts(self) -> pd.DataFrame:
         """`var` and `es`, as positive losses; NaN, and not tested, where `reason` says why."""
         return self.forecasts_of(self._models[0])
 
+    def forecasts_of(self, model: ModelName) -> pd.DataFrame:
+        """Return `forecasts` for any model that `summary` has a row for."""
+        model_place = _place(model, "model", self._models)
+        columns = self._under_levels(pd.Index(["var", "es"]))
+        frames = []
+        for one in self._by_series:
+            by_period = one.risk[model_place].T.reshape(-1, columns.size)
+            frames.append(pd.DataFrame(by_period, one.returns.index, columns, copy=True))
+        forecasts = self._side_by_side(frames)
+        var = [one.var[model_place] for one in self._by_series]
+        forecasts.attrs = origin.notes(self._levels, self.horizon, self._dates, var)
+        return forecasts
+
     @property
     def returns(self) -> Labelled:
         """What happened in each period."""
-        return self._joined(lambda record: record.returns)
+        return self._side_by_side([one.returns for one in self._by_series])
 
     @property
     def reason(self) -> Labelled:
         """None, or why a period has no forecast."""
-        return self._joined(
-            lambda record: pd.Series(record.reason, record.returns.index, object, "reason")
-        )
-
-    @staticmethod
-    def _breached(record: SeriesBacktest) -> np.ndarray:
-        return record.returns.to_numpy() < -record.risk[0, 0]
+        reasons = [
+            pd.Series(one.reason, one.returns.index, dtype=object, name="reason")
+            for one in self._by_series
+        ]
+        return self._side_by_side(reasons)
 
     @property
     def breaches(self) -> Labelled:
         """Whether each period's loss exceeded its value at risk."""
+        marks = self._side_by_side([self._breaches_of(one) for one in self._by_series])
+        return marks.eq(True)  # the NaN in a panel's gaps become False
 
-        def part(record: SeriesBacktest) -> Labelled:
-            marks = pd.DataFrame(
-                self._breached(record).T,
-                record.returns.index,
-                pd.Index(np.ravel(self.level), name="level"),
-            )
-            return marks if np.ndim(self.level) else marks.iloc[:, 0].rename("breach")
-
-        return self._joined(part).eq(True)
-
-    def summary(self, n_mc_samples: int = table.N_MC_SAMPLES, rng: Seed = 0) -> pd.DataFrame:
+    def summary(self, n_mc_samples: int = N_MC_SAMPLES, rng: Seed = 0) -> pd.DataFrame:
         """Test the forecasts beside baselines that share their windows and volatility.
 
         Returns
@@ -152,17 +122,17 @@ class Backtest:
             that of `forecasts`: "nig-pareto", unless `tails="nig"`. Then come the plain "nig",
             "normal", "historical" and Student's "t".
         """
-        count, seed = checks.count(n_mc_samples, "n_mc_samples"), _batches.draw_seed(rng)
-        rows = [
-            row
-            for returns, risk, _ in self._records
-            for place, level in enumerate(np.ravel(self.level))
-            for row in table.rows(returns.to_numpy(), risk[:, :, place], level, count, seed)
-        ]
+        n_paths = checks.count(n_mc_samples, "n_mc_samples")
+        seed = _batches.draw_seed(rng)
+        rows = []
+        for one in self._by_series:
+            for level_place, level in enumerate(self._levels):
+                forecasts = one.risk[:, :, level_place]
+                rows += score_models(one.returns.to_numpy(), forecasts, level, n_paths, seed)
         index = self._under_levels(pd.Index(self._models, name="model"))
-        return pd.DataFrame(
-            rows, index if self._names is None else indices.crossed(self._names, index, "series")
-        )
+        if self._names is not None:
+            index = indices.crossed(self._names, index, "series")
+        return pd.DataFrame(rows, index)
 
     def plot(
         self,
@@ -170,7 +140,7 @@ class Backtest:
         *,
         series: Hashable = None,
         level: float | None = None,
-        baseline: str | None = None,
+        baseline: ModelName | None = None,
     ) -> "Figure":
         """Plot the returns over the forecasts, and mark the breaches.
 
@@ -183,33 +153,55 @@ class Backtest:
         baseline : str, optional
             Another model of `summary`, whose value at risk is drawn too.
         """
-        names, levels = (
-            [None] if self._names is None else list(self._names),
-            list(np.ravel(self.level)),
-        )
-        returns, risk, _ = self._records[
-            0 if series is None else names.index(checks.option(series, "series", names))
-        ]
-        place = (
-            0
-            if level is None
-            else levels.index(checks.option(level, "level", list(map(float, levels))))
-        )
-        other = None
+        names = [None] if self._names is None else list(self._names)
+        series_place = 0 if series is None else _place(series, "series", names)
+        level_place = 0 if level is None else _place(level, "level", self._levels.tolist())
+        one = self._by_series[series_place]
+        var, es = one.risk[0, :, level_place]
+
+        named_baseline = None
         if baseline is not None:
-            other = (
-                baseline,
-                risk[
-                    self._models.index(checks.option(baseline, "baseline", self._models)), 0, place
-                ],
-            )
+            model_place = _place(baseline, "baseline", self._models)
+            named_baseline = (baseline, one.var[model_place, level_place])
         title = self._title
-        if returns.name is not None:
-            title = f"{returns.name}: {title}"
+        if one.returns.name is not None:
+            title = f"{one.returns.name}: {title}"
         if self.horizon > 1:
-            title = f"{title}, {span_of(period_name(self._rows), self.horizon)}"
-        var, es = risk[0, :, place]
-        return plots.backtest(returns, var, es, levels[place], other, title, self._units, ax)
+            title = f"{title}, {span_of(period_name(self._dates), self.horizon)}"
+        return plots.backtest(
+            one.returns,
+            var=var,
+            es=es,
+            level=self._levels[level_place],
+            baseline=named_baseline,
+            title=title,
+            units=self._units,
+            ax=ax,
+        )
+
+    def _breaches_of(self, one: SeriesBacktest) -> pd.Series | pd.DataFrame:
+        breached = one.breached()
+        if self._has_level_axis:
+            return pd.DataFrame(breached.T, one.returns.index, pd.Index(self._levels, name="level"))
+        return pd.Series(breached[0], one.returns.index, name="breach")
+
+    def _under_levels(self, labels: pd.Index) -> pd.Index:
+        """Repeat some labels under each level, if the levels came as a list."""
+        if self._has_level_axis:
+            return indices.crossed(pd.Index(self._levels), labels, "level")
+        return labels
+
+    def _side_by_side(self, parts: Sequence[pd.Series | pd.DataFrame]) -> Labelled:
+        """Join a table for each series under their names, if they are a panel."""
+        if self._names is None:
+            return parts[0]
+        axis_names = ["series"] if self._names.names == [None] else self._names.names
+        return pd.concat(parts, axis=1, keys=self._names, names=axis_names, sort=True)
+
+
+def _place(choice: Hashable, name: str, choices: Sequence[Hashable]) -> int:
+    """Return the place of an argument among its choices, or raise."""
+    return choices.index(checks.option(choice, name, choices))
 
 
 def backtest(
@@ -260,9 +252,9 @@ def backtest(
     >>> print(ns.backtest(ns.returns(sp500.load()["Adj Close"])))
     <Backtest of the 99% value at risk: 56 breaches in 4780 days, 47.8 expected>
     """
-    inputs = given(ranges=ranges)
-    forecaster = Forecaster.from_options(volatility, tails, window, decay, inputs)
-    plan = BacktestOptions.checked(level, horizon, min_nobs, step, forecaster.warm_up)
-    data = ReturnTable.of(returns, inputs)
-    records = replay(forecaster, data, plan, workers)
-    return Backtest(records, data, plan, forecaster, RETURNS)
+    inputs = passed_inputs(ranges=ranges)
+    forecaster = Forecaster.from_options(volatility, tails, window, decay, tuple(inputs))
+    options = BacktestOptions.checked(level, horizon, min_nobs, step, warm_up=forecaster.warm_up)
+    table = ReturnTable.read(returns, inputs, forecaster.volatility.inputs)
+    by_series = replay(forecaster, table, options, workers)
+    return Backtest(by_series, table, options, forecaster, RETURNS)

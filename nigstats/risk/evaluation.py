@@ -119,7 +119,9 @@ def evaluate(
     measures = []
     for name, given in forecasts.items():
         measures.append(_read(given, name, level, returns, outcome))
-    rows = table.rows(outcome.to_numpy(), np.array(measures), level, count, _batches.draw_seed(rng))
+    rows = table.score_models(
+        outcome.to_numpy(), np.array(measures), level, count, _batches.draw_seed(rng)
+    )
     if rows[0]["days"] < 2:
         raise ValueError(
             "The returns and the forecasts share fewer than two rows. Check their indices."

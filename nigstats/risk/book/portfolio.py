@@ -22,11 +22,12 @@ from nigstats.risk.book.calendar import LONGEST_HOLIDAY
 from nigstats.risk.book.history import History
 from nigstats.risk.book.market import Changes, Market, Prices
 from nigstats.risk.book.model import RiskModel
-from nigstats.risk.engine.forecaster import Forecaster, TailsName, VolatilityName
+from nigstats.risk.engine.forecaster import Forecaster, TailsName
 from nigstats.risk.engine.replay import BacktestOptions, replay
 from nigstats.risk.forecasting import Forecast
 from nigstats.risk.plots import percent
 from nigstats.risk.units import MONEY, span_of
+from nigstats.risk.volatility.registry import VolatilityName
 
 if TYPE_CHECKING:
     from matplotlib.axes import Axes

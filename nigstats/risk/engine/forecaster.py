@@ -1,64 +1,57 @@
-"""The choices that `forecast` and `backtest` share, and the one way both apply them."""
+"""The choices that `forecast` and `backtest` share, and the one way in which both apply them."""
 
-from collections.abc import Collection, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass
-from typing import Literal, NamedTuple, Self, TypeAlias
+from typing import Literal, NamedTuple, Self, TypeAlias, get_args
 
 import numpy as np
+import pandas as pd
 
 from nigstats._data import checks
 from nigstats._types import Floats, Indices
-from nigstats.risk.engine.shocks import MODELS, Shocks
+from nigstats.risk.engine.baselines import BASELINES, ModelName
+from nigstats.risk.engine.shocks import Shocks
 from nigstats.risk.volatility.averages import FEWEST_MOVES
-from nigstats.risk.volatility.base import Constant, Volatility
-from nigstats.risk.volatility.blend import Blend
-from nigstats.risk.volatility.ewma import EWMA
-from nigstats.risk.volatility.gjr import GJR
+from nigstats.risk.volatility.base import Reasons, Volatility
 from nigstats.risk.volatility.moves import Moves
+from nigstats.risk.volatility.registry import VolatilityName, make_volatility
 
-VolatilityName: TypeAlias = Literal["blend", "ewma", "gjr"] | None
 TailsName: TypeAlias = Literal["pareto", "nig"]
 
-VOLATILITIES: dict[str | None, type[Volatility]] = {
-    "blend": Blend,
-    "ewma": EWMA,
-    "gjr": GJR,
-    None: Constant,
-}
-# The model that each choice of tails forecasts by.
-_TAILS = {"pareto": "nig-pareto", "nig": "nig"}
 # The rows before a backtest's first forecast, by default.
 WARM_UP = 250
-TOO_FEW = f"fewer than {FEWEST_MOVES} returns are not zero"
+TOO_FEW_MOVES = f"fewer than {FEWEST_MOVES} returns are not zero"
 
 
 class EstimationWindow(NamedTuple):
-    """A stretch of a filter's columns: `size` of them to fit to, and later ones to forecast."""
+    """A stretch of a volatility's states: first the columns to fit to, and then any later ones."""
 
     states: Floats
-    size: int
-    days: Indices  # the columns to forecast
+    nobs: int  # the number of columns to fit to
+    targets: Indices  # the columns to forecast with that fit
 
 
 class WindowForecasts(NamedTuple):
-    """The fits to some windows, and the mean and the scale on each of their days, in turn."""
+    """The fits to some windows. A forecast move is mean + scale * shock."""
 
+    # For each window:
     shocks: Shocks
-    reason: np.ndarray
+    reason: Reasons
+    # For each target of each window in turn:
     mean: Floats
     scale: Floats
-    usual_ratio: Floats  # the geometric mean of the window's scales, over the day's own
+    usual_ratio: Floats  # the geometric mean of the window's scales, over the target's own
 
 
 @dataclass(frozen=True)
 class Forecaster:
-    """A volatility, the model of its shocks, and the most moves to fit to."""
+    """A volatility, the tails of its shocks' law, and the most moves to fit to."""
 
     volatility: Volatility
-    model: str
-    window: int | None
     volatility_name: VolatilityName
-    inputs: tuple[str, ...]
+    tails: TailsName
+    window: int | None
+    input_names: tuple[str, ...]
 
     @classmethod
     def from_options(
@@ -67,92 +60,91 @@ class Forecaster:
         tails: TailsName,
         window: int | None,
         decay: float | None,
-        inputs: Collection[str] = (),
+        input_names: tuple[str, ...] = (),
     ) -> Self:
-        """Check the keywords that `forecast` and `backtest` share, with the dated `inputs`."""
-        kind = VOLATILITIES[checks.option(volatility, "volatility", VOLATILITIES)]
-        for name in inputs:
-            if name not in kind.inputs:
-                users = [repr(key) for key, other in VOLATILITIES.items() if name in other.inputs]
-                raise ValueError(
-                    f"{name} belongs to volatility={' or '.join(users)}. Pass that, or drop {name}."
-                )
-        if decay is not None:
-            checks.require(
-                0 < decay < 1, "decay must lie between 0 and 1, such as 0.94", decay=decay
-            )
-            if kind is not EWMA:
-                raise ValueError(
-                    "decay belongs to volatility='ewma'. Pass that too, or drop decay."
-                )
-        window = None if window is None else checks.count(window, "window", FEWEST_MOVES)
-        return cls(
-            kind() if decay is None else EWMA(decay),
-            _TAILS[checks.option(tails, "tails", _TAILS)],
-            window,
-            volatility,
-            tuple(inputs),
-        )
+        """Check the keywords of `forecast`, given the names of the dated inputs that it got."""
+        chosen = make_volatility(volatility, decay, input_names)
+        if window is not None:
+            window = checks.count(window, "window", least=FEWEST_MOVES)
+        checks.option(tails, "tails", get_args(TailsName))
+        return cls(chosen, volatility, tails, window, input_names)
+
+    @property
+    def model(self) -> ModelName:
+        """The name of its law of the shocks, in a backtest's tables."""
+        return "nig-pareto" if self.tails == "pareto" else "nig"
+
+    @property
+    def models(self) -> list[ModelName]:
+        """Its own model, and then the baselines that differ from it."""
+        return [self.model, *(name for name in BASELINES if name != self.model)]
 
     @property
     def description(self) -> str:
         """Its choices, as a summary notes them."""
-        tails = "nig" if self.model == _TAILS["nig"] else "pareto"
-        choices = f"volatility={self.volatility_name!r}, tails={tails!r}, window={self.window}"
+        choices = f"volatility={self.volatility_name!r}, tails={self.tails!r}, window={self.window}"
         return f"{choices}{self._with_inputs}."
 
     @property
     def title(self) -> str:
         """Its model, as a picture names it."""
-        return f"{self.model}, {self.volatility_name or 'constant'} volatility{self._with_inputs}"
+        name = "constant" if self.volatility_name is None else self.volatility_name
+        return f"{self.model}, {name} volatility{self._with_inputs}"
 
     @property
     def _with_inputs(self) -> str:
-        return f", with {' and '.join(self.inputs)}" if self.inputs else ""
-
-    @property
-    def models(self) -> list[str]:
-        """Its own model, and then the baselines."""
-        return list(MODELS)[list(MODELS).index(self.model) :]
+        return f", with {' and '.join(self.input_names)}" if self.input_names else ""
 
     @property
     def warm_up(self) -> int:
         """The rows before a backtest's first forecast, by default."""
-        return min(WARM_UP, self.window or WARM_UP)
+        return self.window_length(WARM_UP)
+
+    def window_length(self, available: int) -> int:
+        """Return how many of the available moves a fit uses."""
+        return available if self.window is None else min(available, self.window)
 
     def filter(self, moves: Moves, warm_up: int) -> Floats:
-        """Return the volatility's columns for a series that has enough moves."""
-        early = moves.known[: warm_up + 1][-1]
-        return self.volatility.filter(moves, max(early, FEWEST_MOVES))
+        """Return the volatility's states, for a series with enough moves and a warm-up in rows."""
+        warm_up_moves = moves.count_before[min(warm_up, moves.n_returns)]
+        return self.volatility.filter(moves, max(warm_up_moves, FEWEST_MOVES))
 
-    def cut(self, states: Floats, end: int, days: Indices) -> EstimationWindow:
-        """Return the window that ends before a column, with the columns that it forecasts."""
-        start = max(end - (self.window or end), 0)
-        stop = max(end, days.max() + 1)
-        return EstimationWindow(states[:, start:stop], end - start, days - start)
+    def cut_window(self, states: Floats, end: int, targets: Indices) -> EstimationWindow:
+        """Return the window that ends before the column `end`, and forecasts these columns."""
+        nobs = self.window_length(end)
+        start = end - nobs
+        stop = max(end, targets.max() + 1)
+        return EstimationWindow(states[:, start:stop], nobs, targets - start)
 
     @np.errstate(all="ignore")
-    def look_ahead(self, windows: Sequence[EstimationWindow]) -> WindowForecasts:
-        """Fit the windows, of one series or of many, in one batch."""
-        longest = max(window.size for window in windows)
-        batch = np.full((len(windows[0].states), len(windows), longest), np.nan)
-        for row, (states, size, _) in enumerate(windows):
-            batch[:, row, -size:] = states[:, :size]
-        fitted = self.volatility.fit(batch)
-        mean, scale, usual_ratio = np.hstack(list(map(self._ahead, fitted.params, windows)))
-        shocks = Shocks(fitted.shocks, fitted.law)
-        reason = fitted.reason
-        if self.model == _TAILS["pareto"]:
-            tails = shocks.pareto_tailed
-            sound = np.isfinite(tails.lower.scale + tails.upper.scale) & (
-                tails.lower.start < tails.upper.start
-            )
-            reason[~sound & np.equal(reason, None)] = "the returns take too few values"  # type: ignore[call-overload]
+    def forecast_windows(self, windows: Sequence[EstimationWindow]) -> WindowForecasts:
+        """Fit the windows, of one series or of many, in one batch, and forecast their targets."""
+        fit = self.volatility.fit(_padded(windows))
+        shocks = Shocks(fit.shocks, fit.law)
+        reason = fit.reason
+        if self.tails == "pareto":
+            reason[pd.isna(reason) & ~shocks.has_pareto_tails()] = "the returns take too few values"
+
+        at_targets = [
+            self._at_targets(window, params)
+            for window, params in zip(windows, fit.params, strict=True)
+        ]
+        mean, scale, usual_ratio = np.hstack(at_targets)
         return WindowForecasts(shocks, reason, mean, scale, usual_ratio)
 
-    def _ahead(self, params: Floats, window: EstimationWindow) -> Floats:
-        """Return the rows of the mean, the scale and the usual ratio, on a window's days."""
-        states, size, days = window
-        mean, scale = self.volatility.ahead(params, states)
-        usual = np.exp(np.log(scale[:size]).mean())
-        return np.array([mean[days], scale[days], usual / scale[days]])
+    def _at_targets(self, window: EstimationWindow, params: Floats) -> Floats:
+        """Return the rows of the mean, the scale and the usual ratio, at a window's targets."""
+        states, nobs, targets = window
+        mean, scale = self.volatility.mean_and_scale(params, states)
+        usual_scale = np.exp(np.log(scale[:nobs]).mean())
+        return np.array([mean[targets], scale[targets], usual_scale / scale[targets]])
+
+
+def _padded(windows: Sequence[EstimationWindow]) -> Floats:
+    """Return the columns to fit to, by (row, window, column), with NaN before a short window."""
+    n_rows = len(windows[0].states)
+    longest = max(window.nobs for window in windows)
+    batch = np.full((n_rows, len(windows), longest), np.nan)
+    for place, (states, nobs, _) in enumerate(windows):
+        batch[:, place, -nobs:] = states[:, :nobs]
+    return batch

@@ -23,18 +23,15 @@ _REVERSION_TIME = 24
 _MEMORY = 1000
 _DECAY = 1 - 1 / _MEMORY
 # A correlation with the day before alone cannot pass 0.5, and at -0.5 a sum's risk would not grow.
-_LOWEST = -0.45
-_HIGHEST = 0.5
+_LOWEST_AUTOCORRELATION = -0.45
+_HIGHEST_AUTOCORRELATION = 0.5
 
 
 def check_horizons(horizons: Floats) -> None:
     """Raise unless the rule can be trusted with these."""
+    is_valid = (horizons >= 1) & (horizons <= LONGEST_HORIZON) & (horizons % 1 == 0)
     rule = f"A horizon must be a whole number of periods from 1 to {LONGEST_HORIZON}"
-    checks.require(
-        (horizons >= 1) & (horizons <= LONGEST_HORIZON) & (horizons % 1 == 0),
-        rule,
-        horizon=horizons,
-    )
+    checks.require(is_valid, rule, horizon=horizons)
 
 
 def growth(horizon: ArrayLike, autocorrelation: ArrayLike, usual_ratio: ArrayLike) -> Floats:
@@ -53,32 +50,39 @@ def variance_ratio(horizon: ArrayLike, autocorrelation: ArrayLike) -> Floats:
     return periods + 2 * (periods - 1) * np.asarray(autocorrelation)
 
 
-def _pairs(values: Floats, level: Floats) -> tuple[Floats, Floats]:
-    """Return each value and the next, both over the level of the first.
-
-    The second's own level has reacted to the first, and would pull their correlation to zero.
-    """
-    return values[..., :-1] / level[:-2], values[..., 1:] / level[:-2]
-
-
 def autocorrelations(moves: Floats) -> Floats:
     """Return the correlation of successive moves, as known before each move and the next."""
     level, capped = robust_level(moves)
-    first, second = _pairs(capped, level)
+    first, second = _successive_pairs(capped, level)
     raw = trailing_mean(2 * first * second, _DECAY) / trailing_mean(first**2 + second**2, _DECAY)
     # An estimate within its standard error of zero is mostly noise, and is mostly dropped.
-    noise = 1 / np.minimum(np.arange(1, moves.size), _MEMORY)
-    shrunk = raw**3 / (raw**2 + noise)
-    return np.concatenate([[0.0, 0.0], shrunk.clip(_LOWEST, _HIGHEST)])
+    n_pairs = np.arange(1, moves.size)
+    sampling_variance = 1 / np.minimum(n_pairs, _MEMORY)
+    shrunk = raw**3 / (raw**2 + sampling_variance)
+    bounded = shrunk.clip(_LOWEST_AUTOCORRELATION, _HIGHEST_AUTOCORRELATION)
+    return np.concatenate([[0.0, 0.0], bounded])  # no pair precedes the first two moves
 
 
 def autocorrelation_parts(parts: Floats) -> Floats:
     """Share out the latest autocorrelation of a series among the rows that sum to its moves."""
     moves = parts.sum(axis=0)
     level, capped = robust_level(moves)
-    first, second = _pairs(parts * (capped / moves), level)
+    capped_parts = parts * (capped / moves)
+    first, second = _successive_pairs(capped_parts, level)
     weights = _DECAY ** np.arange(moves.size - 1)[::-1]
-    products = first @ (weights * second.sum(axis=0)) + second @ (weights * first.sum(axis=0))
-    if not products.sum():
+    # Each part's products with the whole series' next move, and with its previous one.
+    leading = first @ (weights * second.sum(axis=0))
+    lagging = second @ (weights * first.sum(axis=0))
+    products = leading + lagging
+    if products.sum() == 0:
         return np.zeros(len(parts))
     return autocorrelations(moves)[-1] * products / products.sum()
+
+
+def _successive_pairs(values: Floats, level: Floats) -> tuple[Floats, Floats]:
+    """Return each value and the next, both over the level of the first.
+
+    The second's own level has reacted to the first, and would pull their correlation to zero.
+    """
+    level_of_first = level[:-2]
+    return values[..., :-1] / level_of_first, values[..., 1:] / level_of_first

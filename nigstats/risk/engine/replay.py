@@ -3,7 +3,6 @@
 import warnings
 from collections.abc import Iterator, Sequence
 from functools import partial
-from itertools import islice
 from typing import NamedTuple, Self
 
 import numpy as np
@@ -15,161 +14,210 @@ from nigstats import _batches
 from nigstats._batches import Workers
 from nigstats._data import checks
 from nigstats._data.dates import period_name
-from nigstats._types import Floats, Indices, Labelled
-from nigstats.risk.engine.forecaster import (
-    TOO_FEW,
-    WARM_UP,
-    EstimationWindow,
-    Forecaster,
-)
+from nigstats._types import Floats, Indices, Mask
+from nigstats.risk.engine.baselines import MODELS
+from nigstats.risk.engine.forecaster import TOO_FEW_MOVES, WARM_UP, EstimationWindow, Forecaster
 from nigstats.risk.engine.horizons import autocorrelations, check_horizons, growth
 from nigstats.risk.engine.series import ReturnTable
-from nigstats.risk.engine.shocks import MODELS
+from nigstats.risk.scoring.table import FEWEST_PERIODS
 from nigstats.risk.units import periods_of
 from nigstats.risk.volatility.averages import FEWEST_MOVES
+from nigstats.risk.volatility.base import Reasons, Volatility
 from nigstats.risk.volatility.moves import Moves
-
-
-class SeriesBacktest(NamedTuple):
-    """What happened to one series, and what was forecast."""
-
-    returns: pd.Series
-    risk: Floats  # by model, measure (var, es), level and period
-    reason: np.ndarray
 
 
 class BacktestOptions(NamedTuple):
     """What a backtest forecasts, from which day, and how often it refits."""
 
-    level: Labelled  # one, or an array of several
+    levels: Floats
+    has_level_axis: bool  # whether the levels came as a list, even of one
     horizon: int
-    first: int
-    step: int | None
+    min_nobs: int
+    step: int | None  # None for the volatility's own
 
     @classmethod
     def checked(
         cls, level: ArrayLike, horizon: int, min_nobs: int | None, step: int | None, warm_up: int
     ) -> Self:
-        """Check the arguments of `backtest`."""
+        """Check the arguments of `backtest`; `warm_up` is the default of `min_nobs`."""
         levels = np.ravel(checks.confidence(level))
-        if not 0 < np.unique(levels).size == levels.size:
+        if levels.size == 0 or np.unique(levels).size < levels.size:
             raise ValueError("level must be one confidence level, or a list of different ones.")
         horizon = checks.count(horizon, "horizon")
         check_horizons(np.array(horizon))
-        first = warm_up if min_nobs is None else checks.count(min_nobs, "min_nobs", FEWEST_MOVES)
-        step = None if step is None else checks.count(step, "step")
-        return cls(levels if np.ndim(level) else levels[0], horizon, first, step)
+        if min_nobs is None:
+            min_nobs = warm_up
+        min_nobs = checks.count(min_nobs, "min_nobs", least=FEWEST_MOVES)
+        if step is not None:
+            step = checks.count(step, "step")
+        return cls(levels, np.ndim(level) > 0, horizon, min_nobs, step)
 
-    def periods(self, values: Floats) -> Floats:
-        """Return a row for each period that is forecast, with the values of its days."""
-        count = max(values.size - self.first, 0) // self.horizon
-        return values[self.first :][: count * self.horizon].reshape(count, self.horizon)
-
-
-class _Schedule:
-    """The periods of one series, and the windows that forecast them."""
-
-    def __init__(self, forecaster: Forecaster, moves: Moves, plan: BacktestOptions) -> None:
-        _, horizon, first, step = plan
-        self._forecaster = forecaster
-        self._moves = moves
-        self._plan = plan
-        size = moves.known.size - 1
-        self.starts = np.arange(first, size - horizon + 1, horizon)
-        refits = self.starts - (self.starts - first) % (step or forecaster.volatility.step)
-        if step is None and (early_step := forecaster.volatility.early_step):
-            early = np.minimum(self.starts, WARM_UP)
-            refits = np.maximum(refits, early - (early - first) % early_step)
-        self.covered = np.minimum(moves.known[refits], moves.known[self.starts]) >= FEWEST_MOVES
-        self._days = moves.known[self.starts[self.covered]]
-        refits, bounds = np.unique(refits[self.covered], return_index=True)
-        self._ends = moves.known[refits]
-        self._bounds = np.append(bounds, self._days.size)
-        length = min(forecaster.window or size, size)
-        self.chunks = _batches.chunked(np.arange(refits.size), forecaster.volatility.cost * length)
-
-    def growth(self, usual_ratio: Floats) -> Floats:
-        """Return each covered period's risk over that of its first day."""
-        if self._plan.horizon == 1:
-            return np.ones(self._days.size)
-        autocorrelation = autocorrelations(self._moves.values)[self._days]
-        return growth(self._plan.horizon, autocorrelation, usual_ratio)
-
-    def jobs(self) -> Iterator[list[EstimationWindow]]:
-        """Yield the windows of each chunk."""
-        if self.chunks:
-            states = self._forecaster.filter(self._moves, self._plan.first)
-        for chunk in self.chunks:
-            days: list[Indices] = [self._days[self._bounds[i] : self._bounds[i + 1]] for i in chunk]
-            yield list(map(partial(self._forecaster.cut, states), self._ends[chunk], days))
+    def by_period(self, daily: Floats) -> Floats:
+        """Return a row for each whole period that is forecast, with the values of its days."""
+        later = daily[self.min_nobs :]
+        n_periods = later.size // self.horizon
+        return later[: n_periods * self.horizon].reshape(n_periods, self.horizon)
 
 
-class _FirstDays(NamedTuple):
-    """The forecasts of some periods' first days, which are the last axis."""
+class SeriesBacktest(NamedTuple):
+    """What happened to one series in each period, and what was forecast."""
+
+    returns: pd.Series
+    risk: Floats  # by model, measure (var, es), level and period; the first model is the forecast's
+    reason: Reasons
+
+    @property
+    def var(self) -> Floats:
+        """The value at risk, by model, level and period."""
+        return self.risk[:, 0]
+
+    def breached(self) -> Mask:
+        """Mark the losses beyond the first model's value at risk, by level and period."""
+        return self.returns.to_numpy() < -self.var[0]
+
+
+class _OneDayRisks(NamedTuple):
+    """The forecasts for some periods' first days, which are the last axis."""
 
     risk: Floats  # by model, measure and level
     usual_ratio: Floats
-    reason: np.ndarray  # None, or why a day has no forecast
-
-
-@np.errstate(all="ignore")
-def _forecasts(
-    forecaster: Forecaster, levels: Floats, windows: Sequence[EstimationWindow]
-) -> _FirstDays:
-    shocks, reason, mean, scale, usual_ratio = forecaster.look_ahead(windows)
-    in_force = np.arange(len(windows)).repeat([window.days.size for window in windows])
-    risk = np.array([MODELS[model](shocks, levels[:, None]) for model in forecaster.models])
-    risk[..., pd.notna(reason)] = np.nan
-    return _FirstDays(risk[..., in_force] * scale - mean, usual_ratio, reason[in_force])
+    reason: Reasons
 
 
 def replay(
-    forecaster: Forecaster, data: ReturnTable, plan: BacktestOptions, workers: Workers
+    forecaster: Forecaster, table: ReturnTable, options: BacktestOptions, workers: Workers
 ) -> list[SeriesBacktest]:
     """Forecast each period of each series from the days before it."""
-    levels = np.ravel(plan.level)
-    series = list(data.columns())
-    if (longest := max(map(len, series))) < plan.first + 2 * plan.horizon:
+    longest = max(moves.n_returns for moves in table.moves)
+    if longest < options.min_nobs + FEWEST_PERIODS * options.horizon:
         raise ValueError(
-            f"There are {longest} returns, too few to fit to {plan.first} and forecast two more "
-            "periods. Pass a longer series, or lower min_nobs."
+            f"There are {longest} returns, too few to fit to {options.min_nobs} and forecast two "
+            "more periods. Pass a longer series, or lower min_nobs."
         )
 
-    schedules = [_Schedule(forecaster, moves, plan) for moves in data.moves()]
-    jobs = (job for schedule in schedules for job in schedule.jobs())
-    total = sum(len(schedule.chunks) for schedule in schedules)
-    parts = iter(
-        list(_batches.run(partial(_forecasts, forecaster, levels), jobs, total, workers, "refits"))
-    )
-    records = []
-    for (name, column), values, schedule in zip(data.frame.items(), series, schedules, strict=True):
-        risk = np.full((len(forecaster.models), 2, levels.size, schedule.starts.size), np.nan)
-        reason = np.full(schedule.starts.size, TOO_FEW, object)
-        if schedule.chunks:
-            fields = zip(*islice(parts, len(schedule.chunks)), strict=True)
-            found = _FirstDays(*(np.concatenate(field, axis=-1) for field in fields))
-            risk[..., schedule.covered] = schedule.growth(found.usual_ratio) * found.risk
-            reason[schedule.covered] = found.reason
-        sums = plan.periods(values).sum(axis=1)
-        days = column.index[column.notna().to_numpy()][schedule.starts]
-        records.append(SeriesBacktest(pd.Series(sums, days, name=name), risk, reason))
+    # The chunks of all series go through one pool of workers, and come back in order.
+    schedules = [_Schedule(forecaster, moves, options) for moves in table.moves]
+    jobs = (windows for schedule in schedules for windows in schedule.windows_by_chunk())
+    n_jobs = sum(len(schedule.chunks) for schedule in schedules)
+    task = partial(_forecast_chunk, forecaster, options.levels)
+    parts = list(_batches.run(task, jobs, n_jobs, workers, "refits"))
 
-    _announce_gaps(records, data.frame.index, plan.horizon)
-    return records
+    backtests = []
+    remaining_parts = iter(parts)
+    for (_, returns), schedule in zip(table.frame.items(), schedules, strict=True):
+        series_parts = [next(remaining_parts) for _ in schedule.chunks]
+        backtests.append(schedule.backtest(returns, series_parts))
+    _report_missing_forecasts(backtests, table.frame.index, options.horizon)
+    return backtests
 
 
-def _announce_gaps(records: list[SeriesBacktest], rows: pd.Index, horizon: int) -> None:
-    reasons = np.concatenate([record.reason for record in records])
-    lost = reasons[pd.notna(reasons)]
-    short = sum(not record.reason.size for record in records)
-    if reasons.size - lost.size < 2:
+class _Schedule:
+    """The periods of one series, and the estimation windows that forecast them.
+
+    A *row* counts the series' returns, without its gaps. A *column* of the volatility's states
+    counts only its moves.
+    """
+
+    def __init__(self, forecaster: Forecaster, moves: Moves, options: BacktestOptions) -> None:
+        self._forecaster = forecaster
+        self._moves = moves
+        self._options = options
+
+        column_at_row = moves.count_before
+        last_start = moves.n_returns - options.horizon
+        self._first_rows = np.arange(options.min_nobs, last_start + 1, options.horizon)
+        refit_rows = _latest_refits(self._first_rows, forecaster.volatility, options)
+        available = np.minimum(column_at_row[refit_rows], column_at_row[self._first_rows])
+        self._has_window = available >= FEWEST_MOVES
+        self._targets = column_at_row[self._first_rows[self._has_window]]
+
+        # Each refit makes one window, whose targets are those up to the next refit.
+        window_rows, first_targets = np.unique(refit_rows[self._has_window], return_index=True)
+        self._window_ends = column_at_row[window_rows]
+        self._target_bounds = np.append(first_targets, self._targets.size)
+        window_cost = forecaster.volatility.cost * forecaster.window_length(moves.n_returns)
+        self.chunks = _batches.chunked(np.arange(window_rows.size), window_cost)
+
+    def windows_by_chunk(self) -> Iterator[list[EstimationWindow]]:
+        """Yield the windows of each chunk."""
+        if not self.chunks:
+            return
+        states = self._forecaster.filter(self._moves, warm_up=self._options.min_nobs)
+        for chunk in self.chunks:
+            yield [self._window(states, number) for number in chunk]
+
+    def _window(self, states: Floats, number: int) -> EstimationWindow:
+        targets = self._targets[self._target_bounds[number] : self._target_bounds[number + 1]]
+        return self._forecaster.cut_window(states, self._window_ends[number], targets)
+
+    def backtest(self, returns: pd.Series, parts: Sequence[_OneDayRisks]) -> SeriesBacktest:
+        """Set each period's return beside its forecast, given the results of the chunks."""
+        n_periods = self._first_rows.size
+        shape = (len(self._forecaster.models), 2, self._options.levels.size, n_periods)
+        risk = np.full(shape, np.nan)
+        reason = np.full(n_periods, TOO_FEW_MOVES, object)
+        if parts:
+            one_day_risk = np.concatenate([part.risk for part in parts], axis=-1)
+            usual_ratio = np.concatenate([part.usual_ratio for part in parts])
+            risk[..., self._has_window] = self._growth(usual_ratio) * one_day_risk
+            reason[self._has_window] = np.concatenate([part.reason for part in parts])
+
+        present = returns.notna().to_numpy()
+        sums = self._options.by_period(returns.to_numpy()[present]).sum(axis=1)
+        first_days = returns.index[present][self._first_rows]
+        return SeriesBacktest(pd.Series(sums, first_days, name=returns.name), risk, reason)
+
+    def _growth(self, usual_ratio: Floats) -> Floats:
+        """Return the risk of each period that has a window, over that of its first day."""
+        if self._options.horizon == 1:
+            return np.ones(self._targets.size)
+        autocorrelation = autocorrelations(self._moves.values)[self._targets]
+        return growth(self._options.horizon, autocorrelation, usual_ratio)
+
+
+def _latest_refits(rows: Indices, volatility: Volatility, options: BacktestOptions) -> Indices:
+    """Return the row of the latest refit at or before each of these rows."""
+
+    def latest(rows: Indices, step: int) -> Indices:
+        return rows - (rows - options.min_nobs) % step
+
+    if options.step is not None:
+        return latest(rows, options.step)
+    refits = latest(rows, volatility.step)
+    if volatility.early_step is None:
+        return refits
+    early_refits = latest(np.minimum(rows, WARM_UP), volatility.early_step)
+    return np.maximum(refits, early_refits)
+
+
+@np.errstate(all="ignore")
+def _forecast_chunk(
+    forecaster: Forecaster, levels: Floats, windows: Sequence[EstimationWindow]
+) -> _OneDayRisks:
+    """Fit some windows in one batch, and return every model's risk at their targets."""
+    shocks, reason, mean, scale, usual_ratio = forecaster.forecast_windows(windows)
+    shock_risk = np.array([MODELS[model](shocks, levels[:, None]) for model in forecaster.models])
+    shock_risk[..., pd.notna(reason)] = np.nan
+    window_of_target = np.arange(len(windows)).repeat([window.targets.size for window in windows])
+    risk = shock_risk[..., window_of_target] * scale - mean
+    return _OneDayRisks(risk, usual_ratio, reason[window_of_target])
+
+
+def _report_missing_forecasts(
+    backtests: Sequence[SeriesBacktest], dates: pd.Index, horizon: int
+) -> None:
+    """Warn of periods and series that have no forecast, or raise if too few periods have one."""
+    reasons = np.concatenate([backtest.reason for backtest in backtests])
+    failures = reasons[pd.notna(reasons)]
+    if reasons.size - failures.size < FEWEST_PERIODS:
         raise ValueError(
-            f"No window has an estimate: {lost[-1]}. Drop stale prices, or use longer periods."
+            f"No window has an estimate: {failures[-1]}. Drop stale prices, or use longer periods."
         )
-    if lost.size:
-        periods = periods_of(period_name(rows), horizon)
-        message = f"{lost.size} {periods} have no forecast ({lost[0]}); see .reason."
+    if failures.size:
+        periods = periods_of(period_name(dates), horizon)
+        message = f"{failures.size} {periods} have no forecast ({failures[0]}); see .reason."
         warnings.warn(message, EstimationWarning, stacklevel=4)
-    if short:
-        message = f"{short} series have no forecast, since they end within min_nobs returns."
+    n_short = np.count_nonzero([backtest.returns.empty for backtest in backtests])
+    if n_short:
+        message = f"{n_short} series have no forecast, since they end within min_nobs returns."
         warnings.warn(message, EstimationWarning, stacklevel=4)

@@ -1,7 +1,7 @@
 """One series or a panel of returns, and any dated inputs, as the forecasts take them."""
 
 from collections.abc import Iterator, Mapping
-from typing import NamedTuple
+from typing import NamedTuple, Self
 
 import numpy as np
 import pandas as pd
@@ -10,61 +10,66 @@ from numpy.typing import ArrayLike
 from nigstats._data import alignment, arrays, frames, price_levels
 from nigstats._types import Floats
 from nigstats.risk.volatility.averages import FEWEST_MOVES
+from nigstats.risk.volatility.base import InputChecks
 from nigstats.risk.volatility.moves import Moves
-from nigstats.risk.volatility.ranges import check_ranges
-
-# What each dated input must pass, by its keyword.
-_CHECKS = {"ranges": check_ranges}
 
 
-def given(**inputs: ArrayLike | None) -> dict[str, ArrayLike]:
-    """Return those of the dated inputs that the user passed."""
-    return {name: values for name, values in inputs.items() if values is not None}
+class ReturnTable(NamedTuple):
+    """The returns of one series or of several, and the moves among them."""
+
+    frame: pd.DataFrame  # a column for each series, oldest first, with NaN for gaps
+    is_panel: bool
+    moves: list[Moves]  # of each series
+
+    @classmethod
+    def read(
+        cls, returns: ArrayLike, inputs: Mapping[str, ArrayLike], input_checks: InputChecks
+    ) -> Self:
+        """Read and check returns, and put the inputs on their rows. One column is a series."""
+        returns = arrays.from_polars(returns)
+        is_panel = np.ndim(returns) == 2 and np.shape(returns)[1] > 1
+        if is_panel:
+            frame = frames.panel(returns, "returns")
+        else:
+            series = frames.time_series(returns, "returns")
+            frame = series.to_frame().set_axis([series.name], axis=1)  # even if that is None
+        for label, values in zip(frame.columns, _columns(frame), strict=True):
+            name = f"The values of column {label!r}" if is_panel else "The returns"
+            check_returns(values[~np.isnan(values)], name)
+
+        aligned_inputs = {}
+        for keyword, dated_input in inputs.items():
+            aligned = alignment.table_beside(dated_input, keyword, returns, frame)
+            input_checks[keyword](aligned, frame)
+            aligned_inputs[keyword] = aligned.to_numpy()
+        return cls(frame, is_panel, list(_moves(frame, aligned_inputs)))
+
+    def select(self, place: int) -> Self:
+        """Return one series of a panel."""
+        return type(self)(self.frame.iloc[:, [place]], is_panel=False, moves=[self.moves[place]])
+
+
+def passed_inputs(**inputs: ArrayLike | None) -> dict[str, ArrayLike]:
+    """Return those of the dated inputs that the user passed, by their keywords."""
+    return {keyword: values for keyword, values in inputs.items() if values is not None}
 
 
 def check_returns(values: Floats, name: str) -> None:
     """Raise unless values without gaps can be returns."""
     arrays.refuse_infinite(values, name)
-    price_levels.refuse_prices(
-        values, name, ordered=not (values.size >= FEWEST_MOVES and values.min() >= 0)
-    )
+    # So many returns would include a loss, so these pass for prices whatever their order.
+    never_negative = values.size >= FEWEST_MOVES and values.min() >= 0
+    price_levels.refuse_prices(values, name, ordered=not never_negative)
 
 
-class ReturnTable(NamedTuple):
-    """A column for each series, oldest first, with NaN for gaps."""
+def _moves(frame: pd.DataFrame, inputs: Mapping[str, Floats]) -> Iterator[Moves]:
+    """Yield the moves of each series, given inputs of the frame's shape."""
+    for place, values in enumerate(_columns(frame)):
+        present = ~np.isnan(values)
+        series_inputs = {keyword: table[present, place] for keyword, table in inputs.items()}
+        yield Moves.without_halts(values[present], series_inputs)
 
-    frame: pd.DataFrame
-    is_panel: bool
-    inputs: Mapping[str, Floats] = {}  # each has the frame's shape
 
-    @classmethod
-    def of(cls, returns: ArrayLike, inputs: Mapping[str, ArrayLike]) -> "ReturnTable":
-        """Read and check returns, and put the inputs on their rows. One column is a series."""
-        returns = arrays.from_polars(returns)
-        if np.ndim(returns) == 2 and np.shape(returns)[1] > 1:
-            found = cls(frames.panel(returns, "returns"), is_panel=True)
-        else:
-            series = frames.time_series(returns, "returns")
-            found = cls(series.to_frame().set_axis([series.name], axis=1), is_panel=False)
-        for label, values in zip(found.frame.columns, found.columns(), strict=True):
-            check_returns(
-                values, f"The values of column {label!r}" if found.is_panel else "The returns"
-            )
-        aligned = {}
-        for name, column in inputs.items():
-            table = alignment.table_beside(column, name, returns, found.frame)
-            _CHECKS[name](table, found.frame)
-            aligned[name] = table.to_numpy()
-        return found._replace(inputs=aligned)
-
-    def columns(self) -> Iterator[Floats]:
-        """Yield each series without its gaps."""
-        for values in np.ascontiguousarray(self.frame.to_numpy().T):
-            yield values[~np.isnan(values)]
-
-    def moves(self) -> Iterator[Moves]:
-        """Yield each series' moves, with their inputs."""
-        for place, values in enumerate(np.ascontiguousarray(self.frame.to_numpy().T)):
-            present = ~np.isnan(values)
-            inputs = {name: table[present, place] for name, table in self.inputs.items()}
-            yield Moves.of(values[present], inputs)
+def _columns(frame: pd.DataFrame) -> Floats:
+    """Return the columns as rows, each in one piece of memory."""
+    return np.ascontiguousarray(frame.to_numpy().T)

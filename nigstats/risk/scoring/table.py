@@ -15,6 +15,8 @@ from nigstats.risk.scoring.paths import Paths
 
 # The simulated paths behind a p-value, by default.
 N_MC_SAMPLES = 3999
+# Fewer forecasts than this cannot be tested.
+FEWEST_PERIODS = 2
 COLUMNS = (
     "days",
     "breaches",
@@ -145,7 +147,7 @@ def _simulated_p_values(models: Sequence[_Model], count: int, seed: int) -> list
     return [{name: next(p_values) for name in own} for own in by_model]
 
 
-def rows(
+def score_models(
     outcome: Floats, forecasts: Floats, level: float, count: int, seed: int
 ) -> list[dict[str, Any]]:
     """Test forecasts of shape (model, measure, day), on the days that all models have."""
@@ -156,7 +158,7 @@ def rows(
     found: list[dict[str, Any]] = [dict.fromkeys(COLUMNS, np.nan) for _ in forecasts]
     for row, (var, _) in zip(found, forecasts, strict=True):
         row.update(days=loss.size, breaches=np.count_nonzero(loss > var), expected=tail * loss.size)
-    if loss.size < 2:
+    if loss.size < FEWEST_PERIODS:
         return found
 
     models = [_Model(loss, var, es, forecasts[0, 0], tail) for var, es in forecasts]

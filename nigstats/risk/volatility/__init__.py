@@ -1,1 +1,7 @@
-"""What scales the returns from day to day."""
+"""The volatilities: what scales the returns from day to day.
+
+`base` says what a volatility must do, and `registry` lists them by the names that users pass.
+`blend`, `ewma` and `gjr` hold one each. All of them see a series as its `moves`, which leave out
+zeros and `halts`. `averages` has the moving averages that they share, and `ranges` the use of each
+day's high and low.
+"""

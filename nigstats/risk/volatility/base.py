@@ -1,29 +1,47 @@
-"""What scales the returns: each volatility is an object that filters, fits and looks ahead."""
+"""What every volatility does, and the simplest one.
+
+A move is mean + scale * shock. A volatility gives the mean and the scale in three steps:
+
+1. `filter` passes once over a series, and returns its *states*: whatever the next two steps need,
+   with a column for each move and one for the next.
+2. `fit` estimates any parameters, and the NIG law of the shocks, from windows of those columns.
+3. `mean_and_scale` applies one window's parameters to its own columns and to later ones.
+"""
 
 from abc import ABC, abstractmethod
-from dataclasses import dataclass
-from typing import ClassVar, NamedTuple
+from collections.abc import Callable, Mapping
+from typing import ClassVar, NamedTuple, TypeAlias
 
 import numpy as np
+import pandas as pd
+from numpy.typing import NDArray
 
 from nigstats._core.parameters import Law
 from nigstats._estimation import mle
 from nigstats._estimation.existence import Status
 from nigstats._estimation.sample import Data
-from nigstats._types import Floats
-from nigstats.risk.volatility.averages import tamed
+from nigstats._types import Floats, Mask
+from nigstats.risk.volatility.averages import capped_for_fit
 from nigstats.risk.volatility.moves import Moves
 
-_REASONS = np.array([status.reason or None for status in Status], object)
+# For each window, series or period: None, or a few words on why it has no forecast.
+Reasons: TypeAlias = NDArray[np.object_]
+# By the keyword of each dated input, a function that raises or warns if its values are wrong. That
+# gets the input and the returns, as two frames with the same rows and columns.
+InputChecks: TypeAlias = Mapping[str, Callable[[pd.DataFrame, pd.DataFrame], None]]
+
+_REASON_BY_STATUS = np.array(
+    [None if status is Status.OK else status.reason for status in Status], object
+)
 
 
 class VolatilityFit(NamedTuple):
-    """What a volatility makes of k windows."""
+    """What a volatility makes of k windows of n moves."""
 
     shocks: Floats  # (k, n): the moves less their mean, over their scale; NaN where there is none
-    law: Law  # the NIG law of the shocks
-    params: Floats  # (k, any): whatever `ahead` needs
-    reason: np.ndarray  # None, or why a window has no fit
+    law: Law  # the NIG law of each window's shocks
+    params: Floats  # (k, any): whatever `mean_and_scale` needs
+    reason: Reasons
 
 
 class Volatility(ABC):
@@ -31,49 +49,59 @@ class Volatility(ABC):
 
     # The days between a backtest's refits, by default.
     step: ClassVar[int]
-    # The same while a short warm-up leaves the window so young that each day adds much to it.
+    # The same in a backtest's first year, when each day adds much to a window; None for `step`.
     early_step: ClassVar[int | None] = None
-    # About how many plain fits one of its own costs, so that chunks take like times.
+    # About how many plain NIG fits one of its own costs, so that chunks of work take like times.
     cost: ClassVar[int] = 1
-    # The dated inputs beside the returns that it can use, by their keywords.
-    inputs: ClassVar[tuple[str, ...]] = ()
+    # The dated inputs that it can use. Those that the user passes arrive in `Moves.inputs`.
+    inputs: ClassVar[InputChecks] = {}
 
     @abstractmethod
     def filter(self, moves: Moves, warm_up: int) -> Floats:
-        """Return rows of what `fit` and `ahead` need, with a column for each move and the next.
+        """Return the states, as rows with a column for each move and one for the next.
 
-        Beyond the first `warm_up`, a move's mean and scale must follow from earlier moves and their
-        inputs alone.
+        Beyond the first `warm_up` moves, a move's mean and scale must follow from earlier moves and
+        their inputs alone.
         """
 
     @abstractmethod
     def fit(self, windows: Floats) -> VolatilityFit:
-        """Fit windows of those columns, of shape (rows, k, n), with NaN before a short one."""
+        """Fit k windows of states, of shape (rows, k, n). A short window starts with NaN."""
 
     @abstractmethod
-    def ahead(self, params: Floats, states: Floats) -> tuple[Floats, Floats]:
-        """Return the mean and the scale at each column of a stretch from the window on."""
+    def mean_and_scale(self, params: Floats, states: Floats) -> tuple[Floats, Floats]:
+        """Return the mean and the scale at each column of states that start with the window."""
 
 
-@dataclass(frozen=True)
-class Constant(Volatility):
-    """No scaling: the law of the moves themselves."""
+class FixedVolatility(Volatility):
+    """A volatility with no parameters to fit. Its `filter` returns the shocks and their scale."""
+
+    def fit(self, windows: Floats) -> VolatilityFit:
+        """Fit an NIG law to each window's shocks."""
+        shocks, _ = windows
+        solution = mle.maximize(Data(shocks))
+        no_params = np.empty((len(shocks), 0))
+        return VolatilityFit(shocks, solution.law, no_params, _REASON_BY_STATUS[solution.status])
+
+    def mean_and_scale(self, params: Floats, states: Floats) -> tuple[Floats, Floats]:
+        """Return a mean of zero, since the shocks' law has its own, and the filter's scale."""
+        _, scale = states
+        return np.zeros(scale.size), scale
+
+
+class Constant(FixedVolatility):
+    """No scaling: the shocks are the moves themselves."""
 
     step = 1
 
     def filter(self, moves: Moves, warm_up: int) -> Floats:
-        """Return the rows of the shocks and of their scale, which is 1."""
-        shocks = tamed(moves.values)
+        """Return the capped moves, and a scale of 1."""
+        shocks = capped_for_fit(moves.values)
         return np.array([shocks, np.ones(shocks.size)])
 
-    def fit(self, windows: Floats) -> VolatilityFit:
-        """Fit an NIG law to the shocks; the scale has no parameters."""
-        found = mle.maximize(Data(windows[0]))
-        return VolatilityFit(
-            windows[0], found.law, np.empty((found.status.size, 0)), _REASONS[found.status]
-        )
 
-    def ahead(self, params: Floats, states: Floats) -> tuple[Floats, Floats]:
-        """Return the filter's scale, and no mean beside that of the shocks' law."""
-        scale = states[1]
-        return np.zeros(scale.size), scale
+def reasons_where(failed: Mask, reason: str) -> Reasons:
+    """Return this reason wherever something failed, and None elsewhere."""
+    reasons = np.full(failed.shape, None, object)
+    reasons[failed] = reason
+    return reasons

@@ -1,8 +1,7 @@
 """GJR-GARCH(1, 1) with NIG innovations, fitted by arch."""
 
 import threading
-from dataclasses import dataclass
-from typing import Any
+from typing import NamedTuple
 
 import numpy as np
 from arch import arch_model
@@ -13,8 +12,8 @@ from nigstats._estimation import mle
 from nigstats._estimation.sample import Data
 from nigstats._types import Floats
 from nigstats.risk.innovations import NIGInnovations
-from nigstats.risk.volatility.averages import tamed
-from nigstats.risk.volatility.base import Volatility, VolatilityFit
+from nigstats.risk.volatility.averages import capped_for_fit
+from nigstats.risk.volatility.base import Volatility, VolatilityFit, reasons_where
 from nigstats.risk.volatility.moves import Moves
 
 # Where arch's own start fails: mu, omega, alpha, gamma, beta, zeta and rho, for a variance of 1.
@@ -26,55 +25,90 @@ _SLACK = 3.0
 _ARCH_FIT = threading.Lock()
 
 
-def _variances(dynamics: Floats, resids: Floats, backcast: float) -> Floats:
-    # arch's own bounds on the variance would look at the later days.
-    bounds, found = np.tile([np.finfo(float).tiny, np.inf], (resids.size, 1)), np.empty(resids.size)
-    GARCH(o=1).compute_variance(dynamics.astype(float), resids, found, backcast, bounds)
-    return found
+class _GarchParams(NamedTuple):
+    """One window's parameters, in arch's names. They are those of the moves over `unit`."""
+
+    unit: float  # the std of the moves, since arch wants a variance near 1
+    backcast: float  # the variance before the first move
+    mu: float
+    omega: float
+    alpha: float
+    gamma: float
+    beta: float
+
+    def resids_and_stds(self, moves: Floats) -> tuple[Floats, Floats]:
+        """Return each move's residual, and that residual's std as the moves before it predict."""
+        resids = np.asarray(moves / self.unit - self.mu, np.float64)
+        dynamics = np.array([self.omega, self.alpha, self.gamma, self.beta])
+        # arch's own bounds on the variance would look at the later days.
+        bounds = np.tile([np.finfo(float).tiny, np.inf], (resids.size, 1))
+        variances = np.empty(resids.size)
+        GARCH(o=1).compute_variance(dynamics, resids, variances, self.backcast, bounds)
+        return resids, np.sqrt(variances)
 
 
-def _maximum(values: Floats) -> Floats | None:
-    """Return the parameters for values of variance 1, or None if no start reaches a maximum."""
-    model: Any = arch_model(values, o=1, rescale=False)
-    model.distribution = NIGInnovations()
-    floor = np.nan_to_num(mle.maximize(Data(values[None])).loglike[0], nan=np.inf) - _SLACK
-    for start in (None, *map(np.array, _OTHER_STARTS)):
-        with _ARCH_FIT, np.errstate(all="ignore"):
-            fit = model.fit(disp="off", show_warning=False, starting_values=start)
-        if not fit.convergence_flag and fit.loglikelihood > floor:
-            return fit.params.to_numpy()
-    return None
-
-
-@dataclass(frozen=True)
 class GJR(Volatility):
-    """Its parameters are the unit, the first variance, the mean and arch's other four."""
+    """Its one state is the capped move, since the variance depends on each window's parameters."""
 
     step = 63
     cost = 100
 
     def filter(self, moves: Moves, warm_up: int) -> Floats:
-        """Return the one row of the moves, within the cap."""
-        return tamed(moves.values)[None]
+        """Return the one row of the capped moves."""
+        return capped_for_fit(moves.values)[None]
 
     def fit(self, windows: Floats) -> VolatilityFit:
         """Fit each window in turn."""
-        shocks, count = np.full(windows[0].shape, np.nan), len(windows[0])
-        params, shapes = np.full((count, 7), np.nan), np.full((2, count), np.nan)
-        for row, window in enumerate(windows[0]):
+        (moves,) = windows
+        shocks = np.full(moves.shape, np.nan)
+        params = np.full((len(moves), len(_GarchParams._fields)), np.nan)
+        zeta = np.full(len(moves), np.nan)
+        rho = np.full(len(moves), np.nan)
+        for row, window in enumerate(moves):
             values = window[~np.isnan(window)]
-            unit = (values / values[0]).std() * abs(values[0])  # arch wants a variance near 1
-            if not unit > 0 or (found := _maximum(values / unit)) is None:
+            estimates = _fit_window(values)
+            if estimates is None:
                 continue
-            resids, shapes[:, row] = values / unit - found[0], found[5:]
-            backcast = float(GARCH(o=1).backcast(resids))
-            params[row] = unit, backcast, *found[:5]
-            shocks[row, -values.size :] = resids / np.sqrt(_variances(found[1:5], resids, backcast))
-        reason = np.array([None, "the GJR fit failed"])[np.isnan(shapes[0]).astype(np.intp)]
-        return VolatilityFit(shocks, Law.from_shape(0.0, 1.0, *shapes), params, reason)
+            garch, zeta[row], rho[row] = estimates
+            resids, stds = garch.resids_and_stds(values)
+            shocks[row, -values.size :] = resids / stds
+            params[row] = garch
+        law = Law.from_shape(mean=0.0, std=1.0, zeta=zeta, rho=rho)
+        reason = reasons_where(np.isnan(zeta), "the GJR fit failed")
+        return VolatilityFit(shocks, law, params, reason)
 
-    def ahead(self, params: Floats, states: Floats) -> tuple[Floats, Floats]:
+    def mean_and_scale(self, params: Floats, states: Floats) -> tuple[Floats, Floats]:
         """Run the variance on from the window's start."""
-        unit, backcast, mean = params[:3]
-        variances = _variances(params[3:], states[0] / unit - mean, backcast)
-        return np.full(variances.size, mean * unit), unit * np.sqrt(variances)
+        (moves,) = states
+        garch = _GarchParams(*params)
+        _, stds = garch.resids_and_stds(moves)
+        return np.full(moves.size, garch.mu * garch.unit), garch.unit * stds
+
+
+def _fit_window(moves: Floats) -> tuple[_GarchParams, float, float] | None:
+    """Return the parameters, and the shocks' zeta and rho; or None if the fit fails."""
+    unit = (moves / moves[0]).std() * abs(moves[0])  # the ratios' squares cannot overflow
+    if not unit > 0:
+        return None
+    standard = moves / unit
+    estimates = _maximize(standard)
+    if estimates is None:
+        return None
+    mu, omega, alpha, gamma, beta, zeta, rho = estimates
+    backcast = float(GARCH(o=1).backcast(standard - mu))
+    return _GarchParams(unit, backcast, mu, omega, alpha, gamma, beta), zeta, rho
+
+
+def _maximize(values: Floats) -> Floats | None:
+    """Return arch's estimates for values of variance 1, or None if no start reaches a maximum."""
+    model = arch_model(values, o=1, rescale=False)
+    model.distribution = NIGInnovations()
+    constant_variance = mle.maximize(Data(values[None]))
+    least_loglike = np.nan_to_num(constant_variance.loglike[0], nan=np.inf) - _SLACK
+    for start in (None, *np.array(_OTHER_STARTS)):
+        with _ARCH_FIT, np.errstate(all="ignore"):
+            fit = model.fit(disp="off", show_warning=False, starting_values=start)
+        has_converged = fit.convergence_flag == 0
+        if has_converged and fit.loglikelihood > least_loglike:
+            return fit.params.to_numpy()
+    return None

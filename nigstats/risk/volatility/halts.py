@@ -28,36 +28,37 @@ class Halts(NamedTuple):
     """The runs of one small value in a series, as far as each row and earlier ones show them."""
 
     halted: Mask
-    # For a halted row: how many of its run's rows had passed for moves before the run was plain.
+    # For a halted row: how many of its run's rows were taken for moves before the run showed.
     mistaken: Indices
 
     def in_hindsight(self) -> Mask:
         """Mark every row of each run, its first ones too."""
         marked = self.halted.copy()
-        for back in (1, 2):
-            marked[:-back] |= self.mistaken[back:] >= back
+        for rows_back in (1, 2):
+            marked[:-rows_back] |= self.mistaken[rows_back:] >= rows_back
         return marked
 
 
 def find_halts(returns: Floats) -> Halts:
     """Find the runs of one small value. A run lasts while it stays small and keeps its sign."""
     sizes = abs(returns)
-    steps = abs(np.diff(returns, prepend=0.0))
-    repeats = steps < _ROUNDING * sizes
-    near = steps < _NEAR * sizes
+    changes = abs(np.diff(returns, prepend=0.0))
+    repeats = changes < _ROUNDING * sizes
+    near = changes < _NEAR * sizes
     starts = repeats | (near & _previous(near))
     if not starts.any():
-        return Halts(starts, np.zeros(returns.size, np.intp))
+        return Halts(halted=np.zeros(returns.size, bool), mistaken=np.zeros(returns.size, np.intp))
 
-    small = _SMALL * trailing_mean(steps, LONG_RUN)
+    largest_small = _SMALL * trailing_mean(changes, LONG_RUN)
     lacks_zeros = trailing_mean((returns == 0).astype(float), LONG_RUN) <= _MOST_ZEROS
-    starts &= (sizes <= small) & lacks_zeros
-    # The halt's own steps would wear the bound down, so it stays where it was at the start.
-    bound = np.maximum.accumulate(np.where(starts, small, 0.0))
+    starts &= (sizes <= largest_small) & lacks_zeros
+    # The halt's own changes would wear the bound down, so it stays where it was at the start.
+    bound = np.maximum.accumulate(np.where(starts, largest_small, 0.0))
     keeps_sign = np.sign(returns) * _previous(np.sign(returns)) > 0
     ends = (sizes > bound) | ~keeps_sign
     halted = _last_true(starts) > _last_true(ends)
 
+    # A repeat shows a run on its second row, and values that only come near on its third.
     first_rows = _last_true(halted & ~_previous(halted))
     mistaken = np.where(repeats[first_rows], 1, 2)
     return Halts(halted, np.where(halted, mistaken, 0))

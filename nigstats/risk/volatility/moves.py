@@ -1,7 +1,7 @@
 """What a volatility sees of a series: the *moves*, its returns apart from zeros and halts.
 
-A halt or a holiday filled forward so leaves no trace, and a forecast is that of a period in which
-the price moves.
+So a halt, or a holiday that was filled forward, leaves no trace, and a forecast is that of a period
+in which the price moves.
 """
 
 from collections.abc import Mapping
@@ -20,23 +20,35 @@ class Moves(NamedTuple):
     # By its keyword, each dated input on the rows of the moves, with NaN where it has no value. An
     # input is known when its row's move is, so it may enter the forecasts of later moves only.
     inputs: Mapping[str, Floats]
-    # For each return and the next, how many moves its forecast rests on.
-    known: Indices
+    # For each return and the next, the number of earlier moves that its forecast rests on.
+    count_before: Indices
 
     @classmethod
-    def of(cls, returns: Floats, inputs: Mapping[str, Floats]) -> Self:
-        """Pick the moves from returns without gaps, and from inputs that share their rows."""
+    def without_halts(cls, returns: Floats, inputs: Mapping[str, Floats]) -> Self:
+        """Pick the moves from returns that have no gaps, and from inputs that share their rows."""
         halts = find_halts(returns)
-        # A run at the very start has no usual size yet by which to be called small.
-        opening = np.logical_and.accumulate(returns == returns[:1])
-        opening[:1] = False
-        moved = (returns != 0) & ~halts.halted & ~opening
+        # `find_halts` misses a run at the very start, with no usual size yet to call it small by.
+        repeats_first = np.logical_and.accumulate(returns == returns[:1])
+        repeats_first[:1] = False
+        moved = (returns != 0) & ~halts.halted & ~repeats_first
         # A halt's first value or two stay moves, since no later row may change what an earlier
         # forecast saw. But while the halt lasts, forecasts go back to before them.
-        known = np.append(0, moved.cumsum() - halts.mistaken)
-        return cls(returns[moved], {name: rows[moved] for name, rows in inputs.items()}, known)
+        count_before = np.append(0, moved.cumsum() - halts.mistaken)
+        moved_inputs = {keyword: column[moved] for keyword, column in inputs.items()}
+        return cls(returns[moved], moved_inputs, count_before)
+
+    @classmethod
+    def nonzero(cls, returns: Floats) -> Self:
+        """Pick the moves from returns that have neither gaps nor halts."""
+        moved = returns != 0
+        return cls(returns[moved], {}, np.append(0, moved.cumsum()))
 
     @property
-    def end(self) -> int:
-        """How many moves the next return's forecast rests on."""
-        return int(self.known[-1])
+    def n_returns(self) -> int:
+        """The number of returns that the moves were picked from."""
+        return self.count_before.size - 1
+
+    @property
+    def nobs(self) -> int:
+        """The number of moves that the next return's forecast rests on."""
+        return int(self.count_before[-1])

@@ -1,5 +1,7 @@
 """Forecasts that know each day's high and low."""
 
+from typing import ClassVar
+
 import numpy as np
 import pandas as pd
 import pytest
@@ -9,9 +11,10 @@ from scipy import optimize
 from statsmodels.tools.sm_exceptions import EstimationWarning
 
 import nigstats as ns
-from nigstats.risk.engine.forecaster import VOLATILITIES
 from nigstats.risk.volatility.averages import robust_level
 from nigstats.risk.volatility.base import Constant
+from nigstats.risk.volatility.ranges import check_ranges
+from nigstats.risk.volatility.registry import VOLATILITIES
 
 
 @pytest.fixture(scope="module")
@@ -118,7 +121,7 @@ def test_a_panel_matches_its_ranges_by_name(returns, ranges):
 
 def test_a_new_volatility_gets_its_dated_input(returns, ranges, monkeypatch):
     class LastRange(Constant):
-        inputs = ("ranges",)
+        inputs: ClassVar = {"ranges": check_ranges}
 
         def filter(self, moves, warm_up):
             scale = np.append(0.01, moves.inputs["ranges"])
