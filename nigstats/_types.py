@@ -5,7 +5,8 @@ from typing import TYPE_CHECKING, Any, Literal, TypeAlias
 import numpy as np
 from numpy.typing import NDArray
 
-Floats: TypeAlias = NDArray[np.floating[Any]]  # doubles, which is more than NumPy's own types know
+# Always doubles, though NumPy's own types often cannot tell.
+Floats: TypeAlias = NDArray[np.floating[Any]]
 Indices: TypeAlias = NDArray[np.intp]
 Mask: TypeAlias = NDArray[np.bool_]
 Rows: TypeAlias = Indices | slice
@@ -15,7 +16,9 @@ Real: TypeAlias = Any
 # A pandas object if the model's data had labels, else an array.
 Labelled: TypeAlias = Any
 
-Seed: TypeAlias = int | np.random.Generator | np.random.RandomState | None
+Seed: TypeAlias = int | np.integer | np.random.Generator | np.random.RandomState | None
+# How many values to draw, as a number or as the shape of an array.
+Size: TypeAlias = int | tuple[int, ...] | None
 # The limit of the NIG family in which a supremum lies, if it is not inside.
 Boundary: TypeAlias = Literal["normal", "inverse_gaussian"] | None
 

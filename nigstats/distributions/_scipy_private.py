@@ -1,6 +1,7 @@
 """Every private scipy name that the package uses, other than the documented subclass hooks."""
 
-from typing import Any
+from collections.abc import Mapping, Sequence
+from typing import TYPE_CHECKING, Any, TypeVar
 
 import numpy as np
 from scipy import stats
@@ -10,6 +11,9 @@ from scipy.stats._distn_infrastructure import rv_continuous_frozen
 
 from nigstats._types import Floats
 
+if TYPE_CHECKING:
+    from nigstats.distributions.hosts import rv_continuous
+
 __all__ = [
     "ShapeInfo",
     "censored_parts",
@@ -18,37 +22,47 @@ __all__ = [
     "parse",
     "parse_rvs",
     "parse_stats",
+    "quick_copy",
     "rv_continuous_frozen",
-    "twin",
 ]
 
+Distribution = TypeVar("Distribution", bound="rv_continuous")
 
-def parse(law: stats.rv_continuous, args: Any, kwds: Any) -> tuple[Any, ...]:
+
+def parse(
+    law: "rv_continuous", args: Sequence[object], kwds: Mapping[str, object]
+) -> tuple[Any, ...]:
     """Return the shapes, loc and scale among a method's arguments, in that order."""
     shapes, loc, scale = law._parse_args(*args, **kwds)
     return (*shapes, loc, scale)
 
 
-def parse_stats(law: stats.rv_continuous, args: Any, kwds: Any) -> tuple[tuple[Any, ...], str]:
-    """Return `parse`, and the letters of the moments asked for."""
+def parse_stats(
+    law: "rv_continuous", args: Sequence[object], kwds: Mapping[str, object]
+) -> tuple[tuple[Any, ...], str]:
+    """Return the parameters of a call of `stats`, and the letters of the moments asked for."""
     shapes, loc, scale, moments = law._parse_args_stats(*args, **kwds)
     return (*shapes, loc, scale), moments
 
 
-def parse_rvs(law: stats.rv_continuous, args: Any, kwds: Any) -> tuple[Any, ...]:
+def parse_rvs(
+    law: "rv_continuous", args: Sequence[object], kwds: Mapping[str, Any]
+) -> tuple[Any, ...]:
     """Return the shapes as one tuple, loc, scale, the size and the generator of a call of `rvs`."""
-    rest = {key: value for key, value in kwds.items() if key != "random_state"}
-    seed = kwds.get("random_state")
+    others = dict(kwds)
+    seed = others.pop("random_state", None)
     generator = law.random_state if seed is None else check_random_state(seed)
-    return (*law._parse_args_rvs(*args, **rest), generator)
+    return (*law._parse_args_rvs(*args, **others), generator)
 
 
-def loglike(law: stats.rv_continuous, params: tuple[float, ...], data: Any) -> float:
+def loglike(
+    law: "rv_continuous", params: Sequence[float], data: Floats | stats.CensoredData
+) -> float:
     """Return the log-likelihood of exact or censored data."""
     return -law._penalized_nnlf(params, data)
 
 
-def twin(law: stats.rv_continuous) -> Any:
+def quick_copy(law: Distribution) -> Distribution:
     """Copy a law so that it has its own random state, in a hundredth of the constructor's time."""
     copy = object.__new__(type(law))
     copy.__dict__.update(law.__dict__)

@@ -7,7 +7,7 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from nigstats._types import Values
-from nigstats.distributions._scipy_private import parse, twin
+from nigstats.distributions._scipy_private import parse, quick_copy
 from nigstats.distributions.hosts import rv_continuous_frozen
 from nigstats.distributions.pointwise import Pointwise
 
@@ -20,10 +20,15 @@ class FrozenLaw(rv_continuous_frozen):
 
     dist: "DropIn[Any]"
 
-    def __init__(self, dist: "DropIn[Any]", *args: Any, **kwds: Any) -> None:
+    def __init__(self, dist: "DropIn[Any]", *args: ArrayLike, **kwds: object) -> None:
+        # scipy's own constructor builds the distribution anew, which is far slower.
         parse(dist, args, kwds)  # raises on a wrong signature
-        self.args, self.kwds, self.dist = args, kwds, twin(dist)
-        self.a, self.b = dist.a, dist.b  # the ends of the support, as in scipy
+        self.args = args
+        self.kwds = kwds
+        self.dist = quick_copy(dist)
+        # As in scipy, these are the ends of the support, and not the NIG law's shapes.
+        self.a = dist.a
+        self.b = dist.b
 
     def __repr__(self) -> str:
         values = parse(self.dist, self.args, self.kwds)
@@ -31,7 +36,8 @@ class FrozenLaw(rv_continuous_frozen):
         listed = ", ".join(f"{name}={np.asarray(value)}" for name, value in pairs)
         return f"nigstats.{self.dist.name}({listed})"
 
-    def __getstate__(self) -> dict[str, Any]:
+    def __getstate__(self) -> dict[str, object]:
+        # The caches below hold closures, which cannot be pickled.
         return {
             name: value for name, value in vars(self).items() if not isinstance(value, Pointwise)
         }
@@ -42,7 +48,7 @@ class FrozenLaw(rv_continuous_frozen):
 
     @cached_property
     def _checked(self) -> Pointwise:
-        return self.dist._pointwise(self.args, self.kwds, checked=True)
+        return self.dist._checked(self.args, self.kwds)
 
     def pdf(self, x: ArrayLike) -> Values:
         """Return the density."""
@@ -90,7 +96,8 @@ class FrozenLaw(rv_continuous_frozen):
 
     def expected_shortfall(self, level: ArrayLike) -> Values:
         """Return the mean loss, -X, beyond the value at risk."""
-        return self._checked.var_and_es(level)[1]
+        _, es = self._checked.var_and_es(level)
+        return es
 
     def cf(self, t: ArrayLike) -> Values:
         """Return the characteristic function E[exp(i t X)]."""

@@ -1,4 +1,7 @@
-"""scipy's base classes. It has no types, so `hosts.pyi` declares what is inherited."""
+"""scipy's base classes, whose inherited members `hosts.pyi` declares.
+
+Without scipy-stubs they have no types, and any misspelt method of a subclass would pass a check.
+"""
 
 from scipy.stats import rv_continuous
 

@@ -1,15 +1,78 @@
-"""The keywords of scipy's `fit`."""
+"""The keywords of scipy's methods: their types, and the reading of those of `fit`."""
 
-import math
-from collections.abc import Callable
-from typing import Any, NamedTuple
+from collections.abc import Callable, Mapping, Sequence
+from typing import TYPE_CHECKING, Any, Literal, NamedTuple, TypeAlias, TypedDict, get_args
 
-import numpy as np
-from scipy import stats
+from numpy.typing import ArrayLike
 
-from nigstats._data import arrays, checks
-from nigstats.distributions._scipy_private import censored_parts
-from nigstats.distributions.base import DropIn
+from nigstats._data import checks
+from nigstats._types import Seed, Size
+
+if TYPE_CHECKING:
+    from nigstats.distributions.base import DropIn
+
+FitMethod: TypeAlias = Literal["mle", "mm"]
+ScipyOptimizer: TypeAlias = Callable[..., object] | str
+
+
+class ParameterKwargs(TypedDict, total=False):
+    """The parameters by name; only the NIG law has the shapes a and b."""
+
+    a: ArrayLike
+    b: ArrayLike
+    loc: ArrayLike
+    scale: ArrayLike
+
+
+class RvsKwargs(ParameterKwargs, total=False):
+    """The keywords of `rvs`."""
+
+    size: Size
+    random_state: Seed
+
+
+class StatsKwargs(ParameterKwargs, total=False):
+    """The keywords of `stats`."""
+
+    moments: str
+
+
+class QuadKwargs(TypedDict, total=False):
+    """The keywords that `expect` hands to `scipy.integrate.quad`."""
+
+    epsabs: float
+    epsrel: float
+    limit: int
+    points: ArrayLike | None
+    weight: Literal["cos", "sin", "alg", "alg-loga", "alg-logb", "alg-log", "cauchy"] | None
+    wvar: float | tuple[float, float] | None
+    wopts: tuple[int, ArrayLike] | None
+    maxp1: int
+    limlst: int
+    complex_func: bool
+    full_output: bool | int
+
+
+class FitKwargs(TypedDict, total=False):
+    """The keywords of every law's `fit`."""
+
+    loc: float
+    scale: float
+    floc: float | None
+    fscale: float | None
+    method: FitMethod | Literal["MLE", "MM"]
+    optimizer: ScipyOptimizer | None
+
+
+class NIGFitKwargs(FitKwargs, total=False):
+    """The keywords of `norminvgauss.fit`, with three ways to fix each shape."""
+
+    fa: float | None
+    f0: float | None
+    fix_a: float | None
+    fb: float | None
+    f1: float | None
+    fix_b: float | None
 
 
 class FitKeywords(NamedTuple):
@@ -18,58 +81,48 @@ class FitKeywords(NamedTuple):
     fixed: dict[str, float]
     guesses: dict[str, float]
     by_moments: bool
-    optimizer: Any
+    optimizer: ScipyOptimizer | None
 
 
+# A call with the data alone.
 PLAIN = FitKeywords({}, {}, by_moments=False, optimizer=None)
 
 
-def read(law: DropIn[Any], args: tuple[Any, ...], kwds: dict[str, Any]) -> FitKeywords:
-    """Sort and check the arguments that follow the data."""
-    names, kwds = law._parameter_names, dict(kwds)
+def read(law: "DropIn[Any]", args: Sequence[float], kwds: Mapping[str, Any]) -> FitKeywords:
+    """Sort and check the arguments that follow the data in a call of `fit`."""
+    names = law._parameter_names
+    unread = dict(kwds)
+
     if len(args) > law.numargs:
         raise TypeError("Too many input arguments: give guesses for loc and scale by keyword.")
     guesses = dict(zip(names, args, strict=False))
-    guesses |= {name: kwds.pop(name) for name in ("loc", "scale") if name in kwds}
+    guesses |= {name: unread.pop(name) for name in ("loc", "scale") if name in unread}
 
-    fixed = {}
-    for place, name in enumerate(names):
-        aliases = [f"f{name}", f"f{place}", f"fix_{name}"] if place < law.numargs else [f"f{name}"]
-        given = {key: value for key in aliases if (value := kwds.pop(key, None)) is not None}
-        if len(given) > 1:
-            raise ValueError(f"{' and '.join(given)} fix the same parameter. Give one of them.")
-        for key, value in given.items():
-            check = checks.positive if name in ("a", "scale") else checks.finite
-            fixed[name] = check(value, key).item()
+    fixed = _pop_fixed(unread, names, law.numargs)
     if len(fixed) == len(names):
         raise ValueError("All parameters fixed. There is nothing to optimize.")
 
-    method = checks.option(kwds.pop("method", "mle").lower(), "method", ("mle", "mm"))
-    optimizer = kwds.pop("optimizer", None)
-    if kwds:
-        raise TypeError(f"Unknown arguments: {kwds}. Fix a parameter with f{', f'.join(names)}.")
-    return FitKeywords(fixed, guesses, method == "mm", optimizer)
+    method = checks.option(unread.pop("method", "mle").lower(), "method", get_args(FitMethod))
+    optimizer = unread.pop("optimizer", None)
+    if unread:
+        fixers = ", ".join(f"f{name}" for name in names)
+        raise TypeError(f"Unknown arguments: {unread}. Fix a parameter with {fixers}.")
+    return FitKeywords(fixed, guesses, by_moments=method == "mm", optimizer=optimizer)
 
 
-@np.errstate(invalid="ignore")
-def closed_form_fit(
-    law: DropIn[Any],
-    estimate: Callable[..., Any],
-    data: Any,
-    args: tuple[Any, ...],
-    kwds: dict[str, Any],
-) -> tuple[float, float]:
-    """Fit a law without shapes by estimate(values, their mean, **fixed), else by scipy's search."""
-    request = read(law, args, kwds) if args or kwds else PLAIN
-    if isinstance(data, stats.CensoredData):
-        if data.num_censored():
-            return stats.rv_continuous.fit(law, data, **kwds)
-        data = censored_parts(data)[0]
-    values = arrays.floats(data, "data").ravel()
-    # A finite sum shows that the values are clean, and saves a pass over them.
-    if not (values.size and math.isfinite(total := values.sum())):
-        values = arrays.observations(np.ravel(data))
-        total = values.sum()
-    if request.by_moments:
-        return stats.rv_continuous.fit(law, values, **kwds)
-    return estimate(values, total / values.size, **request.fixed)
+def _pop_fixed(kwds: dict[str, Any], names: list[str], n_shapes: int) -> dict[str, float]:
+    """Take out the keywords that fix parameters, and return their values by the parameter."""
+    fixed = {}
+    for position, name in enumerate(names):
+        aliases = [f"f{name}"]
+        if position < n_shapes:
+            aliases += [f"f{position}", f"fix_{name}"]
+        values = {alias: kwds.pop(alias, None) for alias in aliases}
+        used = [alias for alias in aliases if values[alias] is not None]
+        if len(used) > 1:
+            raise ValueError(f"{' and '.join(used)} fix the same parameter. Give one of them.")
+        if used:
+            alias = used[0]
+            check = checks.positive if name in ("a", "scale") else checks.finite
+            fixed[name] = check(values[alias], alias).item()
+    return fixed

@@ -1,36 +1,45 @@
 """The normal law."""
 
 import math
-from typing import Any
+from typing import Unpack
 
 import numpy as np
 from numpy.typing import ArrayLike
 from scipy import special
 from scipy.linalg import blas
+from scipy.stats import CensoredData
 
 from nigstats._core.blocks import blockwise
+from nigstats._core.sampling import Random
 from nigstats._data import checks
-from nigstats._types import Floats, Real
-from nigstats.distributions import keywords
+from nigstats._types import Floats, Real, Size
+from nigstats.distributions._scipy_private import ShapeInfo
 from nigstats.distributions.base import SummableDropIn
 from nigstats.distributions.frozen import FrozenSummable
+from nigstats.distributions.keywords import FitKwargs
 
 _LOG_ROOT_2PI = np.log(np.sqrt(2 * np.pi))
+# A sum of squares below this may have lost terms to underflow.
+_LEAST_SAFE_SQUARES = 1e-250
 
 
-def _upper_mean(x: Real) -> Real:
+def _mean_above(x: Real) -> Real:
+    """Return pdf(x) / sf(x), in a form in which neither underflows."""
     return np.sqrt(2 / np.pi) / special.erfcx(x / np.sqrt(2))
 
 
 def _estimate(
-    values: Floats, mean: Real, loc: Real = None, scale: Real = None
-) -> tuple[Real, Real]:
-    loc = mean if loc is None else loc
+    values: Floats, mean: float, loc: float | None = None, scale: float | None = None
+) -> tuple[float, float]:
+    """Return the maximum-likelihood loc and scale, of which one may be fixed."""
+    if loc is None:
+        loc = mean
     if scale is None:
         deviations = values - loc
-        square = np.vdot(deviations, deviations)
+        squares = np.vdot(deviations, deviations)
         # In extreme units the squares leave the range of doubles; BLAS's slower norm rescales.
-        length = math.sqrt(square) if 1e-250 < square < math.inf else blas.dnrm2(deviations)
+        is_in_range = _LEAST_SAFE_SQUARES < squares < math.inf
+        length = math.sqrt(squares) if is_in_range else blas.dnrm2(deviations)
         scale = np.float64(length / math.sqrt(values.size))
     return loc, scale
 
@@ -53,11 +62,17 @@ class Normal(SummableDropIn[FrozenSummable]):
         """Return the frozen law with this mean and variance."""
         return self.from_std(mean=mean, std=np.sqrt(checks.positive(variance, "variance")))
 
-    def fit(self, data: Any, *args: Any, **kwds: Any) -> tuple[float, float]:
-        """Return the maximum-likelihood loc and scale, with scipy's keywords."""
-        return keywords.closed_form_fit(self, _estimate, data, args, kwds)
+    def fit(
+        self, data: ArrayLike | CensoredData, *args: float, **kwds: Unpack[FitKwargs]
+    ) -> tuple[float, float]:
+        """Return the maximum-likelihood loc and scale.
 
-    def _shape_info(self) -> list[Any]:
+        The keywords are scipy's: `floc` or `fscale` fixes a parameter, and `method` is "MLE" or
+        "MM". The guesses `loc` and `scale`, and `optimizer`, serve "MM" and censored data only.
+        """
+        return self._fit_in_closed_form(_estimate, data, args, kwds)
+
+    def _shape_info(self) -> list[ShapeInfo]:
         return []
 
     def _pdf(self, x: Real) -> Real:
@@ -84,7 +99,7 @@ class Normal(SummableDropIn[FrozenSummable]):
     def _isf(self, q: Real) -> Real:
         return -self._ppf(q)
 
-    def _rvs(self, size: Any = None, random_state: Any = None) -> Real:
+    def _rvs(self, *, size: Size, random_state: Random) -> Real:
         return random_state.standard_normal(size)
 
     def _stats(self) -> tuple[float, ...]:
@@ -94,13 +109,13 @@ class Normal(SummableDropIn[FrozenSummable]):
         return _LOG_ROOT_2PI + 0.5
 
     def _mean_below(self, x: Real) -> Real:
-        return blockwise(lambda x: -_upper_mean(-x), x)
+        return blockwise(lambda x: -_mean_above(-x), x)
 
     def _mean_above(self, x: Real) -> Real:
-        return blockwise(_upper_mean, x)
+        return blockwise(_mean_above, x)
 
     def _cumulants(self, order: int, scale: Real) -> list[Real]:
-        return [0.0, scale * scale, *[0.0] * order][:order]
+        return [scale * scale if n == 2 else 0.0 for n in range(1, order + 1)]
 
     def _log_mgf(self, t: Real) -> Real:
         return t * t / 2
