@@ -239,10 +239,11 @@ class FrozenMultivariateNIG(_Seeded):
         `bounds` is a tuple (lower, upper), each None, one number for all, or one for each variable;
         (0, 1) forbids short positions.
         """
-        if bounds is not None:
-            _check_bounds(bounds, self.dim)
+        if bounds is None:
+            bounds = (None, None)
+        _check_bounds(bounds, self.dim)
         ends = []
-        for end, limit in zip(bounds or (None, None), (-np.inf, np.inf), strict=True):
+        for end, limit in zip(bounds, (-np.inf, np.inf), strict=True):
             each = (
                 np.full(self.dim, limit if end is None else end)
                 if end is None or np.isscalar(end)
