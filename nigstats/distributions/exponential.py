@@ -10,7 +10,7 @@ from scipy.stats import CensoredData
 from nigstats._core.blocks import blockwise, select
 from nigstats._core.sampling import Random
 from nigstats._data import checks
-from nigstats._types import Floats, Real, Size
+from nigstats._types import Floats, Real
 from nigstats.distributions._scipy_private import ShapeInfo
 from nigstats.distributions.base import DropIn
 from nigstats.distributions.frozen import FrozenLaw
@@ -106,7 +106,7 @@ class Exponential(DropIn[FrozenLaw]):
     def _isf(self, q: Real) -> Real:
         return blockwise(lambda q: select(q > 1, np.nan, 0.0 - np.log(q)), q)  # never -0.0
 
-    def _rvs(self, *, size: Size, random_state: Random) -> Real:
+    def _rvs(self, *, size: tuple[int, ...], random_state: Random) -> Real:
         return random_state.standard_exponential(size)
 
     def _stats(self) -> tuple[float, ...]:

@@ -237,7 +237,9 @@ class NormalInverseGaussian(SummableDropIn[FrozenNIG]):
     def _mean_above(self, x: Real, a: Real, b: Real) -> Real:
         return _in_blocks("mean_above", x, a, b)
 
-    def _rvs(self, a: Real, b: Real, *, size: Size, random_state: sampling.Random) -> Real:
+    def _rvs(
+        self, a: Real, b: Real, *, size: tuple[int, ...], random_state: sampling.Random
+    ) -> Real:
         return sampling.draw(a, b, size, random_state)
 
     @np.errstate(all="ignore")

@@ -12,7 +12,7 @@ from scipy.stats import CensoredData
 from nigstats._core.blocks import blockwise
 from nigstats._core.sampling import Random
 from nigstats._data import checks
-from nigstats._types import Floats, Real, Size
+from nigstats._types import Floats, Real
 from nigstats.distributions._scipy_private import ShapeInfo
 from nigstats.distributions.base import SummableDropIn
 from nigstats.distributions.frozen import FrozenSummable
@@ -99,7 +99,7 @@ class Normal(SummableDropIn[FrozenSummable]):
     def _isf(self, q: Real) -> Real:
         return -self._ppf(q)
 
-    def _rvs(self, *, size: Size, random_state: Random) -> Real:
+    def _rvs(self, *, size: tuple[int, ...], random_state: Random) -> Real:
         return random_state.standard_normal(size)
 
     def _stats(self) -> tuple[float, ...]:

@@ -1,29 +1,36 @@
-"""An NIG law whose tails are replaced by generalised Pareto laws."""
+"""An NIG law whose tails are replaced by generalised Pareto laws.
+
+The joints are the two points at which the tails start, and the body is the range between them.
+"""
 
 import math
-from collections.abc import Callable
+from collections.abc import Callable, Mapping
 from dataclasses import dataclass, replace
 from functools import cached_property
-from typing import Any, NamedTuple, Self
+from itertools import pairwise
+from typing import Any, NamedTuple, Self, Unpack
 
 import numpy as np
 from numpy.typing import ArrayLike
 from scipy import integrate, special
 
 from nigstats._data import arrays, checks
-from nigstats._types import Floats, Real, Values
+from nigstats._types import Floats, Real, Seed, Size, Values
 from nigstats.distributions._scipy_private import check_random_state
+from nigstats.distributions.keywords import QuadKwargs
 from nigstats.distributions.nig import norminvgauss
 
 # Gauss and Legendre's rule, for the mean of the quantiles between the joints.
 _NODES, _WEIGHTS = special.roots_sh_legendre(96)
+# Where `expect` departs from the defaults of `quad`: it asks for relative accuracy only.
+_QUAD_DEFAULTS = {"epsabs": 0.0, "limit": 200}
 
 
 class _Bend(NamedTuple):
     """A rising map of [0, 1] on to itself with given slopes at its ends: a rational quadratic."""
 
-    first: Real
-    last: Real
+    first: Real  # the slope at 0
+    last: Real  # the slope at 1
 
     def _denominator(self, u: Real) -> Real:
         return 1 + (self.first + self.last - 2) * u * (1 - u)
@@ -36,8 +43,17 @@ class _Bend(NamedTuple):
         return blend / self._denominator(u) ** 2
 
     def inverse(self, v: Real) -> Real:
+        # The root in [0, 1] of a quadratic, whose linear coefficient is this.
         linear = self.first - v * (self.first + self.last - 2)
         return 2 * v / (linear + np.sqrt(linear * linear + 4 * v * (1 - linear)))
+
+
+class _BodyMap(NamedTuple):
+    """What turns the NIG law's probabilities into those of the body."""
+
+    below: Real  # the NIG's probability below the lower joint
+    mass: Real  # and between the joints
+    bend: _Bend
 
 
 class ParetoTail(NamedTuple):
@@ -62,10 +78,11 @@ class ParetoTail(NamedTuple):
     def moment(self, order: int) -> Real:
         """Return the mean of (start + distance)**order, which is infinite from order 1 / shape."""
         total = self.start**order
-        of_distance: Real = 1.0
-        for power in range(1, order + 1):
-            of_distance = of_distance * power * self.scale / (1 - power * self.shape)
-            total = total + math.comb(order, power) * self.start ** (order - power) * of_distance
+        distance_moment: Real = 1.0
+        for power in range(1, order + 1):  # the binomial expansion
+            distance_moment = distance_moment * power * self.scale / (1 - power * self.shape)
+            coefficient = math.comb(order, power) * self.start ** (order - power)
+            total = total + coefficient * distance_moment
         return np.where(order * self.shape >= 1, np.inf, total)
 
     def entropy(self) -> Real:
@@ -96,40 +113,19 @@ class ParetoTailed:
     lower: ParetoTail
     upper: ParetoTail
 
-    @cached_property
-    def _mirrored(self) -> Self:
-        """The law of -X."""
-        a, b, loc, scale = self.body
-        lower, upper = (tail._replace(start=-tail.start) for tail in (self.upper, self.lower))
-        return replace(self, body=(a, -b, -loc, scale), lower=lower, upper=upper)
-
-    @cached_property
-    def _between(self) -> tuple[Real, Real, _Bend]:
-        """The NIG's cdf at the lower joint, its mass between the joints, and their bend."""
-        tails = self.lower, self.upper
-        low, high = (norminvgauss.cdf(tail.start, *self.body) for tail in tails)
-        ratio = self.share * (high - low) / (1 - 2 * self.share)
-        slopes = (ratio / tail.scale / norminvgauss.pdf(tail.start, *self.body) for tail in tails)
-        return low, high - low, _Bend(*slopes)
-
-    def _by_region(self, x: Real, below: Real, between: Real, above: Real) -> Any:
-        return np.where(
-            x < self.lower.start, below, np.where(x > self.upper.start, above, between)
-        )[()]
-
     @np.errstate(all="ignore")
     def logpdf(self, x: ArrayLike) -> Values:
         """Return the log of the density."""
         x = arrays.floats(x, "x")
-        below, above = (
-            np.log(self.share / tail.scale) + (1 + tail.shape) * tail.log_share(abs(x - tail.start))
-            for tail in (self.lower, self.upper)
-        )
-        low, mass, bend = self._between
-        factor = (
-            bend.slope((norminvgauss.cdf(x, *self.body) - low) / mass) * (1 - 2 * self.share) / mass
-        )
-        return self._by_region(x, below, norminvgauss.logpdf(x, *self.body) + np.log(factor), above)
+
+        def in_tail(tail: ParetoTail) -> Real:
+            at_joint = np.log(self.share / tail.scale)
+            return at_joint + (1 + tail.shape) * tail.log_share(abs(x - tail.start))
+
+        _, mass, bend = self._body_map
+        factor = bend.slope(self._unbent(x)) * self._body_share / mass
+        in_body = norminvgauss.logpdf(x, *self.body) + np.log(factor)
+        return self._by_region(x, in_tail(self.lower), in_body, in_tail(self.upper))
 
     def pdf(self, x: ArrayLike) -> Values:
         """Return the density."""
@@ -138,18 +134,11 @@ class ParetoTailed:
     @np.errstate(all="ignore")
     def cdf(self, x: ArrayLike) -> Values:
         """Return P(X <= x)."""
-        x, (low, mass, bend) = arrays.floats(x, "x"), self._between
-        below, above = (
-            self.share * np.exp(tail.log_share(abs(x - tail.start)))
-            for tail in (self.lower, self.upper)
-        )
-        return self._by_region(
-            x,
-            below,
-            self.share
-            + (1 - 2 * self.share) * bend.at((norminvgauss.cdf(x, *self.body) - low) / mass),
-            1 - above,
-        )
+        x = arrays.floats(x, "x")
+        below = self.share * np.exp(self.lower.log_share(self.lower.start - x))
+        in_body = self.share + self._body_share * self._body_map.bend.at(self._unbent(x))
+        above = 1 - self.share * np.exp(self.upper.log_share(x - self.upper.start))
+        return self._by_region(x, below, in_body, above)
 
     @np.errstate(all="ignore")
     def logcdf(self, x: ArrayLike) -> Values:
@@ -159,29 +148,29 @@ class ParetoTailed:
         above = np.log1p(-self.share * np.exp(self.upper.log_share(x - self.upper.start)))
         return self._by_region(x, below, np.log(self.cdf(x)), above)
 
-    def logsf(self, x: ArrayLike) -> Values:
-        """Return log P(X > x)."""
-        return self._mirrored.logcdf(-arrays.floats(x, "x"))
-
     def sf(self, x: ArrayLike) -> Values:
         """Return P(X > x)."""
         return self._mirrored.cdf(-arrays.floats(x, "x"))
+
+    def logsf(self, x: ArrayLike) -> Values:
+        """Return log P(X > x)."""
+        return self._mirrored.logcdf(-arrays.floats(x, "x"))
 
     @np.errstate(all="ignore")
     def ppf(self, q: ArrayLike) -> Values:
         """Return the x with P(X <= x) = q."""
         q = arrays.floats(q, "q")
-        below = self.lower.start - self.lower.distance(q / self.share)
-        found = np.where(
-            q <= self.share, below, self.upper.start + self.upper.distance((1 - q) / self.share)
-        )
-        if (inside := (q > self.share) & (q < 1 - self.share)).any():
-            low, mass, bend = self._between
-            levels = np.where(
-                inside, low + mass * bend.inverse((q - self.share) / (1 - 2 * self.share)), 0.5
-            )
-            found = np.where(inside, norminvgauss.ppf(levels, *self.body), found)
-        return found[()]
+        in_lower = self.lower.start - self.lower.distance(q / self.share)
+        in_upper = self.upper.start + self.upper.distance((1 - q) / self.share)
+        quantiles = np.where(q <= self.share, in_lower, in_upper)
+
+        is_in_body = (q > self.share) & (q < 1 - self.share)
+        if is_in_body.any():  # the NIG's quantiles are slow, and most risk measures need none
+            below, mass, bend = self._body_map
+            unbent = bend.inverse((q - self.share) / self._body_share)
+            nig_q = np.where(is_in_body, below + mass * unbent, 0.5)
+            quantiles = np.where(is_in_body, norminvgauss.ppf(nig_q, *self.body), quantiles)
+        return quantiles[()]
 
     def isf(self, q: ArrayLike) -> Values:
         """Return the x with P(X > x) = q."""
@@ -200,42 +189,31 @@ class ParetoTailed:
         """Return the ends of the real line."""
         return self.interval(1.0)
 
-    def rvs(self, size: int | tuple[int, ...] | None = None, random_state: Any = None) -> Values:
+    def rvs(self, size: Size = None, random_state: Seed = None) -> Values:
         """Return independent draws; for an array of laws, `size` must end with its shape."""
         shape = np.shape(self.lower.start)
         uniforms = check_random_state(random_state).uniform(size=shape if size is None else size)
-        ends = zip(shape[::-1], np.shape(uniforms)[::-1], strict=False)
-        if np.ndim(uniforms) < len(shape) or any(own not in (1, asked) for own, asked in ends):
+        trailing_axes = zip(reversed(shape), reversed(np.shape(uniforms)), strict=False)
+        clashes = any(laws not in (1, draws) for laws, draws in trailing_axes)
+        if clashes or np.ndim(uniforms) < len(shape):
             raise ValueError(
                 f"size must end with the shape of the laws, as {(1000, *shape)} does; got {size}."
             )
         return self.ppf(uniforms)
-
-    def _body_integral(self, q: Real, function: Callable[[Real], Real] = np.positive) -> Real:
-        """Integrate a function of the quantiles, from the lower joint's probability to q."""
-        shape = np.broadcast_shapes(np.shape(q), np.shape(self.lower.start))
-        width = np.broadcast_to(q - self.share, shape)
-        quantiles = self.ppf(self.share + np.multiply.outer(_NODES, width))
-        return width * np.tensordot(_WEIGHTS, function(quantiles), 1)
 
     @np.errstate(all="ignore")
     def moment(self, order: int) -> Values:
         """Return E[X**order]: infinite if a tail's part is, and NaN if two such parts cancel."""
         checks.require(order >= 0 and order % 1 == 0, "order must be a whole number", order=order)
         order = int(order)
-        below = (-1) ** order * self._mirrored.upper.moment(order)
+        lower = (-1) ** order * self._mirrored.upper.moment(order)
+        upper = self.upper.moment(order)
         body = self._body_integral(1 - self.share, lambda x: x**order)
-        return self.share * (below + self.upper.moment(order)) + body
+        return self.share * (lower + upper) + body
 
     def mean(self) -> Values:
         """Return the mean."""
         return self.moment(1)
-
-    @cached_property
-    def _centred(self) -> tuple["ParetoTailed", Real]:
-        """The law of (X - mean) / unit, whose powers cannot overflow, and that unit."""
-        unit = self.upper.start - self.lower.start
-        return moved(self, -self.mean() / unit, 1 / unit), unit
 
     def std(self) -> Values:
         """Return the standard deviation, which is infinite if a tail's shape reaches 1/2."""
@@ -249,11 +227,6 @@ class ParetoTailed:
         std: Real = self.std()
         return std * std
 
-    @np.errstate(all="ignore")
-    def _standard_moment(self, order: int) -> Real:
-        centred, _ = self._centred
-        return centred.moment(order) / centred.moment(2) ** (order / 2)
-
     def stats(self, moments: str = "mv") -> Any:
         """Return those of the mean, variance, skewness and excess kurtosis in `moments="mvsk"`."""
         methods = {
@@ -262,8 +235,8 @@ class ParetoTailed:
             "s": lambda: self._standard_moment(3),
             "k": lambda: self._standard_moment(4) - 3,
         }
-        found = tuple(method() for letter, method in methods.items() if letter in moments)
-        return found[0] if len(found) == 1 else found
+        wanted = tuple(method() for letter, method in methods.items() if letter in moments)
+        return wanted[0] if len(wanted) == 1 else wanted
 
     def entropy(self) -> Values:
         """Return the differential entropy."""
@@ -276,7 +249,7 @@ class ParetoTailed:
         lb: float | None = None,
         ub: float | None = None,
         conditional: bool = False,
-        **kwds: Any,
+        **kwds: Unpack[QuadKwargs],
     ) -> float:
         """Return the integral of func(x) pdf(x) from lb to ub, or its mean there if `conditional`.
 
@@ -286,7 +259,7 @@ class ParetoTailed:
         """
         if np.ndim(self.lower.start):
             raise ValueError("expect takes one law. Select a series first: forecast[name].dist.")
-        function = np.positive if func is None else func
+        function = _identity if func is None else func
         low = -np.inf if lb is None else lb
         high = np.inf if ub is None else ub
         # `expectation.integrate` cuts the line for exponential tails, and loses digits on these.
@@ -294,29 +267,14 @@ class ParetoTailed:
         halves = (self.ppf, self.cdf([low, high])), (self.isf, self.sf([high, low]))
         integral = 0.0
         mass = 0.0
-        for quantile, shares in halves:
-            outer, inner = np.minimum(shares, 0.5)
-            integral += _over_shares(function, quantile, (outer, inner), float(self.share), kwds)
+        for quantile, probabilities in halves:
+            outer, inner = np.minimum(probabilities, 0.5)
+            joint = np.clip(float(self.share), min(outer, inner), max(outer, inner))
+            integral += _over_probabilities(function, quantile, (outer, joint, inner), kwds)
             mass += inner - outer
         if not conditional:
             return integral
         return integral / mass if mass else np.nan
-
-    @np.errstate(all="ignore")
-    def _mean_of_lowest(self, q: Real) -> Values:
-        """Return the mean of X within its lowest share q."""
-        in_tail = np.minimum(q, self.share)
-        total = in_tail * (self.lower.start - self.lower.mean_distance(in_tail / self.share))
-        if np.any(q > self.share):
-            body = self._body_integral(np.minimum(q, 1 - self.share))
-            total = total + np.where(q > self.share, body, 0.0)
-        if np.any(q > 1 - self.share):
-            # The whole upper tail, less its part beyond the quantile.
-            beyond = np.minimum(1 - q, self.share)
-            whole = self.share * (self.upper.start + self.upper.mean_distance(1.0))
-            rest = beyond * (self.upper.start + self.upper.mean_distance(beyond / self.share))
-            total = total + whole - np.where(beyond > 0, rest, 0.0)
-        return total / q
 
     @np.errstate(invalid="ignore")
     def mean_below(self, x: ArrayLike) -> Values:
@@ -340,6 +298,73 @@ class ParetoTailed:
         """Return the mean loss, -X, beyond the value at risk."""
         return -self._mean_of_lowest(1 - checks.confidence(level))
 
+    @cached_property
+    def _mirrored(self) -> Self:
+        """The law of -X, whose lower tail answers for this law's upper one."""
+        a, b, loc, scale = self.body
+        lower = self.upper._replace(start=-self.upper.start)
+        upper = self.lower._replace(start=-self.lower.start)
+        return replace(self, body=(a, -b, -loc, scale), lower=lower, upper=upper)
+
+    @cached_property
+    def _centred(self) -> tuple["ParetoTailed", Real]:
+        """The law of (X - mean) / unit, whose powers cannot overflow, and that unit."""
+        unit = self.upper.start - self.lower.start
+        return moved(self, -self.mean() / unit, 1 / unit), unit
+
+    @cached_property
+    def _body_share(self) -> Real:
+        return 1 - 2 * self.share
+
+    @cached_property
+    def _body_map(self) -> _BodyMap:
+        below = norminvgauss.cdf(self.lower.start, *self.body)
+        mass = norminvgauss.cdf(self.upper.start, *self.body) - below
+
+        def slope_at(tail: ParetoTail) -> Real:
+            """Return the slope that gives the body the tail's density at their joint."""
+            ratio = self.share * mass / self._body_share
+            return ratio / tail.scale / norminvgauss.pdf(tail.start, *self.body)
+
+        return _BodyMap(below, mass, _Bend(slope_at(self.lower), slope_at(self.upper)))
+
+    def _unbent(self, x: Real) -> Real:
+        """Return the share of the NIG's mass between the joints that lies below x."""
+        below, mass, _ = self._body_map
+        return (norminvgauss.cdf(x, *self.body) - below) / mass
+
+    def _by_region(self, x: Real, below: Real, in_body: Real, above: Real) -> Real:
+        not_below = np.where(x > self.upper.start, above, in_body)
+        return np.where(x < self.lower.start, below, not_below)[()]
+
+    def _body_integral(self, q: Real, function: Callable[[Real], Real]) -> Real:
+        """Integrate a function of the quantiles, from the lower joint's probability to q."""
+        shape = np.broadcast_shapes(np.shape(q), np.shape(self.lower.start))
+        width = np.broadcast_to(q - self.share, shape)
+        quantiles = self.ppf(self.share + np.multiply.outer(_NODES, width))
+        return width * np.tensordot(_WEIGHTS, function(quantiles), 1)
+
+    @np.errstate(all="ignore")
+    def _standard_moment(self, order: int) -> Real:
+        centred, _ = self._centred
+        return centred.moment(order) / centred.moment(2) ** (order / 2)
+
+    @np.errstate(all="ignore")
+    def _mean_of_lowest(self, q: Real) -> Values:
+        """Return the mean of X within its lowest share q."""
+        in_tail = np.minimum(q, self.share)
+        total = in_tail * (self.lower.start - self.lower.mean_distance(in_tail / self.share))
+        if np.any(q > self.share):
+            body = self._body_integral(np.minimum(q, 1 - self.share), _identity)
+            total = total + np.where(q > self.share, body, 0.0)
+        if np.any(q > 1 - self.share):
+            # The whole upper tail, less its part beyond the quantile.
+            beyond = np.minimum(1 - q, self.share)
+            whole = self.share * (self.upper.start + self.upper.mean_distance(1.0))
+            rest = beyond * (self.upper.start + self.upper.mean_distance(beyond / self.share))
+            total = total + whole - np.where(beyond > 0, rest, 0.0)
+        return total / q
+
 
 def moved(law: ParetoTailed, shift: ArrayLike, factor: ArrayLike) -> ParetoTailed:
     """Return the law of shift + factor * X, for a positive factor."""
@@ -353,18 +378,22 @@ def moved(law: ParetoTailed, shift: ArrayLike, factor: ArrayLike) -> ParetoTaile
     return ParetoTailed(body, law.share, moved_tail(law.lower), moved_tail(law.upper))
 
 
-def _over_shares(
-    function: Callable[[Any], Any],
+def _identity(x: Real) -> Real:
+    return x
+
+
+def _over_probabilities(
+    function: Callable[[float], float],
     quantile: Callable[[float], Values],
-    shares: tuple[float, float],
-    joint: float,
-    options: dict[str, Any],
+    cuts: tuple[float, ...],
+    quad_options: Mapping[str, Any],
 ) -> float:
-    """Integrate a function of the quantiles between two probabilities, in a piece for each side."""
-    first, last = shares
-    middle = np.clip(joint, min(shares), max(shares))
-    options = {"epsabs": 0.0, "limit": 200} | options
+    """Integrate a function of the quantiles over probabilities, from each cut to the next."""
+
+    def integrand(probability: float) -> float:
+        return function(quantile(probability))
+
+    options: dict[str, Any] = {**_QUAD_DEFAULTS, **quad_options}
     return sum(
-        integrate.quad(lambda p: function(quantile(p)), *ends, **options)[0]
-        for ends in ((first, middle), (middle, last))
+        integrate.quad(integrand, start, stop, **options)[0] for start, stop in pairwise(cuts)
     )
