@@ -1,12 +1,14 @@
 """Figures, axes and legends; matplotlib loads with the first of them."""
 
 from collections.abc import Sequence
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING, Any, cast
 
 import pandas as pd
 
 if TYPE_CHECKING:
+    from matplotlib.artist import Artist
     from matplotlib.axes import Axes
+    from matplotlib.container import Container
     from matplotlib.figure import Figure
 
 # The options that put a legend above its axes.
@@ -15,6 +17,12 @@ ABOVE: dict[str, Any] = {
     "bbox_to_anchor": (0, 1),
     "borderaxespad": 0.1,
     "columnspacing": 1.2,
+}
+_LEGEND_STYLE: dict[str, Any] = {
+    "frameon": False,
+    "fontsize": "small",
+    "title_fontsize": "small",
+    "alignment": "left",
 }
 
 
@@ -32,46 +40,50 @@ def axes(ax: "Axes | None", size: tuple[float, float] | None = None) -> "Axes":
     return figure(None, size).subplots() if ax is None else ax
 
 
-def figure_of(ax: "Axes") -> Any:
+def figure_of(ax: "Axes") -> "Figure":
     """Return the whole figure, even from axes in a subfigure."""
-    return ax.get_figure(root=True)
+    return cast("Figure", ax.get_figure(root=True))
 
 
-def legend(ax: "Axes", handles: Sequence[Any], title: str | None = None, **options: Any) -> None:
+def legend(
+    ax: "Axes", handles: Sequence["Artist | Container"], title: str | None = None, **options: Any
+) -> None:
     """Add entries to the legend, and print them as they are, with any dollar or underscore."""
-    labels = [handle.get_label() for handle in handles]
-    if (earlier := ax.get_legend()) is not None:
-        handles = [*earlier.legend_handles, *handles]
-        labels = [*(text.get_text() for text in earlier.get_texts()), *labels]
-        title = "\n".join(filter(None, [earlier.get_title().get_text(), title]))
-    style: dict[str, Any] = {
-        "frameon": False,
-        "fontsize": "small",
-        "title_fontsize": "small",
-        "alignment": "left",
-    }
-    box = ax.legend(handles, labels, title=title, **style | options)
+    labels = [str(handle.get_label()) for handle in handles]
+    earlier = ax.get_legend()
+    if earlier is not None:
+        handles = [*cast("list[Artist]", earlier.legend_handles), *handles]
+        labels = [text.get_text() for text in earlier.get_texts()] + labels
+        titles = (earlier.get_title().get_text(), title)
+        title = "\n".join(text for text in titles if text)
+    box = ax.legend(handles, labels, title=title, **(_LEGEND_STYLE | options))
     for text in (*box.get_texts(), box.get_title()):
         text.set_parse_math(False)
 
 
-def frame(ax: "Axes", x: tuple[float, float], y: tuple[float, float], overlay: bool) -> None:
-    """Set the limits; an overlay only widens them."""
-    if overlay:
-        x, y = (
-            (min(new[0], old[0]), max(new[1], old[1]))
-            for new, old in ((x, ax.get_xlim()), (y, ax.get_ylim()))
-        )
+def set_limits(
+    ax: "Axes", x: tuple[float, float], y: tuple[float, float], *, only_widen: bool
+) -> None:
+    """Set the limits of both axes; an overlay should only widen them."""
+    if only_widen:
+        x = _spanning(x, ax.get_xlim())
+        y = _spanning(y, ax.get_ylim())
     ax.set(xlim=x, ylim=y)
 
 
-def name_of(data: Any, default: str = "value") -> str:
-    """Return a pandas column's name, for an axis."""
+def _spanning(first: tuple[float, float], second: tuple[float, float]) -> tuple[float, float]:
+    return min(first[0], second[0]), max(first[1], second[1])
+
+
+def name_of(data: object, default: str = "value") -> str:
+    """Return the name of a series, or of a frame's first column, for an axis."""
     name = data.columns[0] if hasattr(data, "columns") else getattr(data, "name", None)
-    return default if name is None or name == "" else str(name)
+    if name is None or name == "":
+        return default
+    return str(name)
 
 
-def times(index: pd.Index) -> Any:
+def times(index: pd.Index) -> pd.Index:
     """Return an index as matplotlib can plot it."""
     return index.to_timestamp() if isinstance(index, pd.PeriodIndex) else index
 
@@ -81,4 +93,5 @@ def shorten_dates(ax: "Axes", times: pd.Index) -> None:
     from matplotlib.dates import ConciseDateFormatter  # noqa: PLC0415
 
     if isinstance(times, pd.DatetimeIndex):
-        ax.xaxis.set_major_formatter(ConciseDateFormatter(ax.xaxis.get_major_locator(), times.tz))
+        locator = ax.xaxis.get_major_locator()
+        ax.xaxis.set_major_formatter(ConciseDateFormatter(locator, times.tz))

@@ -17,15 +17,18 @@ if TYPE_CHECKING:
 _DRAWS = 400_000
 
 
-class _Distance:
+class _DistanceLaw:
     """The law of a row's whitened distance from the mean, by simulation with a fixed seed."""
 
     def __init__(self, law: JointLaw) -> None:
         # The distance needs the direction of the skew, and of the others only their number.
-        rng, along = np.random.default_rng(0), np.array([np.linalg.norm(law.slant)])
-        variance, draws = JointLaw(np.zeros(1), np.eye(1), along, law.kappa).mixture((_DRAWS,), rng)
-        others = rng.gamma((law.mean.size - 1) / 2, 2.0, _DRAWS)
-        self._distances = np.sqrt(np.sort(draws[:, 0] ** 2 + variance[:, 0] * others))
+        rng = np.random.default_rng(0)
+        slant = np.array([np.linalg.norm(law.slant)])
+        along_skew = JointLaw(np.zeros(1), np.eye(1), slant, law.kappa)
+        variance, draws = along_skew.mixture((_DRAWS,), rng)
+        chi_square = rng.gamma((law.mean.size - 1) / 2, 2.0, _DRAWS)
+        squares = draws[:, 0] ** 2 + variance[:, 0] * chi_square
+        self._distances = np.sqrt(np.sort(squares))
 
     def ppf(self, q: Floats) -> Floats:
         return np.interp(q * _DRAWS - 0.5, np.arange(_DRAWS), self._distances)
@@ -33,17 +36,19 @@ class _Distance:
 
 def panels(values: Floats, law: JointLaw, fig: "Figure | None") -> "Figure":
     """Check the law in all directions at once, and in the one that most portfolios share."""
-    fig, weights = canvas.figure(fig, size=(9, 4.2)), 1 / law.std / law.mean.size
+    fig = canvas.figure(fig, size=(9, 4.2))
+    left, right = fig.subplots(1, 2)
+
     distances = np.linalg.norm(whiten(law.root, (values - law.mean).T), axis=0)
-    cases = {
-        "All directions": (distances, _Distance(law), "Mahalanobis distance"),
-        "Equal-risk portfolio": (
-            values @ weights,
-            FrozenMultivariateNIG(law, None).portfolio(weights),
-            "its return",
-        ),
-    }
-    for ax, (title, (sample, fitted, name)) in zip(fig.subplots(1, 2), cases.items(), strict=True):
-        plots.qq(plots.Subject(Ordered.of(sample), {"NIG": fitted}, name), ax)
-        ax.set_title(title)
+    subject = plots.Subject(
+        Ordered.of(distances), {"NIG": _DistanceLaw(law)}, "Mahalanobis distance"
+    )
+    plots.qq(subject, left)
+    left.set_title("All directions")
+
+    weights = 1 / law.std / law.mean.size
+    portfolio = FrozenMultivariateNIG(law, labels=None).portfolio(weights)
+    subject = plots.Subject(Ordered.of(values @ weights), {"NIG": portfolio}, "its return")
+    plots.qq(subject, right)
+    right.set_title("Equal-risk portfolio")
     return fig

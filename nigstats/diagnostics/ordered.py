@@ -9,6 +9,10 @@ from nigstats._types import Floats
 
 _MOST_BINS = 150
 _FEWEST_IN_BIN = 3
+# An outlier lies this many times the width of the sample's bulk beyond that bulk.
+_OUTLYING = 2
+# Bins are nearly equal within this many interquartile ranges of the median, and then widen.
+_EVEN_RANGE = 1.5
 
 
 class Ordered(NamedTuple):
@@ -38,33 +42,51 @@ class Ordered(NamedTuple):
         """Return how many observations lie below x."""
         return self.before[np.searchsorted(self.values, x)]
 
+    def up_to(self, x: float) -> float:
+        """Return how many observations lie at or below x."""
+        return self.before[np.searchsorted(self.values, x, side="right")]
+
     def between(self, edges: Floats) -> Floats:
         """Return the counts of a histogram, whose last bin holds its upper edge."""
-        return np.diff(self.below(np.append(edges[:-1], np.nextafter(edges[-1], np.inf))))
+        counts_below = np.append(self.below(edges[:-1]), self.up_to(edges[-1]))
+        return np.diff(counts_below)
 
-    def tame_range(self) -> tuple[float, float]:
-        """Return the range without wild values, which would squeeze the rest into a line."""
-        skip, values = min(max(self.size // 100, 2), (self.size - 1) // 4), self.values
-        low, high = self.at([1 + skip, self.size - skip])
-        tame = values[(values >= low - 2 * (high - low)) & (values <= high + 2 * (high - low))]
-        return (tame[0], tame[-1]) if high > low else (values[0], values[-1])
+    def range_without_outliers(self) -> tuple[float, float]:
+        """Return the range without the values that would squeeze the rest into a line."""
+        # The bulk leaves out 1% at each end: at least two values, but less than a quarter.
+        left_out = min(max(self.size // 100, 2), (self.size - 1) // 4)
+        low, high = self.at([1 + left_out, self.size - left_out])
+        values = self.values
+        if high > low:
+            reach = _OUTLYING * (high - low)
+            values = values[(values >= low - reach) & (values <= high + reach)]
+        return values[0], values[-1]
 
     def edges(self, low: float, high: float) -> Floats:
         """Return bins of Freedman and Diaconis's width at the median, widening in the tails."""
-        left, centre, right = self.at(np.ceil(self.size * np.array([0.25, 0.5, 0.75])))
-        spread = 1.5 * (right - left) or (high - low) / 4
-        ends = np.arcsinh((np.array([low, high]) - centre) / spread)
-        count = int(np.clip(np.ceil(np.ptp(ends) * self.values.size ** (1 / 3)), 1, _MOST_BINS))
-        edges = centre + spread * np.sinh(np.linspace(ends[0], ends[1], count + 1))
+        left, median, right = self.at(np.ceil(self.size * np.array([0.25, 0.5, 0.75])))
+        spread = _EVEN_RANGE * (right - left) if right > left else (high - low) / 4
+
+        # The bins are equal on the scale of arcsinh.
+        start, stop = np.arcsinh((np.array([low, high]) - median) / spread)
+        wanted = np.ceil((stop - start) * self.values.size ** (1 / 3))
+        n_bins = int(np.clip(wanted, 1, _MOST_BINS))
+        edges = median + spread * np.sinh(np.linspace(start, stop, n_bins + 1))
         edges[[0, -1]] = low, high
-        # Merge sparse bins, from each end inwards: on a log axis, single values would mislead.
+        return self._merge_sparse_bins(edges, median)
+
+    def _merge_sparse_bins(self, edges: Floats, median: float) -> Floats:
+        """Drop edges from each end inwards, since on a log axis single values would mislead."""
+        enough = max(_FEWEST_IN_BIN, self.size**0.25)
         below = np.append(0, self.between(edges).cumsum())
-        middle = int(np.searchsorted(edges, centre).clip(0, count))
-        kept = [0, count]
-        for end, inwards in ((0, range(1, middle)), (count, range(count - 1, middle - 1, -1))):
-            reached = below[end]
+        last = edges.size - 1
+        middle = int(np.searchsorted(edges, median).clip(0, last))
+
+        kept = [0, last]
+        for end, inwards in ((0, range(1, middle)), (last, range(last - 1, middle - 1, -1))):
+            previous = end
             for edge in inwards:
-                if abs(below[edge] - reached) >= max(_FEWEST_IN_BIN, self.size**0.25):
+                if abs(below[edge] - below[previous]) >= enough:
                     kept.append(edge)
-                    reached = below[edge]
+                    previous = edge
         return edges[np.unique(kept)]

@@ -1,6 +1,6 @@
 """Pictures of a fit. Each takes `ax`, returns the figure and never calls `show`."""
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from itertools import cycle
 from typing import TYPE_CHECKING, Any, NamedTuple
 
@@ -14,21 +14,36 @@ from nigstats._types import Floats
 from nigstats.diagnostics.ordered import Ordered
 
 if TYPE_CHECKING:
+    from matplotlib.artist import Artist
     from matplotlib.axes import Axes
     from matplotlib.figure import Figure
 
 # Longer samples are thinned in the middle, where their points would only overprint.
 _MOST_POINTS = 4000
-_BAND = 0.95
+# From this many points on, the markers are smaller.
+_MANY_POINTS = 300
+_BAND_COVERAGE = 0.95
 _BAND_POINTS = 300
-# A linear axis shows nothing of tails this thin, so they are cut if that frees much room.
+# A linear axis shows nothing of tails this thin, so they are cut if less than the second share of
+# the range is then left.
 _LINEAR_TAIL = 0.002
+_WORTH_CUTTING = 0.7
 _MOST_BINS = 10_000
+_CURVE_POINTS = 300
+_CURVE_POINTS_PER_BIN = 8
+# The room beyond each end of a range, as a share of it.
+_MARGIN = 0.06
+_LINE_STYLES = ("-", "--", "-.", ":")
 _PANELS = ("Density", "Density, log scale", "PP plot, as deviations", "QQ plot")
+# Marks one line of each subject on the axes, so that an overlay can take the next colour.
+_SUBJECT_ID = "subject"
 
 
 class Subject(NamedTuple):
-    """A sample, the frozen laws that it should follow, and how to call and colour them."""
+    """What is plotted: a sample, the frozen laws that it should follow, and the variable's name.
+
+    A `label` or a `color` tells it from others on the same axes.
+    """
 
     sample: Ordered
     laws: Mapping[Any, Any]
@@ -36,14 +51,15 @@ class Subject(NamedTuple):
     label: str | None = None
     color: str | None = None
 
-    def colour(self, ax: "Axes") -> str | None:
+    def color_on(self, ax: "Axes") -> str | None:
         """Return the one colour of an overlay's data and law, or None for the plain look."""
         if self.color is None and self.label is not None:
-            return f"C{sum(line.get_gid() == 'subject' for line in ax.lines)}"
+            earlier = [line for line in ax.lines if line.get_gid() == _SUBJECT_ID]
+            return f"C{len(earlier)}"
         return self.color
 
-    def called(self, what: object) -> str:
-        """Return a legend's entry."""
+    def legend_entry(self, what: object) -> str:
+        """Return a text for the legend, after any label."""
         return str(what) if self.label is None else f"{self.label}: {what}"
 
 
@@ -82,10 +98,66 @@ def plot_fits(
     if not isinstance(laws, Mapping) or not all(hasattr(law, "pdf") for law in laws.values()):
         raise ValueError("laws must map names to frozen distributions: {'NIG': results.dist}.")
     sample = Ordered.of(arrays.observations(data))
-    return density(Subject(sample, laws, canvas.name_of(data), label, color), ax, log, bins)
+    subject = Subject(sample, laws, canvas.name_of(data), label, color)
+    return density(subject, ax, log, bins)
+
+
+def panels(subject: Subject, fig: "Figure | None", bins: int | ArrayLike | None) -> "Figure":
+    """Draw the density on both scales, and the PP and QQ plots, of one law."""
+    fig = canvas.figure(fig, size=(9, 7))
+    is_overlay = tuple(ax.get_title() for ax in fig.axes) == _PANELS
+    axes = fig.axes if is_overlay else list(fig.subplots(2, 2).flat)
+    density(subject, axes[0], log=False, bins=bins)
+    density(subject, axes[1], log=True, bins=bins)
+    pp(subject, axes[2])
+    qq(subject, axes[3])
+    for ax, title in zip(axes, _PANELS, strict=True):
+        ax.set_title(title)
+    return fig
+
+
+def density(
+    subject: Subject, ax: "Axes | None", log: bool, bins: int | ArrayLike | None
+) -> "Figure":
+    """Lay the laws' densities over the sample's histogram."""
+    sample = subject.sample
+    edges = _edges(sample, log, bins)
+    counts = sample.between(edges)
+    if not counts.any():
+        raise ValueError("No value lies within the bins. Check their units.")
+    heights = counts / np.diff(edges) / sample.size
+
+    ax = canvas.axes(ax)
+    is_overlay = ax.has_data()
+    color = subject.color_on(ax)
+    fill = {"color": "0.82"} if color is None else {"color": color, "alpha": 0.25}
+    bars = ax.stairs(heights, edges, fill=True, label=subject.legend_entry("data"), **fill)
+
+    grid = _curve_grid(edges)
+    tallest_bar = heights.max()
+    top = tallest_bar
+    lines = []
+    for (name, law), style in zip(subject.laws.items(), cycle(_LINE_STYLES)):
+        curve = law.pdf(grid)
+        lines += ax.plot(grid, curve, style, lw=1.6, color=color, label=subject.legend_entry(name))
+        top = max(top, min(curve.max(), 2 * tallest_bar))  # a spike must not flatten the bars
+    if lines:
+        lines[0].set_gid(_SUBJECT_ID)
+
+    if log and ax.get_yscale() != "log":
+        ax.set_yscale("log")
+    shortest_bar = heights[heights > 0].min()
+    y_limits = (shortest_bar / 8, 4 * top) if log else (0, 1.12 * top)
+    canvas.set_limits(ax, (grid[0], grid[-1]), y_limits, only_widen=is_overlay)
+    ax.set_ylabel("density")
+    ax.set_xlabel(subject.name, parse_math=False)
+    n_hidden = int(sample.size - counts.sum())
+    canvas.legend(ax, [bars, *lines], title=_hidden_note(subject, n_hidden))
+    return canvas.figure_of(ax)
 
 
 def _edges(sample: Ordered, log: bool, bins: int | ArrayLike | None) -> Floats:
+    """Return the edges of the histogram's bins."""
     if bins is not None and np.ndim(bins):
         edges = checks.finite(bins, "bins")
         if edges.ndim != 1 or edges.size < 2 or (np.diff(edges) <= 0).any():
@@ -93,100 +165,46 @@ def _edges(sample: Ordered, log: bool, bins: int | ArrayLike | None) -> Floats:
         return edges
     if sample.values[0] == sample.values[-1]:
         raise ValueError("The data are constant, so have no histogram. Check the column.")
-    low, high = sample.tame_range()
+
+    low, high = sample.range_without_outliers()
     if not log:
-        skip = int(_LINEAR_TAIL * sample.size)
-        inner = np.clip(sample.at([1 + skip, sample.size - skip]), low, high)
-        low, high = inner if 0 < inner[1] - inner[0] < 0.7 * (high - low) else (low, high)
+        in_tail = int(_LINEAR_TAIL * sample.size)
+        cut_low, cut_high = np.clip(sample.at([1 + in_tail, sample.size - in_tail]), low, high)
+        if 0 < cut_high - cut_low < _WORTH_CUTTING * (high - low):
+            low, high = cut_low, cut_high
     if bins is None:
         return sample.edges(low, high)
-    return np.linspace(low, high, checks.count(bins, "bins", most=_MOST_BINS) + 1)
+    n_bins = checks.count(bins, "bins", most=_MOST_BINS)
+    return np.linspace(low, high, n_bins + 1)
 
 
-def density(
-    subject: Subject, ax: "Axes | None", log: bool, bins: int | ArrayLike | None
-) -> "Figure":
-    """See `plot_fits`."""
-    sample, edges = subject.sample, _edges(subject.sample, log, bins)
-    counts, (low, high) = sample.between(edges), edges[[0, -1]]
-    if not counts.any():
-        raise ValueError("No value lies within the bins. Check their units.")
-    heights, hidden = counts / np.diff(edges) / sample.size, int(sample.size - counts.sum())
-
-    ax = canvas.axes(ax)
-    colour, overlay = subject.colour(ax), ax.has_data()
-    note = subject.called(f"{hidden} value{'s' * (hidden > 1)} not shown") if hidden else None
-    fill = {"color": "0.82"} if colour is None else {"color": colour, "alpha": 0.25}
-    handles: list[Any] = [
-        ax.stairs(heights, edges, fill=True, label=subject.called("data"), **fill)
-    ]
-    margin = 0.06 * (high - low)
-    grid = np.union1d(
-        np.linspace(low - margin, high + margin, 300),
-        np.interp(np.arange(0, edges.size - 1, 0.125), np.arange(edges.size), edges),
-    )
-    peaks = [heights.max()]
-    for (name, law), style in zip(subject.laws.items(), cycle(["-", "--", "-.", ":"])):
-        curve = law.pdf(grid)
-        handles += ax.plot(grid, curve, style, lw=1.6, color=colour, label=subject.called(name))
-        peaks.append(min(curve.max(), 2 * peaks[0]))
-    if subject.laws:
-        handles[1].set_gid("subject")
-    span = (heights[heights > 0].min() / 8, 4 * max(peaks)) if log else (0, 1.12 * max(peaks))
-    if log and ax.get_yscale() != "log":
-        ax.set_yscale("log")
-    canvas.frame(ax, (grid[0], grid[-1]), span, overlay)
-    ax.set_ylabel("density")
-    ax.set_xlabel(subject.name, parse_math=False)
-    canvas.legend(ax, handles, title=note)
-    return canvas.figure_of(ax)
+def _curve_grid(edges: Floats) -> Floats:
+    """Return where to draw the densities: evenly, and more closely where the bins are narrow."""
+    low, high = _with_margins(edges[0], edges[-1])
+    fractional_bins = np.arange(0, edges.size - 1, 1 / _CURVE_POINTS_PER_BIN)
+    within_bins = np.interp(fractional_bins, np.arange(edges.size), edges)
+    return np.union1d(np.linspace(low, high, _CURVE_POINTS), within_bins)
 
 
-def _ranks(size: int, most: int) -> Floats:
-    """Return at most about `most` ranks from 1 to size, ever denser towards both ends."""
-    if size <= most:
-        return np.arange(1.0, size + 1)
-    ends = np.geomspace(1, size / 2, most // 4)
-    return np.unique(np.rint(np.hstack([ends, size + 1 - ends, np.linspace(1, size, most // 2)])))
-
-
-def _positions(ranks: Floats, size: int) -> Floats:
-    """Return the medians of uniform order statistics, nearly."""
-    return (ranks - 1 / 3) / (size + 1 / 3)
-
-
-def _band(size: int) -> Floats:
-    """Return positions, and the bounds within which a uniform order statistic should fall."""
-    ranks = _ranks(size, _BAND_POINTS)
-    bounds = special.betaincinv(ranks, size + 1 - ranks, [[(1 - _BAND) / 2], [(1 + _BAND) / 2]])
-    return np.vstack([_positions(ranks, size), bounds])
-
-
-def _with_band(
-    subject: Subject, ax: "Axes", points: tuple[Floats, Floats], band: Floats, ideal: Floats
-) -> list[Any]:
-    colour, text = subject.colour(ax), subject.called(f"{_BAND:.0%} pointwise band")
-    shade = ax.fill_between(*band, color=colour or "C0", alpha=0.2, linewidth=0, label=text)
-    ax.plot(band[0, [0, -1]], ideal, color=colour or "C0", linewidth=1, gid="subject")
-    style: dict[str, Any] = {
-        "markersize": 3.5 if points[0].size < 300 else 2.7,
-        "markeredgewidth": 0,
-    }
-    return [
-        *ax.plot(*points, "o", color=colour or "0.15", label=subject.called("data"), **style),
-        shade,
-    ]
+def _hidden_note(subject: Subject, n_hidden: int) -> str | None:
+    if not n_hidden:
+        return None
+    noun = "value" if n_hidden == 1 else "values"
+    return subject.legend_entry(f"{n_hidden} {noun} not shown")
 
 
 def pp(subject: Subject, ax: "Axes | None") -> "Figure":
     """Plot each value's fitted probability less its share of the sample."""
-    (law,), sample, ax = subject.laws.values(), subject.sample, canvas.axes(ax)
-    ranks, band = _ranks(sample.size, _MOST_POINTS), _band(sample.size)
-    shares = _positions(ranks, sample.size)
-    band[1:] -= band[0]
-    handles = _with_band(
-        subject, ax, (shares, law.cdf(sample.at(ranks)) - shares), band, np.zeros(2)
-    )
+    (law,) = subject.laws.values()
+    sample = subject.sample
+    ranks = _thinned_ranks(sample.size, _MOST_POINTS)
+    positions = _plotting_positions(ranks, sample.size)
+    deviations = law.cdf(sample.at(ranks)) - positions
+    band = _uniform_band(sample.size)
+    band[1:] -= band[0]  # its bounds become deviations too
+
+    ax = canvas.axes(ax)
+    handles = _draw_with_band(subject, ax, positions, deviations, band, ideal=np.zeros(2))
     ax.set(xlim=(0, 1), xlabel="sample probability", ylabel="fitted less sample probability")
     ax.margins(y=0.25)
     canvas.legend(ax, handles, loc="upper left", ncols=2, columnspacing=1)
@@ -194,58 +212,110 @@ def pp(subject: Subject, ax: "Axes | None") -> "Figure":
 
 
 def qq(subject: Subject, ax: "Axes | None") -> "Figure":
-    """Plot the sorted values against the fitted quantiles; wild ones are pinned to the border."""
-    (law,), sample, ax = subject.laws.values(), subject.sample, canvas.axes(ax)
-    ranks, (low, high) = _ranks(sample.size, _MOST_POINTS), sample.tame_range()
-    fitted, values = law.ppf(_positions(ranks, sample.size)), sample.at(ranks)
-    tame, band = (values >= low) & (values <= high), law.ppf(_band(sample.size))
-    colour, overlay = subject.colour(ax) or "C3", ax.has_data()
-    handles = _with_band(subject, ax, (fitted[tame], values[tame]), band, band[0, [0, -1]])
+    """Plot the sorted values against the fitted quantiles; outliers are pinned to the border."""
+    (law,) = subject.laws.values()
+    sample = subject.sample
+    ranks = _thinned_ranks(sample.size, _MOST_POINTS)
+    values = sample.at(ranks)
+    fitted = law.ppf(_plotting_positions(ranks, sample.size))
+    band = law.ppf(_uniform_band(sample.size))
+    low, high = sample.range_without_outliers()
+    is_shown = (values >= low) & (values <= high)
 
-    left, right = fitted[tame][[0, -1]]
-    reach = np.clip(fitted[[0, -1]], 2 * left - right, 2 * right - left)
-    canvas.frame(ax, _padded(*reach), _padded(min(low, left), max(high, right)), overlay)
-    for wild, height, marker, extreme in (
-        (values < low, 0, "v", values[0]),
-        (values > high, 1, "^", values[-1]),
-    ):
-        if wild.any():
-            count = int(
-                sample.below(low)
-                if not height
-                else sample.size - sample.below(np.nextafter(high, np.inf))
-            )
-            text = (
-                f"off the scale: {extreme:.3g}"
-                if count == 1
-                else f"{count} off the scale, to {extreme:.3g}"
-            )
-            places = np.clip(fitted[wild], *reach), np.full(wild.sum(), height)
-            style: dict[str, Any] = {
-                "transform": ax.get_xaxis_transform(),
-                "clip_on": False,
-                "zorder": 5,
-            }
-            handles += ax.plot(*places, marker, color=colour, label=subject.called(text), **style)
+    ax = canvas.axes(ax)
+    is_overlay = ax.has_data()
+    outlier_color = subject.color_on(ax) or "C3"
+    diagonal = band[0, [0, -1]]
+    handles = _draw_with_band(subject, ax, fitted[is_shown], values[is_shown], band, diagonal)
+
+    # The outliers' quantiles may widen the x axis by its own width on either side, at most.
+    left, right = fitted[is_shown][[0, -1]]
+    x_low, x_high = np.clip(fitted[[0, -1]], 2 * left - right, 2 * right - left)
+    y_limits = _with_margins(min(low, left), max(high, right))
+    canvas.set_limits(ax, _with_margins(x_low, x_high), y_limits, only_widen=is_overlay)
+
+    pinned = np.clip(fitted, x_low, x_high)
+    if values[0] < low:
+        label = _outlier_note(subject, int(sample.below(low)), extreme=values[0])
+        handles += _pin(ax, pinned[values < low], label, outlier_color, at_top=False)
+    if values[-1] > high:
+        label = _outlier_note(subject, int(sample.size - sample.up_to(high)), extreme=values[-1])
+        handles += _pin(ax, pinned[values > high], label, outlier_color, at_top=True)
+
     ax.set_xlabel("fitted quantile")
     ax.set_ylabel(f"quantile of {subject.name}", parse_math=False)
     canvas.legend(ax, handles, loc="upper left")
     return canvas.figure_of(ax)
 
 
-def _padded(low: float, high: float) -> tuple[float, float]:
-    return low - 0.06 * (high - low), high + 0.06 * (high - low)
+def _outlier_note(subject: Subject, count: int, extreme: float) -> str:
+    if count == 1:
+        return subject.legend_entry(f"off the scale: {extreme:.3g}")
+    return subject.legend_entry(f"{count} off the scale, to {extreme:.3g}")
 
 
-def panels(subject: Subject, fig: "Figure | None", bins: int | ArrayLike | None) -> "Figure":
-    """Draw the density on both scales, and the PP and QQ plots, of one law."""
-    fig = canvas.figure(fig, size=(9, 7))
-    again = tuple(ax.get_title() for ax in fig.axes) == _PANELS
-    axes = fig.axes if again else list(fig.subplots(2, 2).flat)
-    density(subject, axes[0], False, bins)
-    density(subject, axes[1], True, bins)
-    pp(subject, axes[2])
-    qq(subject, axes[3])
-    for ax, title in zip(axes, _PANELS, strict=True):
-        ax.set_title(title)
-    return fig
+def _pin(ax: "Axes", x: Floats, label: str, color: str, *, at_top: bool) -> Sequence["Artist"]:
+    """Draw arrowheads on the top or the bottom border."""
+    height, marker = (1, "^") if at_top else (0, "v")
+    return ax.plot(
+        x,
+        np.full(x.size, height),
+        marker,
+        color=color,
+        label=label,
+        transform=ax.get_xaxis_transform(),
+        clip_on=False,
+        zorder=5,
+    )
+
+
+def _thinned_ranks(size: int, most: int) -> Floats:
+    """Return at most about `most` ranks from 1 to size, ever denser towards both ends."""
+    if size <= most:
+        return np.arange(1.0, size + 1)
+    lowest = np.geomspace(1, size / 2, most // 4)
+    highest = size + 1 - lowest
+    even = np.linspace(1, size, most // 2)
+    return np.unique(np.rint(np.hstack([lowest, highest, even])))
+
+
+def _plotting_positions(ranks: Floats, size: int) -> Floats:
+    """Return the medians of uniform order statistics, nearly."""
+    return (ranks - 1 / 3) / (size + 1 / 3)
+
+
+def _uniform_band(size: int) -> Floats:
+    """Return three rows: plotting positions, and the bounds of their uniform order statistics."""
+    ranks = _thinned_ranks(size, _BAND_POINTS)
+    lower = special.betaincinv(ranks, size + 1 - ranks, (1 - _BAND_COVERAGE) / 2)
+    upper = special.betaincinv(ranks, size + 1 - ranks, (1 + _BAND_COVERAGE) / 2)
+    return np.vstack([_plotting_positions(ranks, size), lower, upper])
+
+
+def _draw_with_band(
+    subject: Subject, ax: "Axes", x: Floats, y: Floats, band: Floats, ideal: Floats
+) -> list["Artist"]:
+    """Draw points, their band, and the line of a perfect fit, whose end heights are `ideal`."""
+    color = subject.color_on(ax)
+    law_color = color or "C0"
+    band_x, lower, upper = band
+    label = subject.legend_entry(f"{_BAND_COVERAGE:.0%} pointwise band")
+    shade = ax.fill_between(
+        band_x, lower, upper, color=law_color, alpha=0.2, linewidth=0, label=label
+    )
+    ax.plot(band_x[[0, -1]], ideal, color=law_color, linewidth=1, gid=_SUBJECT_ID)
+    (points,) = ax.plot(
+        x,
+        y,
+        "o",
+        color=color or "0.15",
+        label=subject.legend_entry("data"),
+        markersize=3.5 if x.size < _MANY_POINTS else 2.7,
+        markeredgewidth=0,
+    )
+    return [points, shade]
+
+
+def _with_margins(low: float, high: float) -> tuple[float, float]:
+    margin = _MARGIN * (high - low)
+    return low - margin, high + margin

@@ -13,7 +13,8 @@ from nigstats.distributions.base import DropIn
 
 def default_bins(size: int) -> int:
     """Return Moore's 2 n**0.4 bins, but no more than leave five values to expect in each."""
-    return max(min(round(2 * size**0.4), size // 5), 2)
+    bins = min(round(2 * size**0.4), size // 5)
+    return max(bins, 2)
 
 
 class FittedBatch:
@@ -22,7 +23,11 @@ class FittedBatch:
     def __init__(
         self, values: Floats, law: DropIn[Any], args: tuple[Floats, ...], bins: int
     ) -> None:
-        self.values, self.bins, self.size, self._law = values, bins, values.shape[1], law
+        self.values = values
+        self.size = values.shape[1]
+        self.bins = bins  # for the chi-square test
+        self._law = law
+        # Scalar arguments take the law's quicker route.
         self.args = tuple(np.squeeze(arg) if arg.size == 1 else arg for arg in args)
 
     @cached_property
@@ -32,19 +37,18 @@ class FittedBatch:
 
     @cached_property
     def logsf(self) -> Floats:
-        """The log of one less those probabilities."""
-        if self.logcdf[:, -1].all():
-            return np.log(-np.expm1(self.logcdf))
-        # Some value is further out than the cdf can tell from 1.
-        return np.sort(self._law.logsf(self.values, *self.args), axis=1)[:, ::-1]
+        """The log of each value's fitted survival function, in the order of `logcdf`."""
+        if (self.logcdf[:, -1] == 0).any():  # some value is further out than the cdf can tell
+            return np.sort(self._law.logsf(self.values, *self.args), axis=1)[:, ::-1]
+        return np.log(-np.expm1(self.logcdf))
 
     @cached_property
     def cdf(self) -> Floats:
-        """Those probabilities."""
+        """Each value's fitted cdf, in rising order."""
         return np.exp(self.logcdf)
 
     @cached_property
-    def middles(self) -> Floats:
+    def midpoints(self) -> Floats:
         """Where evenly spread probabilities would lie."""
         return (np.arange(self.size) + 0.5) / self.size
 
@@ -52,36 +56,40 @@ class FittedBatch:
 Test: TypeAlias = Callable[[FittedBatch], Floats]
 
 
-def anderson_darling(samples: FittedBatch) -> Floats:
+def anderson_darling(batch: FittedBatch) -> Floats:
     """Return the squared distance between the cdfs, weighted towards the tails."""
-    return -samples.size - 2 * np.vecdot(samples.logcdf + samples.logsf[:, ::-1], samples.middles)
+    log_tails = batch.logcdf + batch.logsf[:, ::-1]
+    return -batch.size - 2 * np.vecdot(log_tails, batch.midpoints)
 
 
-def cramer_von_mises(samples: FittedBatch) -> Floats:
+def cramer_von_mises(batch: FittedBatch) -> Floats:
     """Return the squared distance between the cdfs."""
-    gaps = samples.cdf - samples.middles
-    return np.vecdot(gaps, gaps) + 1 / (12 * samples.size)
+    gaps = batch.cdf - batch.midpoints
+    return np.vecdot(gaps, gaps) + 1 / (12 * batch.size)
 
 
-def kolmogorov_smirnov(samples: FittedBatch) -> Floats:
+def kolmogorov_smirnov(batch: FittedBatch) -> Floats:
     """Return the largest distance between the cdfs."""
-    return abs(samples.cdf - samples.middles).max(axis=1) + 0.5 / samples.size
+    return abs(batch.cdf - batch.midpoints).max(axis=1) + 0.5 / batch.size
 
 
-def chi_square(samples: FittedBatch) -> Floats:
+def chi_square(batch: FittedBatch) -> Floats:
     """Return Pearson's statistic for bins of equal probability."""
-    (count, size), bins = samples.values.shape, samples.bins
-    cells = np.minimum((samples.cdf * bins).astype(np.intp), bins - 1)
-    cells += bins * np.arange(count)[:, None]
-    counts = np.bincount(cells.ravel(), minlength=count * bins).reshape(count, bins)
+    n_samples, size = batch.values.shape
+    bins = batch.bins
+    cells = np.minimum((batch.cdf * bins).astype(np.intp), bins - 1)
+    cells += bins * np.arange(n_samples)[:, None]  # so that one pass counts every sample's bins
+    counts = np.bincount(cells.ravel(), minlength=n_samples * bins).reshape(n_samples, bins)
     # In integers, so that equal statistics compare equal.
     return (bins * np.vecdot(counts, counts) - size * size) / size
 
 
-def jarque_bera(samples: FittedBatch) -> Floats:
+def jarque_bera(batch: FittedBatch) -> Floats:
     """Return the distance of the skewness and the kurtosis from the normal law's."""
     # Divided by the scale, since the test's sums would overflow in extreme units.
-    return stattools.jarque_bera(samples.values / samples.args[-1], axis=1)[0]
+    scale = batch.args[-1]
+    statistic, *_ = stattools.jarque_bera(batch.values / scale, axis=1)
+    return statistic
 
 
 TESTS: tuple[Test, ...] = (anderson_darling, cramer_von_mises, kolmogorov_smirnov, chi_square)
