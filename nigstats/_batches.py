@@ -18,7 +18,9 @@ from tqdm import tqdm
 from nigstats._data import checks
 from nigstats._types import Seed
 
+# A number of processes, -1 for one on each core, or a callable like `map`.
 Workers: TypeAlias = int | Callable[..., Iterable[Any]]
+Chunk = TypeVar("Chunk")
 Result = TypeVar("Result")
 
 # Values in a chunk: enough to hide the solver's overhead, few enough to stay in the cache.
@@ -50,31 +52,43 @@ def draw_seed(rng: Seed) -> int:
 
 
 def run(
-    task: Callable[[Any], Result], chunks: Iterable[Any], total: int, workers: Workers, title: str
+    task: Callable[[Chunk], Result],
+    chunks: Iterable[Chunk],
+    total: int,
+    workers: Workers,
+    title: str,
 ) -> Iterator[Result]:
     """Yield task(chunk) for each of `total` chunks in order, with a progress bar if it is slow."""
     with contextlib.ExitStack() as stack:
         if callable(workers):
-            mapper, chunks = workers, list(chunks)  # Dask maps over no iterator
-        elif workers != -1 and checks.count(workers, "workers, unless -1 or a map,") == 1:
-            mapper = map
+            results = workers(task, list(chunks))  # Dask maps over no iterator
+        elif (processes := _processes(workers)) == 1:
+            results = map(task, chunks)
         else:
-            pool = ProcessPoolExecutor(None if workers == -1 else workers)
+            pool = ProcessPoolExecutor(processes)
             stack.callback(pool.shutdown, cancel_futures=True)
-            mapper = pool.map
-        watched = "ipykernel" in sys.modules or getattr(sys.stderr, "isatty", bool)()
+            results = pool.map(task, chunks)
         yield from _Bar(
-            mapper(task, chunks),
+            results,
             desc=title,
             total=total,
             delay=_SECONDS_BEFORE_BAR,
-            disable=not watched,
+            disable=not _is_watched(),
             leave=False,
         )
 
 
-def _seeded(task: Callable[..., Result], entropy: int, count: int, size: int, first: int) -> Result:
-    return task(min(size, count - first), np.random.default_rng([entropy, first]))
+def _processes(workers: int) -> int | None:
+    """Return the number of processes, or None for one on each core."""
+    if workers == -1:
+        return None
+    return checks.count(workers, "workers, unless -1 or a map,")
+
+
+def _is_watched() -> bool:
+    """Tell whether a bar would be seen: in a notebook, or on a terminal."""
+    is_terminal = hasattr(sys.stderr, "isatty") and sys.stderr.isatty()
+    return "ipykernel" in sys.modules or is_terminal
 
 
 def replicate(
@@ -87,6 +101,14 @@ def replicate(
     title: str,
 ) -> Iterator[Result]:
     """Yield task(rows, generator) for chunks that add up to `count` samples of this length."""
-    entropy, size = draw_seed(rng), _rows_per_chunk(length)
-    firsts = range(0, count, size)
-    return run(partial(_seeded, task, entropy, count, size), firsts, len(firsts), workers, title)
+    seeded = partial(_with_generator, task, draw_seed(rng))
+    size = _rows_per_chunk(length)
+    chunks = [range(start, min(start + size, count)) for start in range(0, count, size)]
+    return run(seeded, chunks, len(chunks), workers, title)
+
+
+def _with_generator(
+    task: Callable[[int, np.random.Generator], Result], seed: int, samples: range
+) -> Result:
+    """Run a task for one chunk, with a generator that depends on where the chunk starts."""
+    return task(len(samples), np.random.default_rng([seed, samples.start]))

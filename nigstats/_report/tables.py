@@ -13,7 +13,13 @@ from statsmodels.iolib.summary import Summary
 from statsmodels.iolib.table import SimpleTable
 
 _WIDTH = 78
-_RULES = {"table_dec_above": "=", "table_dec_below": "=", "header_dec_below": "-", "colsep": "  "}
+_COLUMN_GAP = "  "
+_TEXT_STYLE = {
+    "table_dec_above": "=",
+    "table_dec_below": "=",
+    "header_dec_below": "-",
+    "colsep": _COLUMN_GAP,
+}
 _LATEX = str.maketrans(
     {character: f"\\{character}" for character in "#$%&_{}"}
     | {"[": "{[}", "]": "{]}", "*": "{*}"}  # after a line break these would be its arguments
@@ -25,7 +31,10 @@ _FORMULA = re.compile(r"\s*(?!-(\d[\d.]*(e[-+]\d+)?|inf)?$)[-+=@]")
 
 
 class Grid(NamedTuple):
-    """One table, as text. Without `headers` it holds pairs of a fact's name and its value."""
+    """One table's cells, with the `headers` of its columns and the `stubs` that name its rows.
+
+    Without headers, it holds pairs of a fact's name and its value.
+    """
 
     cells: Sequence[Sequence[object]]
     headers: Sequence[object] | None = None
@@ -37,21 +46,24 @@ class Grid(NamedTuple):
         def texts(row: Iterable[object]) -> list[str]:
             return [escape(str(cell)) for cell in row]
 
-        headers, stubs = (None if row is None else texts(row) for row in (self.headers, self.stubs))
-        style = _RULES | ({} if headers else {"data_aligns": "lrlr"})
-        cells = list(map(texts, self.cells))
+        style = dict(_TEXT_STYLE)
+        if self.headers is None:
+            style["data_aligns"] = "lrlr"  # names to the left, and values to the right
         return SimpleTable(
-            cells, headers, stubs, escape(title), txt_fmt=style, ltx_fmt={"replacements": {}}
+            [texts(row) for row in self.cells],
+            headers=None if self.headers is None else texts(self.headers),
+            stubs=None if self.stubs is None else texts(self.stubs),
+            title=escape(title),
+            txt_fmt=style,
+            ltx_fmt={"replacements": {}},  # the texts are escaped already
         )
 
     def rows(self) -> list[list[object]]:
         """Return all its cells, with the headers and the stubs."""
         if self.headers is None or self.stubs is None:
             return [list(row) for row in self.cells]
-        return [
-            ["", *self.headers],
-            *([stub, *row] for stub, row in zip(self.stubs, self.cells, strict=True)),
-        ]
+        body = [[stub, *row] for stub, row in zip(self.stubs, self.cells, strict=True)]
+        return [["", *self.headers], *body]
 
 
 class TableSummary(Summary):
@@ -59,48 +71,52 @@ class TableSummary(Summary):
 
     def __init__(self, title: str, grids: Sequence[Grid], notes: Sequence[str]) -> None:
         super().__init__()
-        self._title, self._grids = title, grids
-        self._notes = [f"[{i}] {note}" for i, note in enumerate(notes, 1)]
-        self.tables = _justified(self._tables(str))
-        wrapped = (textwrap.fill(note, _WIDTH, subsequent_indent=" " * 4) for note in self._notes)
+        self._title = title
+        self._grids = grids
+        self.tables = self._tables(escape=str)
+        _justify(self.tables)
+        wrapped = [
+            textwrap.fill(f"[{position}] {note}", _WIDTH, subsequent_indent="    ")
+            for position, note in enumerate(notes, start=1)
+        ]
         self.extra_txt = "\n".join(["Notes:", *wrapped])
-
-    def _tables(self, escape: Callable[[str], str]) -> list[SimpleTable]:
-        return [grid.table("" if i else self._title, escape) for i, grid in enumerate(self._grids)]
 
     def as_text(self) -> str:
         """Return the tables as plain text."""
-        return "\n".join([*(table.as_text() for table in self.tables), "", self.extra_txt])
+        tables = [table.as_text() for table in self.tables]
+        return "\n".join([*tables, "", self.extra_txt])
 
     def as_html(self) -> str:
         """Return the tables as HTML."""
+        tables = [table.as_html() for table in self._tables(html.escape)]
         notes = html.escape(self.extra_txt).replace("\n", "<br/>")
-        return "\n".join(
-            [*(table.as_html() for table in self._tables(html.escape)), f"<br/>{notes}"]
-        )
+        return "\n".join([*tables, f"<br/>{notes}"])
 
     def as_latex(self) -> str:
         """Return the tables as LaTeX, which needs the booktabs package."""
-        tables = (
-            table.as_latex_tabular() for table in self._tables(lambda text: text.translate(_LATEX))
-        )
-        return "\n\n".join([*tables, self.extra_txt.translate(_LATEX).replace("\n{[}", "\n\n{[}")])
+        tables = [table.as_latex_tabular() for table in self._tables(_escape_latex)]
+        notes = _escape_latex(self.extra_txt).replace("\n{[}", "\n\n{[}")  # a paragraph for each
+        return "\n\n".join([*tables, notes])
 
     def as_csv(self) -> str:
         """Return the tables as comma-separated values; an apostrophe keeps "=1+1" as text."""
-        notes = re.split(r"\n(?! )", self.extra_txt)
-        rows: list[Sequence[object]] = [
-            [self._title],
-            *(row for grid in self._grids for row in grid.rows()),
-            [],
-        ]
-        rows += [[" ".join(note.split())] for note in notes]
+        rows: list[list[object]] = [[self._title]]
+        for grid in self._grids:
+            rows += grid.rows()
+        rows.append([])
+        # Each note starts on a line without indent, and is unwrapped into one cell.
+        for note in re.split(r"\n(?! )", self.extra_txt):
+            rows.append([" ".join(note.split())])
+
         stream = io.StringIO()
-        texts = (
-            ["'" * bool(_FORMULA.match(str(cell))) + str(cell) for cell in row] for row in rows
-        )
-        csv.writer(stream, lineterminator="\n").writerows(texts)
+        writer = csv.writer(stream, lineterminator="\n")
+        for row in rows:
+            writer.writerow(_escape_formula(str(cell)) for cell in row)
         return stream.getvalue()
+
+    def _tables(self, escape: Callable[[str], str]) -> list[SimpleTable]:
+        first, *others = self._grids
+        return [first.table(self._title, escape), *(grid.table("", escape) for grid in others)]
 
 
 def number(value: float, style: str) -> str:
@@ -108,15 +124,25 @@ def number(value: float, style: str) -> str:
     return "-" if np.isnan(value) else format(value, style)
 
 
-def _justified(tables: list[SimpleTable]) -> list[SimpleTable]:
+def _escape_latex(text: str) -> str:
+    return text.translate(_LATEX)
+
+
+def _escape_formula(text: str) -> str:
+    return f"'{text}" if _FORMULA.match(text) else text
+
+
+def _justify(tables: Sequence[SimpleTable]) -> None:
     """Widen the columns until all tables are equally wide as text, and rule between them once."""
-    natural = [table.get_colwidths("txt") for table in tables]
-    spans = [sum(widths) + 2 * (len(widths) - 1) for widths in natural]
-    for table, widths, span in zip(tables, natural, spans, strict=True):
-        share, left = divmod(max(_WIDTH, *spans) - span, len(widths))
-        style = table.output_formats["txt"]
-        style["colwidths"] = [width + share + (i < left) for i, width in enumerate(widths)]
-        if table is not tables[-1]:
-            style["table_dec_below"] = None
+    column_widths = [table.get_colwidths("txt") for table in tables]
+    spans = [sum(widths) + len(_COLUMN_GAP) * (len(widths) - 1) for widths in column_widths]
+    full_span = max(_WIDTH, *spans)
+    for table, widths, span in zip(tables, column_widths, spans, strict=True):
+        extra, remainder = divmod(full_span - span, len(widths))
+        widened = [width + extra for width in widths]
+        for column in range(remainder):
+            widened[column] += 1
+        table.output_formats["txt"]["colwidths"] = widened
         table._colwidths = {}  # drop the widths just measured
-    return tables
+    for table in tables[:-1]:
+        table.output_formats["txt"]["table_dec_below"] = None
