@@ -1,4 +1,4 @@
-"""A book's total, its shares and its joint law, all from one covariance."""
+"""A book's total, its contributions and its joint law, all from one covariance."""
 
 from functools import cached_property
 
@@ -23,23 +23,28 @@ from nigstats.risk.volatility.averages import FEWEST_MOVES
 _ROUNDING = 1e-9
 # The joint law has the book's shortfall at the first level, and the shape that best fits both.
 _LEVELS = np.array([0.975, 0.99])
+# The shapes that are tried, from very heavy tails to nearly normal ones.
 _ZETAS = np.geomspace(0.05, 200, 60)
 # Each asset gets this share of its variance to itself, so that the joint law has a density.
 RIDGE = 1e-10
 
 
 class RiskModel:
-    """The forecast of the holdings' next returns, and of the profit that they add up to."""
+    """The forecast of the holdings' next returns, and of the profit that they add up to.
+
+    A return is its *accrual*, the interest that is known in advance, plus a *surprise*.
+    """
 
     def __init__(
         self, history: History, holdings: pd.Series, forecaster: Forecaster, *, has_prices: bool
     ) -> None:
         self._forecaster = forecaster
         self._exposures = holdings.to_numpy()
-        self.accruals = history.accruals[-1]
+        self._accruals = history.accruals[-1]
         surprises = history.returns - history.accruals[:-1]
         profits = surprises @ self._exposures
-        moved = abs(profits) > _ROUNDING * (abs(surprises) @ abs(self._exposures))
+        gross_profits = abs(surprises) @ abs(self._exposures)
+        moved = abs(profits) > _ROUNDING * gross_profits
         if np.count_nonzero(moved) < FEWEST_MOVES:
             raise ValueError(
                 f"The holdings {listed(holdings.index[history.weights > 0])} cancel on nearly "
@@ -56,23 +61,28 @@ class RiskModel:
     @cached_property
     def covariance(self) -> Covariance:
         """The covariance of the returns, apart from what they accrue."""
-        weighting = Weighting.of(self._forecaster, len(self._surprises))
+        weighting = Weighting.from_forecaster(self._forecaster, len(self._surprises))
         return Covariance(self._surprises, self._exposures, weighting)
 
     @cached_property
     def forecast(self) -> total.ProfitForecast:
         """The forecast of the next profit."""
-        days = len(self._surprises)
-        first = days - (self._forecaster.window or days)
+        window = self._forecaster.window
+        first = 0 if window is None else len(self._surprises) - window
         forecaster = total.with_covariance(self._forecaster, self.covariance, first)
         return total.ProfitForecast(self.profit, forecaster)
 
     @cached_property
-    def drifts(self) -> Floats:
+    def _drifts(self) -> Floats:
         """Each asset's mean return beyond its accrual, made to add up to the forecast's mean."""
-        means = self.covariance.mean()
-        unexplained = self.forecast.dist.mean() - (self.accruals + means) @ self._exposures
+        means = self.covariance.shrunk_means()
+        unexplained = self.forecast.dist.mean() - (self._accruals + means) @ self._exposures
         return means + unexplained * self.covariance.betas()
+
+    @property
+    def means(self) -> Floats:
+        """Each asset's expected next return."""
+        return self._accruals + self._drifts
 
     def contributions(self, risk: float, horizon: int) -> Floats:
         """Share out a risk figure among the holdings.
@@ -81,15 +91,19 @@ class RiskModel:
         mean, since a deposit's interest could otherwise turn the sign of every share.
         """
         shares = self._exposures * self.covariance.betas()
-        factor = 1.0
+        risk_growth = 1.0
         if horizon > 1:
-            lagged = autocorrelation_parts((self._surprises * self._exposures).T)
-            variances = horizon * shares + 2 * (horizon - 1) * lagged
-            shares = variances / variance_ratio(horizon, lagged.sum())
+            # Each holding has its part in the profit's autocorrelation, and so in a sum's variance.
+            lagged_shares = autocorrelation_parts((self._surprises * self._exposures).T)
+            autocorrelation = lagged_shares.sum()
+            variances = horizon * shares + 2 * (horizon - 1) * lagged_shares
+            shares = variances / variance_ratio(horizon, autocorrelation)
             usual_ratio = self.forecast.usual_volatility / self.forecast.volatility
-            factor = float(growth(horizon, lagged.sum(), usual_ratio))
-        gains = self._exposures * (factor * self.drifts + horizon * self.accruals)
-        return shares * (risk + gains.sum()) - gains
+            risk_growth = float(growth(horizon, autocorrelation, usual_ratio))
+        # As in the forecast, a drift grows as the risk does, and interest with the horizon itself.
+        mean_profits = self._exposures * (risk_growth * self._drifts + horizon * self._accruals)
+        loss_beyond_mean = risk + mean_profits.sum()
+        return shares * loss_beyond_mean - mean_profits
 
     @cached_property
     def joint_law(self) -> JointLaw:
@@ -97,33 +111,35 @@ class RiskModel:
 
         Without skew, its conditional means and its contributions are those of the covariance.
         """
-        mean = self.accruals + self.drifts
-        losses = self.forecast.risk(_LEVELS).to_numpy().T + mean @ self._exposures
-        zeta, std = _matching_shape(losses)
+        means = self.means
+        losses_beyond_mean = self.forecast.risk(_LEVELS).to_numpy().T + means @ self._exposures
+        zeta, profit_std = _matching_shape(losses_beyond_mean)
         days = self.covariance.weighted_days
-        root = _root(days) * (std / linalg.norm(days @ self._exposures))
-        return JointLaw.from_shape(mean, root, zeta, np.zeros(mean.size))
+        root = _cholesky(days) * (profit_std / linalg.norm(days @ self._exposures))
+        return JointLaw.from_shape(means, root, zeta, np.zeros(means.size))
 
 
 def _limit(exposures: Floats, weights: Floats) -> total.Limit:
-    at_risk = exposures[(exposures > 0) & (weights > 0)]
-    return total.Limit(at_risk.sum(), weights[exposures < 0].sum() / weights.sum())
+    is_risky_long = (exposures > 0) & (weights > 0)
+    short_share = weights[exposures < 0].sum() / weights.sum()
+    return total.Limit(exposures[is_risky_long].sum(), short_share)
 
 
 def _matching_shape(losses: Floats) -> tuple[float, float]:
     """Return zeta and the std of the symmetric law nearest to losses by (var or es, level)."""
     candidates = Law.from_shape(0.0, 1.0, _ZETAS[:, None], 0.0).scipy()
-    standard = np.stack(var_and_es(norminvgauss, candidates, _LEVELS), axis=1)
-    stds = losses[1, 0] / standard[:, 1, 0]
-    misfits = abs(stds[:, None, None] * standard - losses).max(axis=(1, 2))
+    # By (shape, var or es, level), for a std of 1.
+    unit_losses = np.stack(var_and_es(norminvgauss, candidates, _LEVELS), axis=1)
+    stds = losses[1, 0] / unit_losses[:, 1, 0]  # these match the first level's shortfall
+    misfits = abs(stds[:, None, None] * unit_losses - losses).max(axis=(1, 2))
     best = np.argmin(misfits)
     return _ZETAS[best], stds[best]
 
 
-def _root(days: Floats) -> Floats:
+def _cholesky(days: Floats) -> Floats:
     """Return the Cholesky factor of X'X, with a trace of variance for whatever has none."""
     stds = np.linalg.norm(days, axis=0)
     stds[stds == 0] = RIDGE * stds[stds > 0].min()
-    standard = days / stds
-    correlation = standard.T @ standard + RIDGE * np.eye(stds.size)
+    standardized = days / stds
+    correlation = standardized.T @ standardized + RIDGE * np.eye(stds.size)
     return stds[:, None] * np.linalg.cholesky(correlation)

@@ -1,8 +1,9 @@
 """A book of positions in money."""
 
 import warnings
+from enum import Enum
 from functools import cached_property
-from typing import TYPE_CHECKING, Literal, Self, TypedDict, Unpack
+from typing import TYPE_CHECKING, Final, Literal, Self, TypeAlias, TypedDict, get_args
 
 import numpy as np
 import pandas as pd
@@ -13,7 +14,7 @@ from nigstats._batches import Workers
 from nigstats._data import checks
 from nigstats._data.dates import period_name
 from nigstats._report.tables import TableSummary
-from nigstats.distributions.allocation import MEASURES
+from nigstats._types import Floats, Mask
 from nigstats.distributions.multivariate import FrozenMultivariateNIG
 from nigstats.risk.backtesting import Backtest
 from nigstats.risk.book import amounts, plots, stress, summary, total
@@ -33,14 +34,28 @@ if TYPE_CHECKING:
     from matplotlib.axes import Axes
     from matplotlib.figure import Figure
 
+Measure: TypeAlias = Literal["var", "es"]
 
-class ForecastOptions(TypedDict, total=False):
+
+class _ForecastOptions(TypedDict):
     """The options that a book shares with `forecast`."""
 
     volatility: VolatilityName
     tails: TailsName
     window: int | None
     decay: float | None
+
+
+class _Default(Enum):
+    """Stands for the book's own choice of an option. None cannot, since it is a choice too."""
+
+    AS_BOOK = "as the book"
+
+    def __repr__(self) -> str:
+        return f"<{self.value}>"
+
+
+_AS_BOOK: Final = _Default.AS_BOOK
 
 
 class Portfolio:
@@ -80,7 +95,7 @@ class Portfolio:
         decay: float | None = None,
     ) -> None:
         money = amounts.net_holdings(amounts.read(holdings, "holdings", "{'AAPL': 2e6}"))
-        options = ForecastOptions(volatility=volatility, tails=tails, window=window, decay=decay)
+        options = _ForecastOptions(volatility=volatility, tails=tails, window=window, decay=decay)
         self._open(Prices(prices, money.index), money, options)
 
     @classmethod
@@ -109,7 +124,7 @@ class Portfolio:
             As for `forecast`.
         """
         money = amounts.net_holdings(amounts.read(exposures, "exposures", "{'10y': -850}"))
-        options = ForecastOptions(volatility=volatility, tails=tails, window=window, decay=decay)
+        options = _ForecastOptions(volatility=volatility, tails=tails, window=window, decay=decay)
         book = cls.__new__(cls)
         book._open(Changes(changes, money.index), money, options)
         return book
@@ -121,25 +136,6 @@ class Portfolio:
         book = type(self).__new__(type(self))
         book._open(self._market, amounts.net_holdings(lots), self._options)
         return book
-
-    def _open(self, market: Market, holdings: pd.Series, options: ForecastOptions) -> None:
-        self._market = market
-        self._holdings = holdings
-        self._options = options
-        self._forecaster = Forecaster.from_options(**options)
-        held = holdings.to_numpy() != 0
-        self._history = History.from_market(market, holdings, needed=holdings.index[held])
-        stopped = held & (self._history.days_behind > LONGEST_HOLIDAY)
-        if stopped.any():
-            period = period_name(self._history.dates)
-            warnings.warn(
-                f"The {market.name} of {amounts.listed(holdings.index[stopped])} stopped more "
-                f"than {LONGEST_HOLIDAY} {period}s before the book's last {period}, and their "
-                "returns since are estimates; see coverage. Update them, or drop any holding that "
-                "is gone.",
-                EstimationWarning,
-                stacklevel=3,
-            )
 
     def __repr__(self) -> str:
         dates = self._history.dates
@@ -158,9 +154,6 @@ class Portfolio:
         money = self._holdings.to_numpy(copy=True)
         money.flags.writeable = False
         return pd.Series(money, self._holdings.index.copy(), name="holding", copy=False)
-
-    def _by_day(self, values: np.ndarray) -> pd.DataFrame:
-        return pd.DataFrame(values, self._history.dates, self._holdings.index, copy=True)
 
     @property
     def returns(self) -> pd.DataFrame:
@@ -186,7 +179,7 @@ class Portfolio:
         if self._market.has_prices:
             table["last_price"] = np.exp(history.last_quotes)
         table["behind"] = history.days_behind
-        table = table[~history.is_unknown].reindex(table.index)
+        table = table[~history.is_unknown].reindex(table.index)  # blanks the unknown holdings
         filled = history.filled.sum(axis=0)
         table["observed"] = len(history.dates) - filled
         table["filled"] = filled
@@ -197,13 +190,6 @@ class Portfolio:
         """The profit that today's holdings would have made on each past day."""
         profits = self._history.returns @ self._holdings.to_numpy()
         return pd.Series(profits, self._history.dates, name="profit")
-
-    @cached_property
-    def _model(self) -> RiskModel:
-        return self._model_of(self._history, self._holdings, self._forecaster)
-
-    def _model_of(self, history: History, holdings: pd.Series, forecaster: Forecaster) -> RiskModel:
-        return RiskModel(history, holdings, forecaster, has_prices=self._market.has_prices)
 
     @property
     def forecast(self) -> Forecast:
@@ -218,16 +204,15 @@ class Portfolio:
         return self.forecast.risk(levels, horizons)
 
     def contributions(
-        self, level: float = 0.975, measure: Literal["es", "var"] = "es", *, horizon: int = 1
+        self, level: float = 0.975, measure: Measure = "es", *, horizon: int = 1
     ) -> pd.Series:
         """Return what each holding adds to `risk`, in money; a hedge's is negative."""
-        checks.option(measure, "measure", MEASURES)
+        checks.option(measure, "measure", get_args(Measure))
         if np.ndim(level) or np.ndim(horizon):
             raise ValueError("contributions takes one level and one horizon. Call it for each.")
         risk = self.risk(level, horizon)[measure].item()
         parts = self._model.contributions(risk, horizon)
-        # Adding zero turns the -0.0 of cash into 0.0.
-        return pd.Series(parts + 0.0, self._holdings.index, name=measure)
+        return pd.Series(_without_negative_zeros(parts), self._holdings.index, name=measure)
 
     @property
     def dist(self) -> FrozenMultivariateNIG:
@@ -250,35 +235,24 @@ class Portfolio:
             For each holding: its `holding`, its `return`, which is as given or else its mean
             under `dist` given the scenario, and their product `pnl`.
         """
-        given = stress.read(scenario, has_prices=self._market.has_prices)
+        named = stress.read(scenario, has_prices=self._market.has_prices)
         holdings = self._holdings
-        others = given.index[~given.index.isin(holdings.index)]
-        if len(others):
-            self._market.paths(others)  # a misspelt name is an error, even if it is not needed
-        moves = given.reindex(holdings.index)
+        outsiders = named.index[~named.index.isin(holdings.index)]
+        if not outsiders.empty:
+            self._market.paths(outsiders)  # a misspelt name is an error, even if it is not needed
+        moves = named.reindex(holdings.index)
+        is_unnamed = moves.isna().to_numpy()
         is_risky = self._history.returns.any(axis=0)
-        if (moves.isna() & is_risky & (holdings != 0)).any():
-            moves = self._expected_returns(given, others).iloc[: holdings.size]
+        is_held = holdings.to_numpy() != 0
+        if np.any(is_unnamed & is_risky & is_held):
+            moves = self._expected_returns(named, outsiders)
         else:
-            moves = moves.mask(moves.isna() & ~is_risky, 0.0)
+            moves = moves.mask(is_unnamed & ~is_risky, 0.0)
         table = holdings.to_frame("holding")
         table["return"] = moves.mask(self._history.is_unknown).to_numpy()
-        table["pnl"] = (holdings * table["return"]).fillna(0.0) + 0.0
+        profits = (holdings * table["return"]).fillna(0.0)
+        table["pnl"] = _without_negative_zeros(profits.to_numpy())
         return table
-
-    def _expected_returns(self, given: pd.Series, others: pd.Index) -> pd.Series:
-        """Return the holdings' mean returns in a scenario, followed by the `others`' own."""
-        holdings = self._holdings
-        history = self._history
-        held = holdings.index[holdings != 0]
-        if given.index.isin(held).all():
-            model = self._model
-        else:
-            holdings = holdings.reindex(holdings.index.append(others), fill_value=0.0)
-            history = History.from_market(self._market, holdings, needed=held.append(given.index))
-            model = self._model_of(history, holdings, self._forecaster)
-        moves = stress.expected_returns(model, history, given.reindex(holdings.index))
-        return moves.clip(lower=-1) if self._market.has_prices else moves
 
     def backtest(
         self,
@@ -288,40 +262,56 @@ class Portfolio:
         min_nobs: int | None = None,
         step: int | None = None,
         workers: Workers = 1,
-        **options: Unpack[ForecastOptions],
+        volatility: VolatilityName | _Default = _AS_BOOK,
+        tails: TailsName | _Default = _AS_BOOK,
+        window: int | _Default | None = _AS_BOOK,
+        decay: float | _Default | None = _AS_BOOK,
     ) -> Backtest:
         """Backtest the forecasts of `pnl`; the arguments are those of `nigstats.backtest`.
 
         `volatility`, `tails`, `window` and `decay` are the book's unless they are given. Filled
         returns draw on later prices, so a period in which most of the book is filled is not scored.
         """
-        own = self._options.copy()
-        if "volatility" in options:
-            own["decay"] = None
-        forecaster = Forecaster.from_options(**own | options)
-        plan = BacktestOptions.checked(level, horizon, min_nobs, step, forecaster.warm_up)
+        options = self._options.copy()
+        if volatility is not _AS_BOOK:
+            options["volatility"] = volatility
+            options["decay"] = None  # the book's decay goes with its own volatility
+        if tails is not _AS_BOOK:
+            options["tails"] = tails
+        if window is not _AS_BOOK:
+            options["window"] = window
+        if decay is not _AS_BOOK:
+            options["decay"] = decay
+        forecaster = Forecaster.from_options(**options)
+
+        schedule = BacktestOptions.checked(level, horizon, min_nobs, step, forecaster.warm_up)
         model = self._model_of(self._history, self._holdings, forecaster)
         forecaster = total.with_covariance(forecaster, model.covariance, first=0)
-        data = total.as_table(model.profit.surprises)
-        (record,) = replay(forecaster, data, plan, workers)
-        record = total.with_interest_and_limit(
-            record, model.profit, plan, self._history.filled_share()
+        surprises = total.as_table(model.profit.surprises)
+        (of_surprises,) = replay(forecaster, surprises, schedule, workers)
+        filled_share = self._history.filled_share()
+        of_profits = total.with_interest_and_limit(
+            of_surprises, model.profit, schedule, filled_share
         )
-        return Backtest([record], data, plan, forecaster, MONEY)
+        return Backtest([of_profits], surprises, schedule, forecaster, MONEY)
 
     def summary(self, level: float = 0.975) -> TableSummary:
         """Return a page with the total risk, the largest contributions, and what was filled."""
-        parts = self.contributions(level)
-        risk = self.risk(sorted({level, 0.975, 0.99}), horizons=[1, 10])
-        settings = self._forecaster.description
+        contributions = self.contributions(level)
         return summary.page(
-            self._holdings, risk, parts, level, self.returns, self.coverage, settings
+            self._holdings,
+            risk=self.risk(sorted({level, 0.975, 0.99}), horizons=[1, 10]),
+            contributions=contributions,
+            level=level,
+            returns=self.returns,
+            coverage=self.coverage,
+            settings=self._forecaster.description,
         )
 
     def plot_contributions(
         self,
         level: float = 0.975,
-        measure: Literal["es", "var"] = "es",
+        measure: Measure = "es",
         ax: "Axes | None" = None,
         *,
         horizon: int = 1,
@@ -332,3 +322,54 @@ class Portfolio:
         period = period_name(self._history.dates)
         ahead = f"Next {period}'s" if horizon == 1 else f"Next {span_of(period, horizon)}'"
         return plots.contributions(parts, f"{ahead} {percent(level)} {name}", ax)
+
+    def _open(self, market: Market, holdings: pd.Series, options: _ForecastOptions) -> None:
+        """Set up a book from checked input; every way of making one ends here."""
+        self._market = market
+        self._holdings = holdings
+        self._options = options
+        self._forecaster = Forecaster.from_options(**options)
+        is_held = holdings.to_numpy() != 0
+        self._history = History.from_market(market, holdings, needed=holdings.index[is_held])
+        has_stopped = is_held & (self._history.days_behind > LONGEST_HOLIDAY)
+        if has_stopped.any():
+            period = period_name(self._history.dates)
+            warnings.warn(
+                f"The {market.name} of {amounts.listed(holdings.index[has_stopped])} stopped more "
+                f"than {LONGEST_HOLIDAY} {period}s before the book's last {period}, and their "
+                "returns since are estimates; see coverage. Update them, or drop any holding that "
+                "is gone.",
+                EstimationWarning,
+                stacklevel=3,
+            )
+
+    def _by_day(self, values: Floats | Mask) -> pd.DataFrame:
+        return pd.DataFrame(values, self._history.dates, self._holdings.index, copy=True)
+
+    @cached_property
+    def _model(self) -> RiskModel:
+        return self._model_of(self._history, self._holdings, self._forecaster)
+
+    def _model_of(self, history: History, holdings: pd.Series, forecaster: Forecaster) -> RiskModel:
+        return RiskModel(history, holdings, forecaster, has_prices=self._market.has_prices)
+
+    def _expected_returns(self, named: pd.Series, outsiders: pd.Index) -> pd.Series:
+        """Return the holdings' mean returns in a scenario, which also names the `outsiders`."""
+        holdings = self._holdings
+        held = holdings.index[holdings != 0]
+        if named.index.isin(held).all():
+            history = self._history
+            model = self._model
+        else:
+            # The other assets join the book as holdings of zero, whose history is needed too.
+            holdings = holdings.reindex(holdings.index.append(outsiders), fill_value=0.0)
+            history = History.from_market(self._market, holdings, needed=held.append(named.index))
+            model = self._model_of(history, holdings, self._forecaster)
+        moves = stress.expected_returns(model, history, named.reindex(holdings.index))
+        moves = moves.iloc[: self._holdings.size]
+        return moves.clip(lower=-1) if self._market.has_prices else moves
+
+
+def _without_negative_zeros(money: Floats) -> Floats:
+    """Turn -0.0, which cash gives, into 0.0."""
+    return money + 0.0

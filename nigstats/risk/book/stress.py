@@ -34,33 +34,44 @@ def read(scenario: Amounts, *, has_prices: bool) -> pd.Series:
 def expected_returns(model: RiskModel, history: History, scenario: pd.Series) -> pd.Series:
     """Fill the NaN of a scenario, which has every asset, by their regression on the others."""
     moves = scenario.to_numpy(copy=True)
-    given = ~np.isnan(moves)
-    if (beyond := _unprecedented(moves, history)).any():
-        place = np.argmax(beyond)
+    is_named = ~np.isnan(moves)
+    is_extreme = _unprecedented(moves, history)
+    if is_extreme.any():
+        first = np.argmax(is_extreme)
+        largest = abs(history.returns[:, first]).max()
         raise ValueError(
-            f"The scenario for {listed(scenario.index[beyond])} is far beyond all history: it "
-            f"asks for {moves[place]:.3g}, and the largest move was "
-            f"{abs(history.returns[:, place]).max():.3g}. So the past cannot tell what the others "
-            "would do. Check the units, or give every holding's move, with 0 for none."
+            f"The scenario for {listed(scenario.index[is_extreme])} is far beyond all history: it "
+            f"asks for {moves[first]:.3g}, and the largest move was {largest:.3g}. So the past "
+            "cannot tell what the others would do. Check the units, or give every holding's move, "
+            "with 0 for none."
         )
 
-    mean = model.accruals + model.drifts
-    days = model.covariance.weighted_days
-    stds = np.linalg.norm(days[:, given], axis=0)
-    stds[stds == 0] = np.inf  # cash explains nothing
-    # The least mix of past days that gives the scenario also gives the others' regression on it.
-    mix, *_ = np.linalg.lstsq(
-        (days[:, given] / stds).T, (moves - mean)[given] / stds, rcond=np.sqrt(RIDGE)
-    )
-    moves[~given] = (mean + mix @ days)[~given]
+    moves[~is_named] = _regression(model, moves, is_named)[~is_named]
 
-    if (beyond := _unprecedented(moves, history) & (history.weights > 0)).any():
+    is_extreme = _unprecedented(moves, history) & (history.weights > 0)
+    if is_extreme.any():
         raise ValueError(
-            f"The scenario for {listed(scenario.index[given])} would move "
-            f"{listed(scenario.index[beyond])} far beyond all history, as happens if it parts "
+            f"The scenario for {listed(scenario.index[is_named])} would move "
+            f"{listed(scenario.index[is_extreme])} far beyond all history, as happens if it parts "
             "assets that always moved together. Name fewer assets, or give those holdings' moves."
         )
     return pd.Series(moves, scenario.index)
+
+
+def _regression(model: RiskModel, moves: Floats, is_named: Mask) -> Floats:
+    """Return every asset's mean return, given the moves of the named ones.
+
+    That is its return in the smallest mix of past days that gives those moves. So no covariance is
+    inverted, and it may be singular.
+    """
+    means = model.means
+    days = model.covariance.weighted_days
+    stds = np.linalg.norm(days[:, is_named], axis=0)
+    stds[stds == 0] = np.inf  # cash explains nothing
+    past = days[:, is_named] / stds
+    target = (moves - means)[is_named] / stds
+    mix, *_ = np.linalg.lstsq(past.T, target, rcond=np.sqrt(RIDGE))
+    return means + mix @ days
 
 
 def _unprecedented(moves: Floats, history: History) -> Mask:

@@ -5,12 +5,12 @@ import pandas as pd
 from nigstats._data.dates import period_name
 from nigstats._report.tables import Grid, TableSummary
 from nigstats.risk.book.amounts import listed
-from nigstats.risk.book.plots import largest
+from nigstats.risk.book.plots import split_largest
 from nigstats.risk.plots import percent
 from nigstats.risk.units import MONEY, span_of
 
 _MOST_ROWS = 10
-_HEADERS = {
+_COVERAGE_HEADERS = {
     "last_date": "last seen",
     "last_price": "last price",
     "behind": "{period}s behind",
@@ -21,8 +21,9 @@ _HEADERS = {
 
 def page(
     holdings: pd.Series,
+    *,
     risk: pd.DataFrame,
-    parts: pd.Series,
+    contributions: pd.Series,
     level: float,
     returns: pd.DataFrame,
     coverage: pd.DataFrame,
@@ -33,10 +34,11 @@ def page(
     grids = [
         _facts(holdings, returns.index, period),
         _risk(risk, period),
-        _contributions(holdings, parts, level),
+        _contributions(holdings, contributions, level),
     ]
     notes = ["Risk is a positive loss, in the holdings' money.", settings]
-    estimated = coverage[(coverage["filled"] > 0) & (holdings != 0)]
+    is_held = holdings != 0
+    estimated = coverage[(coverage["filled"] > 0) & is_held]
     if estimated.empty:
         notes.append("Every return was observed; none was filled.")
     else:
@@ -48,7 +50,7 @@ def page(
         )
     if len(estimated) > _MOST_ROWS:
         notes.append(f"{len(estimated)} holdings have filled returns; coverage has them all.")
-    cash = holdings.index[~returns.any() & (holdings != 0)]
+    cash = holdings.index[~returns.any() & is_held]
     if len(cash):
         notes.append(f"Taken as cash, for never moving: {listed(cash)}.")
     return TableSummary("Risk of the book", grids, notes)
@@ -75,24 +77,22 @@ def _risk(risk: pd.DataFrame, period: str) -> Grid:
 
 
 def _contributions(holdings: pd.Series, parts: pd.Series, level: float) -> Grid:
-    shown, rest = largest(parts, _MOST_ROWS)
-    rows = list(zip(shown.index, holdings.loc[shown.index], shown, strict=True))
-    if not rest.empty:
-        stub = "1 other" if len(rest) == 1 else f"{len(rest)} others"
-        rows.append((stub, holdings.loc[rest.index].sum(), rest.sum()))
+    shown, rest = split_largest(parts, _MOST_ROWS)
     total = parts.sum()
     holding_style = MONEY.style(holdings.abs().max())
     part_style = MONEY.style(parts.abs().max())
-    cells = [
-        [
-            format(holding, holding_style),
-            format(part, part_style),
-            f"{part / total:z.1%}" if total > 0 else "-",
-        ]
-        for _, holding, part in rows
-    ]
-    headers = ["holding", f"adds to {percent(level)} shortfall", "share"]
-    return Grid(cells, headers, [name for name, _, _ in rows])
+
+    def row(money: float, part: float) -> list[str]:
+        share = f"{part / total:z.1%}" if total > 0 else "-"
+        return [format(money, holding_style), format(part, part_style), share]
+
+    stubs = list(shown.index)
+    shown_money = holdings.loc[shown.index]
+    cells = [row(money, part) for money, part in zip(shown_money, shown, strict=True)]
+    if not rest.empty:
+        stubs.append("1 other" if len(rest) == 1 else f"{len(rest)} others")
+        cells.append(row(holdings.loc[rest.index].sum(), rest.sum()))
+    return Grid(cells, ["holding", f"adds to {percent(level)} shortfall", "share"], stubs)
 
 
 def _filled(coverage: pd.DataFrame, period: str) -> Grid:
@@ -101,5 +101,5 @@ def _filled(coverage: pd.DataFrame, period: str) -> Grid:
     table = shown.assign(last_date=shown["last_date"].astype(str), behind=shown["behind"].map(int))
     if "last_price" in table:
         table["last_price"] = table["last_price"].map("{:,.7g}".format)
-    headers = [_HEADERS[name].format(period=period) for name in table.columns]
+    headers = [_COVERAGE_HEADERS[name].format(period=period) for name in table.columns]
     return Grid(table.to_numpy().tolist(), headers, list(table.index))
