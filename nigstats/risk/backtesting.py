@@ -89,7 +89,7 @@ class Backtest:
             frames.append(pd.DataFrame(by_period, one.returns.index, columns, copy=True))
         forecasts = self._side_by_side(frames)
         var = [one.var[model_place] for one in self._by_series]
-        forecasts.attrs = origin.notes(self._levels, self.horizon, self._dates, var)
+        origin.write_notes(forecasts, self._levels, self.horizon, self._dates, var)
         return forecasts
 
     @property

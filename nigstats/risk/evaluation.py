@@ -14,59 +14,22 @@ from nigstats._data import alignment, arrays, checks, frames
 from nigstats._data.dates import period_name
 from nigstats._types import Floats, Seed
 from nigstats.risk.engine.series import check_returns
-from nigstats.risk.scoring import origin, table
+from nigstats.risk.scoring import origin
 from nigstats.risk.scoring.hindsight import has_seen_own_day
+from nigstats.risk.scoring.table import FEWEST_PERIODS, N_MC_SAMPLES, score_models
 
 # A mean of tied losses may fall this far short of them, in float32.
 _ROUNDING = 1e-6
-
-
-def _measures(given: Any, what: str) -> Floats:
-    """Return a column of the value at risk, and one of the shortfall, which may be all NaN."""
-    given = arrays.from_polars(given)
-    if not isinstance(given, pd.DataFrame):
-        given = pd.DataFrame({"var": arrays.column(given, what)})
-    if "var" not in given.columns:
-        raise ValueError(
-            f"{what} need a column 'var', and may have 'es'; they have {list(given.columns)[:9]}."
-        )
-    var = arrays.column(given["var"], what)
-    es = arrays.column(given["es"], what) if "es" in given else np.full(var.size, np.nan)
-    if (es < var - _ROUNDING * abs(var)).any() or (var < 0).sum() > (var > 0).sum():
-        raise ValueError(
-            f"{what} must be positive losses, with es at or above var. Change their sign."
-        )
-    return np.column_stack([var, es])
-
-
-def _read(given: Any, name: Hashable, level: float, returns: Any, outcome: pd.Series) -> Floats:
-    """Return the rows of one model's var and es beside the outcome, with NaN where it has none."""
-    what = f"The forecasts {name!r}"
-    given = origin.select_level(given, what, level)
-    returns = origin.returns_to_match(given, returns, outcome)
-    labels = given.index if alignment.has_labels(given) else None
-    measures = _measures(given, what)
-    aligned = alignment.on_rows(measures, labels, f"the forecasts {name!r}", returns, outcome.index)
-    var, es = aligned.to_numpy().T
-    origin.check_horizon(given, what, aligned[0])
-    if has_seen_own_day(outcome.to_numpy(), var):
-        period = period_name(outcome.index)
-        warnings.warn(
-            f"{what} rise together with large moves, not after them, so they seem to have seen "
-            f"their own {period}, and their scores are too good. Label each by the {period} that "
-            "it is for, as with .shift(1), or with align='target' in arch.",
-            InvalidTestWarning,
-            stacklevel=3,
-        )
-    return np.array([var, es])
+# An error message lists at most so many columns.
+_MOST_NAMES = 9
 
 
 def evaluate(
     returns: ArrayLike,
-    forecasts: Mapping[Any, Any],
+    forecasts: Mapping[Any, ArrayLike],
     level: float = 0.99,
     *,
-    n_mc_samples: int = table.N_MC_SAMPLES,
+    n_mc_samples: int = N_MC_SAMPLES,
     rng: Seed = 0,
 ) -> pd.DataFrame:
     """Test and score forecasts of risk, on the days that all of them cover.
@@ -112,18 +75,75 @@ def evaluate(
     """
     if not isinstance(forecasts, Mapping) or not forecasts:
         raise ValueError("forecasts must map names to frames, as in {'ours': backtest.forecasts}.")
-    outcome = frames.time_series(returns, "returns")
-    check_returns(outcome.dropna().to_numpy(), "The returns")
+    series = frames.time_series(returns, "returns")
+    check_returns(series.dropna().to_numpy(), "The returns")
     level = checks.confidence(level).item()
-    count = checks.count(n_mc_samples, "n_mc_samples")
-    measures = []
-    for name, given in forecasts.items():
-        measures.append(_read(given, name, level, returns, outcome))
-    rows = table.score_models(
-        outcome.to_numpy(), np.array(measures), level, count, _batches.draw_seed(rng)
-    )
-    if rows[0]["days"] < 2:
+    n_paths = checks.count(n_mc_samples, "n_mc_samples")
+
+    by_model = []
+    for name, model_forecasts in forecasts.items():
+        var, es = _beside_returns(model_forecasts, name, level, raw_returns=returns, returns=series)
+        _warn_of_hindsight(name, var, series)
+        by_model.append([var, es])
+    seed = _batches.draw_seed(rng)
+    rows = score_models(series.to_numpy(), np.array(by_model), level, n_paths, seed)
+    scores = pd.DataFrame(rows, pd.Index(list(forecasts), name="model", tupleize_cols=False))
+    if scores["days"].iloc[0] < FEWEST_PERIODS:
         raise ValueError(
             "The returns and the forecasts share fewer than two rows. Check their indices."
         )
-    return pd.DataFrame(rows, pd.Index(list(forecasts), name="model", tupleize_cols=False))
+    return scores
+
+
+def _beside_returns(
+    forecasts: ArrayLike, name: Hashable, level: float, raw_returns: ArrayLike, returns: pd.Series
+) -> tuple[Floats, Floats]:
+    """Return one model's var and es on the rows of the returns, with NaN where it has none.
+
+    `raw_returns` are as the user passed them, and `returns` as they were read.
+    """
+    subject = f"The forecasts {name!r}"
+    forecasts = origin.select_level(forecasts, subject, level)
+    aligned = alignment.on_rows(
+        _var_and_es(forecasts, subject),
+        index=forecasts.index if alignment.has_labels(forecasts) else None,
+        name=f"the forecasts {name!r}",
+        returns=origin.returns_to_match(forecasts, raw_returns, returns),
+        rows=returns.index,
+    )
+    var = aligned.iloc[:, 0]
+    es = aligned.iloc[:, 1]
+    origin.check_horizon(forecasts, subject, var)
+    return var.to_numpy(), es.to_numpy()
+
+
+def _var_and_es(forecasts: ArrayLike, subject: str) -> Floats:
+    """Return a column of the value at risk, and one of the shortfall, which may be all NaN."""
+    table = arrays.from_polars(forecasts)
+    if not isinstance(table, pd.DataFrame):
+        table = pd.DataFrame({"var": arrays.column(table, subject)})
+    if "var" not in table.columns:
+        columns = list(table.columns[:_MOST_NAMES])
+        raise ValueError(f"{subject} need a column 'var', and may have 'es'; they have {columns}.")
+    var = arrays.column(table["var"], subject)
+    es = arrays.column(table["es"], subject) if "es" in table else np.full(var.size, np.nan)
+
+    es_is_below_var = np.any(es < var - _ROUNDING * abs(var))
+    is_mostly_negative = np.count_nonzero(var < 0) > np.count_nonzero(var > 0)
+    if es_is_below_var or is_mostly_negative:
+        raise ValueError(
+            f"{subject} must be positive losses, with es at or above var. Change their sign."
+        )
+    return np.column_stack([var, es])
+
+
+def _warn_of_hindsight(name: Hashable, var: Floats, returns: pd.Series) -> None:
+    if has_seen_own_day(returns.to_numpy(), var):
+        period = period_name(returns.index)
+        warnings.warn(
+            f"The forecasts {name!r} rise together with large moves, not after them, so they seem "
+            f"to have seen their own {period}, and their scores are too good. Label each by the "
+            f"{period} that it is for, as with .shift(1), or with align='target' in arch.",
+            InvalidTestWarning,
+            stacklevel=3,
+        )

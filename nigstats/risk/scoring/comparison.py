@@ -19,16 +19,17 @@ from nigstats.risk.scoring.paths import Paths
 
 def quantile_losses(loss: Floats, var: Floats, tail: float) -> Floats:
     """Return each day's score of the value at risk; lower is better."""
-    return ((loss > var) - tail) * (loss - var)
+    return np.where(loss > var, 1 - tail, -tail) * (loss - var)
 
 
 def diebold_mariano(differences: Floats) -> tuple[float, float]:
     """Return the t statistic of a mean of zero, by Newey and West's variance, and its p-value."""
-    if not np.ptp(differences):
+    if np.ptp(differences) == 0:
         return np.nan, np.nan
-    scaled = differences / abs(differences).max()
+    scaled = differences / abs(differences).max()  # so that no square overflows
     lags = int(scaled.size ** (1 / 3))
-    statistic = scaled.sum() / np.sqrt(S_hac_simple(scaled - scaled.mean(), lags).item())
+    variance_of_sum = S_hac_simple(scaled - scaled.mean(), lags).item()
+    statistic = scaled.sum() / np.sqrt(variance_of_sum)
     return statistic, 2 * special.stdtr(scaled.size - 1, -abs(statistic))
 
 

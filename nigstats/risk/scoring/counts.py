@@ -9,10 +9,10 @@ from nigstats._types import Floats, Mask, Real
 
 # Statistics this close are equal but for rounding.
 _TIE = 1e-9
-# The joint test leaves out counts beyond this many standard deviations and this many more. They
-# have less than 1e-14 of the probability.
-_REACH = 8
-_SPARE = 12
+# The joint test leaves out counts further from their mean than so many standard deviations plus so
+# many more. They have less than 1e-14 of the probability.
+_REACH_IN_STDS = 8
+_EXTRA_REACH = 12
 
 
 class _Pattern(NamedTuple):
@@ -25,17 +25,25 @@ class _Pattern(NamedTuple):
     last: Real
 
     @classmethod
-    def of(cls, breached: Mask) -> Self:
-        repeats = np.count_nonzero(breached[1:] & breached[:-1])
-        breaches = np.count_nonzero(breached)
-        return cls(breached.size, breaches, repeats, int(breached[0]), int(breached[-1]))
+    def observed(cls, breached: Mask) -> Self:
+        """Return the pattern of one sequence."""
+        return cls(
+            days=breached.size,
+            breaches=np.count_nonzero(breached),
+            repeats=np.count_nonzero(breached[1:] & breached[:-1]),
+            first=int(breached[0]),
+            last=int(breached[-1]),
+        )
 
     @classmethod
     def all_with(cls, days: int, breaches: Real, repeats: Real) -> tuple[Self, Floats]:
         """Return the possible patterns with these counts, and their `log_ways`."""
-        ends = np.array([0, 1])
-        grid = breaches[..., None, None], repeats[..., None, None], ends[:, None], ends
-        fields = np.broadcast_arrays(*grid)
+        # The first day and the last each get an axis, with a breach and without.
+        first = np.array([[0], [1]])
+        last = np.array([0, 1])
+        fields = np.broadcast_arrays(
+            breaches[..., None, None], repeats[..., None, None], first, last
+        )
         log_ways = cls(days, *fields).log_ways()
         possible = log_ways > -np.inf
         return cls(days, *(field[possible] for field in fields)), log_ways[possible]
@@ -52,9 +60,10 @@ class _Pattern(NamedTuple):
         later_breaches = self.breaches - self.first
         days_after_one = self.breaches - self.last
         other_days = self.days - 1 - days_after_one
-        markov = _best_loglike(self.repeats, days_after_one)
-        markov = markov + _best_loglike(later_breaches - self.repeats, other_days)
-        return 2 * (markov - _best_loglike(later_breaches, self.days - 1))
+        after_breach = _best_loglike(self.repeats, days_after_one)
+        after_quiet_day = _best_loglike(later_breaches - self.repeats, other_days)
+        independent = _best_loglike(later_breaches, self.days - 1)
+        return 2 * (after_breach + after_quiet_day - independent)
 
 
 def _log_splits(days: Real, runs: Real) -> Real:
@@ -62,8 +71,9 @@ def _log_splits(days: Real, runs: Real) -> Real:
     possible = (runs >= 1) & (runs <= days)
     cuts = np.where(possible, runs - 1, 0)
     places = np.where(possible, days - 1, 0)
-    log_ways = -np.log1p(places) - special.betaln(cuts + 1, places - cuts + 1)
-    return np.where(possible | ((days == 0) & (runs == 0)), log_ways, -np.inf)
+    log_choices = -np.log1p(places) - special.betaln(cuts + 1, places - cuts + 1)
+    is_empty = (days == 0) & (runs == 0)  # which can be had in one way
+    return np.where(possible | is_empty, log_choices, -np.inf)
 
 
 def _loglike(breaches: Real, days: Real, chance: Real) -> Real:
@@ -72,6 +82,7 @@ def _loglike(breaches: Real, days: Real, chance: Real) -> Real:
 
 
 def _best_loglike(breaches: Real, days: Real) -> Real:
+    """Return `_loglike` at the observed rate of breaches."""
     return _loglike(breaches, days, breaches / np.maximum(days, 1))
 
 
@@ -81,12 +92,13 @@ def _coverage(breaches: Real, days: int, tail: float) -> Real:
 
 
 def _chance_of_reaching(observed: Real, statistics: Floats, chances: Floats) -> float:
+    """Return the p-value of a statistic, given the values that it can take and their chances."""
     return min(float(chances[statistics >= observed - _TIE].sum()), 1.0)
 
 
 def _likely_counts(mean: Real) -> Real:
-    """Return the counts that can matter, along a new last axis; some may be negative."""
-    reach = int(_REACH * np.sqrt(np.max(mean))) + _SPARE
+    """Return the likely counts of a Poisson law, on a new last axis, even negative ones."""
+    reach = int(_REACH_IN_STDS * np.sqrt(np.max(mean))) + _EXTRA_REACH
     return np.rint(mean)[..., None] + np.arange(-reach, reach + 1)
 
 
@@ -96,28 +108,33 @@ class CountTests:
     def __init__(self, days: int, tail: float) -> None:
         self._days = days
         self._tail = tail
+
+        # Each statistic's law is the values that it can take, and their chances.
         counts = np.arange(days + 1)
-        self._coverage_law = _coverage(counts, days, tail), stats.binom.pmf(counts, days, tail)
+        self._coverage_values = _coverage(counts, days, tail)
+        self._coverage_chances = stats.binom.pmf(counts, days, tail)
 
         breaches = _likely_counts(np.float64(days * tail))
         breaches = breaches[(breaches >= 0) & (breaches <= days)]
         repeats = _likely_counts(breaches**2 / days)
         patterns, log_ways = _Pattern.all_with(days, breaches[:, None], repeats)
-        chances = np.exp(log_ways + _loglike(patterns.breaches, days, tail))
-        self._joint_law = self._joint(patterns), chances
+        self._joint_values = self._joint(patterns)
+        self._joint_chances = np.exp(log_ways + _loglike(patterns.breaches, days, tail))
 
     def _joint(self, pattern: _Pattern) -> Real:
+        """Return Christoffersen's likelihood ratio of conditional coverage."""
         return _coverage(pattern.breaches, self._days, self._tail) + pattern.independence()
 
     def kupiec(self, breached: Mask) -> float:
         """Return the p-value of the number of breaches."""
         observed = _coverage(np.count_nonzero(breached), self._days, self._tail)
-        return _chance_of_reaching(observed, *self._coverage_law)
+        return _chance_of_reaching(observed, self._coverage_values, self._coverage_chances)
 
     def independence(self, breached: Mask) -> float:
         """Return the p-value of their order, given their number, whether or not that is right."""
-        observed = _Pattern.of(breached)
-        if min(observed.breaches, self._days - observed.breaches) < 2:
+        observed = _Pattern.observed(breached)
+        quiet_days = self._days - observed.breaches
+        if observed.breaches < 2 or quiet_days < 2:  # one day alone has no order to test
             return np.nan
         repeats = np.arange(observed.breaches)
         patterns, log_ways = _Pattern.all_with(self._days, np.array(observed.breaches), repeats)
@@ -126,4 +143,5 @@ class CountTests:
 
     def conditional(self, breached: Mask) -> float:
         """Return the p-value of their number and their order together."""
-        return _chance_of_reaching(self._joint(_Pattern.of(breached)), *self._joint_law)
+        observed = self._joint(_Pattern.observed(breached))
+        return _chance_of_reaching(observed, self._joint_values, self._joint_chances)

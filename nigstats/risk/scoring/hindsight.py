@@ -9,15 +9,16 @@ from scipy import stats
 from nigstats._types import Floats
 
 # On the days when a true model's forecast rises, the move's size over the forecast has a mean rank
-# of 1/2. A forecast is suspect if that passes this figure, and by this many standard errors.
+# of 1/2. A forecast is suspect if its mean rank is above this figure, and also so many standard
+# errors above 1/2.
 _SUSPECT_RANK = 0.7
-_ERRORS = 4.0
+_SUSPECT_ERRORS = 4.0
 
 
-def has_seen_own_day(outcome: Floats, var: Floats) -> bool:
+def has_seen_own_day(returns: Floats, var: Floats) -> bool:
     """Tell whether the value at risk rises mostly on the very days of large moves."""
-    usable = (var > 0) & (abs(outcome) > 0)
-    sizes = abs(outcome[usable]) / var[usable]
+    usable = (var > 0) & (abs(returns) > 0)
+    sizes = abs(returns[usable]) / var[usable]
     rises = np.maximum(np.diff(np.log(var[usable])), 0.0)
     if not rises.any():
         return False
@@ -26,5 +27,6 @@ def has_seen_own_day(outcome: Floats, var: Floats) -> bool:
     on_the_day = weights @ ranks[1:]
     # Large moves cluster, so a slow but honest forecast also rises on wild days, after wilder ones.
     day_before = weights @ ranks[:-1]
-    standard_error = np.sqrt(weights @ weights / 12)
-    return bool(on_the_day > max(_SUSPECT_RANK, 0.5 + _ERRORS * standard_error, day_before))
+    standard_error = np.sqrt(weights @ weights / 12)  # a uniform rank has the variance 1/12
+    highest_honest = max(_SUSPECT_RANK, 0.5 + _SUSPECT_ERRORS * standard_error, day_before)
+    return bool(on_the_day > highest_honest)

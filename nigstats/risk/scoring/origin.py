@@ -4,13 +4,15 @@ The notes are the table's `attrs`. pandas hands them on to any selection, and wr
 as JSON, so they hold plain numbers and text only.
 """
 
-from collections.abc import Mapping
-from typing import Any
+from collections.abc import Sequence
+from typing import TypedDict
 
 import numpy as np
 import pandas as pd
+from numpy.typing import ArrayLike
 
 from nigstats._data import arrays
+from nigstats._data.alignment import has_labels
 from nigstats._data.dates import period_name
 from nigstats._types import Floats
 from nigstats.risk.units import span_of
@@ -19,85 +21,111 @@ from nigstats.risk.units import span_of
 # changes of its log value at risk over so many rows, which no change of unit alters.
 _ROWS_APART = 10
 _DECIMALS = 12
-# One shared change could be chance.
-_FEWEST_SHARED = 2
+# One change that matches could be chance, so a level is ruled out only if it trails by this many.
+_CLEAR_LEAD = 2
+# Levels that differ by less than this share are the same, but for rounding.
+_SAME_LEVEL = 1e-7
 
 
-def notes(levels: Floats, horizon: int, rows: pd.Index, var: list[Floats]) -> dict[str, Any]:
-    """Return the notes, given the returns' labels and each series' var by (level, period)."""
-    found: dict[str, Any] = {"levels": levels.tolist(), "horizon": horizon}
-    if _count_from_zero(rows):
-        found["numbered_rows"] = len(rows)
+class Notes(TypedDict, total=False):
+    """What a backtest's forecasts know of themselves. Anyone else's have none of these."""
+
+    levels: list[float]
+    horizon: int
+    numbered_rows: int  # how many returns there were, if they had no dates
+    fingerprints: list[str]  # of each level, if there are several; doubles in hexadecimal
+
+
+def write_notes(
+    forecasts: pd.DataFrame, levels: Floats, horizon: int, dates: pd.Index, var: Sequence[Floats]
+) -> None:
+    """Note a table's origin, given the returns' labels and each series' var by (level, period)."""
+    notes = Notes(levels=levels.tolist(), horizon=horizon)
+    if _counts_from_zero(dates):
+        notes["numbered_rows"] = len(dates)
     if levels.size > 1:
-        prints = np.hstack([_changes(values)[:, ::_ROWS_APART] for values in var])
-        found["fingerprints"] = [changes.tobytes().hex() for changes in prints]
-    return found
+        fingerprints = np.hstack([_log_changes(values)[:, ::_ROWS_APART] for values in var])
+        notes["fingerprints"] = [changes.tobytes().hex() for changes in fingerprints]
+    forecasts.attrs = dict(notes.items())
 
 
-@np.errstate(all="ignore")
-def _changes(var: Floats) -> Floats:
-    ratios = var[..., _ROWS_APART:] / var[..., :-_ROWS_APART]
-    return abs(np.log(ratios)).round(_DECIMALS)
+def select_level(forecasts: ArrayLike, subject: str, level: float) -> ArrayLike:
+    """Return the forecasts of this level, or raise if a backtest made them for another.
+
+    `subject` names the forecasts at the start of a message.
+    """
+    if isinstance(forecasts, pd.DataFrame) and forecasts.columns.names == ["level", None]:
+        levels = forecasts.columns.unique("level").to_numpy()
+        return forecasts[_require_level(level, levels, subject)]
+    if "levels" in _read_notes(forecasts):
+        _require_level(level, _possible_levels(forecasts), subject)
+    return forecasts
 
 
-def _count_from_zero(labels: pd.Index) -> bool:
-    return labels.equals(pd.RangeIndex(len(labels)))
+def returns_to_match(forecasts: ArrayLike, raw_returns: ArrayLike, returns: pd.Series) -> ArrayLike:
+    """Return the returns with labels if the forecasts' labels fit those, and otherwise without.
+
+    `raw_returns` are as the user passed them, and `returns` as they were read. A backtest numbers
+    the rows of returns that have no dates. Its numbers fit those same returns, but no others that
+    are counted from zero, such as the part that was forecast.
+    """
+    notes = _read_notes(forecasts)
+    if "levels" not in notes or not _counts_from_zero(returns.index):
+        return raw_returns
+    # No backtest forecasts the first row, so labels that start from zero are not its own.
+    was_renumbered = not has_labels(forecasts) or _counts_from_zero(forecasts.index)
+    if notes.get("numbered_rows") == len(returns) and not was_renumbered:
+        return returns
+    return returns.to_numpy()
 
 
-def select_level(given: Any, what: str, level: float) -> Any:
-    """Return the forecasts of this level, or raise if a backtest made them for another."""
-    origin = getattr(given, "attrs", {})
-    if isinstance(given, pd.DataFrame) and given.columns.names == ["level", None]:
-        levels = given.columns.unique("level").to_numpy()
-        return given[_matching(levels, what, level)]
-    if "levels" in origin:
-        _matching(_possible_levels(given, origin), what, level)
-    return given
+def check_horizon(forecasts: ArrayLike, subject: str, aligned_var: pd.Series) -> None:
+    """Raise if forecasts of several periods were set against single periods' returns.
+
+    Such forecasts, once they are on the returns' rows, lie at least a horizon apart.
+    """
+    horizon = _read_notes(forecasts).get("horizon", 1)
+    rows_apart = np.diff(np.flatnonzero(aligned_var.notna()))
+    if horizon > 1 and rows_apart.size and rows_apart.min() >= horizon:
+        span = span_of(period_name(aligned_var.index), horizon)
+        raise ValueError(
+            f"{subject} are for {span}, but the returns are for one. Pass that backtest's .returns."
+        )
 
 
-def _matching(levels: Floats, what: str, level: float) -> float:
-    matches = levels[np.isclose(levels, level, rtol=1e-7, atol=0)]
+def _read_notes(forecasts: ArrayLike) -> Notes:
+    return getattr(forecasts, "attrs", Notes())
+
+
+def _require_level(level: float, levels: Floats, subject: str) -> float:
+    """Return the one of `levels` that equals `level` but for rounding, or raise."""
+    matches = levels[np.isclose(levels, level, rtol=_SAME_LEVEL, atol=0)]
     if not matches.size:
         raise ValueError(
-            f"{what} are for the level {levels.tolist()}, not for {level}. Pass their own level."
+            f"{subject} are for the level {levels.tolist()}, not for {level}. Pass their own level."
         )
     return matches[0]
 
 
-def _possible_levels(given: Any, origin: Mapping[str, Any]) -> Floats:
+def _possible_levels(forecasts: ArrayLike) -> Floats:
     """Return the levels whose fingerprints fit these forecasts best; all of them if none fits."""
-    levels = np.array(origin["levels"])
-    var = given.get("var") if isinstance(given, pd.DataFrame) else given
-    if "fingerprints" not in origin or not isinstance(var, pd.Series):
+    notes = _read_notes(forecasts)
+    levels = np.array(notes["levels"])
+    var = forecasts.get("var") if isinstance(forecasts, pd.DataFrame) else forecasts
+    if "fingerprints" not in notes or not isinstance(var, pd.Series):
         return levels
-    changes = _changes(arrays.floats(var, "var"))
-    prints = (np.frombuffer(bytes.fromhex(text)) for text in origin["fingerprints"])
-    shared = np.array([np.isin(changes[changes > 0], known).sum() for known in prints])
-    return levels[shared > shared.max() - _FEWEST_SHARED]
+    changes = _log_changes(arrays.floats(var, "var"))
+    changes = changes[changes > 0]
+    fingerprints = [np.frombuffer(bytes.fromhex(text)) for text in notes["fingerprints"]]
+    matches = np.array([np.isin(changes, fingerprint).sum() for fingerprint in fingerprints])
+    return levels[matches.max() - matches < _CLEAR_LEAD]
 
 
-def returns_to_match(given: Any, returns: Any, outcome: pd.Series) -> Any:
-    """Return the returns with labels if the forecasts' labels fit those, and otherwise without.
-
-    `outcome` is the returns as they were read. A backtest numbers the rows of returns that have no
-    dates. Its numbers fit those same returns, but no others that are counted from zero, such as the
-    part that was forecast.
-    """
-    origin = getattr(given, "attrs", {})
-    if "levels" not in origin or not _count_from_zero(outcome.index):
-        return returns
-    was_renumbered = _count_from_zero(given.index)  # no backtest forecasts the first row
-    if origin.get("numbered_rows") == len(outcome) and not was_renumbered:
-        return outcome
-    return outcome.to_numpy()
+@np.errstate(all="ignore")
+def _log_changes(var: Floats) -> Floats:
+    ratios = var[..., _ROWS_APART:] / var[..., :-_ROWS_APART]
+    return abs(np.log(ratios)).round(_DECIMALS)
 
 
-def check_horizon(given: Any, what: str, var: pd.Series) -> None:
-    """Raise if forecasts of several periods were set against single periods' returns."""
-    horizon = getattr(given, "attrs", {}).get("horizon", 1)
-    gaps = np.diff(np.flatnonzero(var.notna()))
-    if horizon > 1 and gaps.size and gaps.min() >= horizon:
-        span = span_of(period_name(var.index), horizon)
-        raise ValueError(
-            f"{what} are for {span}, but the returns are for one. Pass that backtest's .returns."
-        )
+def _counts_from_zero(labels: pd.Index) -> bool:
+    return labels.equals(pd.RangeIndex(len(labels)))

@@ -10,6 +10,8 @@ from nigstats._types import Floats, Mask
 
 # The earlier days whose breaches the dynamic quantile test regresses on.
 LAGS = 4
+# The waits that are drawn beyond the expected number, so that few rounds are needed.
+_SPARE_WAITS = 100
 
 
 class Paths:
@@ -22,21 +24,24 @@ class Paths:
     @classmethod
     def observed(cls, breached: Mask) -> Self:
         """Return the one path with these breaches."""
-        return cls(sparse.csr_array(breached[None], dtype=float))
+        return cls(sparse.csr_array(breached.reshape(1, -1), dtype=float))
 
     @classmethod
-    def simulated(cls, count: int, days: int, tail: float, rng: np.random.Generator) -> Self:
+    def simulated(cls, n_paths: int, days: int, tail: float, rng: np.random.Generator) -> Self:
         """Draw paths on which each day is breached with probability `tail`."""
         # With the paths laid end to end, the waits between breaches are geometric.
-        cells = count * days
-        places = np.array([-1])
-        while places[-1] < cells:
-            waits = rng.geometric(tail, int((cells - places[-1]) * tail) + 100)
+        total_days = n_paths * days
+        places = np.array([-1])  # the first wait counts from the day before the first
+        while places[-1] < total_days:
+            expected = int((total_days - places[-1]) * tail)
+            waits = rng.geometric(tail, expected + _SPARE_WAITS)
             places = np.append(places, places[-1] + waits.cumsum())
-        places = places[1 : np.searchsorted(places, cells)]
-        row_starts = np.searchsorted(places, days * np.arange(count + 1))
-        entries = np.ones(places.size), places % days, row_starts
-        return cls(sparse.csr_array(entries, shape=(count, days)))
+        places = places[1 : np.searchsorted(places, total_days)]
+
+        columns = places % days
+        row_starts = np.searchsorted(places, days * np.arange(n_paths + 1))
+        ones = np.ones(places.size)
+        return cls(sparse.csr_array((ones, columns, row_starts), shape=(n_paths, days)))
 
     def with_values(self, values: Floats) -> sparse.csr_array:
         """Return the paths with a value in the place of each breach."""

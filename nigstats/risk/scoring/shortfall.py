@@ -21,32 +21,35 @@ def heavy_excesses(count: int, rng: np.random.Generator) -> Floats:
     return rng.pareto(1 / _HEAVY_SHAPE, count) * (1 / _HEAVY_SHAPE - 1)
 
 
-def simulated_sums(paths: Paths, excesses: Floats, var_share: Floats) -> Floats:
-    """Return each path's sum of loss over shortfall, given each day's var over its shortfall.
+def simulated_sums(paths: Paths, excesses: Floats, var_over_es: Floats) -> Floats:
+    """Return each path's sum of loss over shortfall, on the days of its breaches.
 
     `excesses` holds one of `heavy_excesses` for each breach.
     """
-    return paths.breaches @ var_share + paths.with_values(excesses) @ (1 - var_share)
+    return paths.breaches @ var_over_es + paths.with_values(excesses) @ (1 - var_over_es)
 
 
-def severity_p(ratios: Floats, var_share: Floats, count: int, seed: int) -> float:
+def severity_p(ratios: Floats, var_over_es: Floats, n_paths: int, seed: int) -> float:
     """Test that the breaches' losses over their shortfalls have a mean of at most 1.
 
     The statistic is McNeil and Frey's t. It is skewed to the left, as the losses are to the right,
     so Student's law would hardly ever reject. A light tail skews it least, so its excesses are
     drawn as exponential.
     """
-    if ratios.size < 2 or not np.ptp(ratios):
+    if ratios.size < 2 or np.ptp(ratios) == 0:
         return np.nan
-    task = partial(_count_reaching, _t_statistic(ratios - 1), 1 - var_share)
-    reached = _batches.replicate(task, count, ratios.size, rng=seed, workers=1, title="paths")
-    return (1 + sum(reached)) / (1 + count)
+    observed = _t_statistic(ratios - 1)
+    mean_excesses = 1 - var_over_es  # beyond the value at risk, as a share of the shortfall
+    task = partial(_count_reaching, observed, mean_excesses)
+    reached = _batches.replicate(task, n_paths, ratios.size, rng=seed, workers=1, title="paths")
+    return (1 + sum(reached)) / (1 + n_paths)
 
 
 def _count_reaching(
-    observed: Floats, mean_excesses: Floats, count: int, rng: np.random.Generator
+    observed: Floats, mean_excesses: Floats, n_paths: int, rng: np.random.Generator
 ) -> int:
-    errors = mean_excesses * (rng.standard_exponential((count, mean_excesses.size)) - 1)
+    """Draw the breaches' excesses, and count the paths whose t reaches the observed one."""
+    errors = mean_excesses * (rng.standard_exponential((n_paths, mean_excesses.size)) - 1)
     return int(np.count_nonzero(_t_statistic(errors) >= observed))
 
 
