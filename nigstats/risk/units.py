@@ -7,6 +7,7 @@ import numpy as np
 if TYPE_CHECKING:
     from matplotlib.axis import Axis
 
+_TABLE_DIGITS = 4
 _SUFFIXES = ((1e12, "tn"), (1e9, "bn"), (1e6, "m"), (1e3, "k"))
 
 
@@ -19,7 +20,9 @@ def periods_of(period: str, horizon: int) -> str:
     """Name the rows of a backtest, as "days" or "periods of 10 hours"."""
     if horizon == 1:
         return f"{period}s"
-    return f"{'sums' if period == 'period' else 'periods'} of {span_of(period, horizon)}"
+    if period == "period":  # "periods of 10 periods" would be a riddle
+        return f"sums of {span_of(period, horizon)}"
+    return f"periods of {span_of(period, horizon)}"
 
 
 class Units:
@@ -33,7 +36,7 @@ class Units:
 
     def style(self, typical: float) -> str:
         """Return the format for a table's values, given the size of a typical one."""
-        return "#.4g"
+        return f"#.{_TABLE_DIGITS}g"
 
     def label_ticks(self, axis: "Axis") -> None:
         """Set the format of an axis; matplotlib's own suits returns."""
@@ -53,9 +56,10 @@ class Money(Units):
         return f"{rounded:zg}"
 
     def style(self, typical: float) -> str:
-        """Separate the thousands, and show decimals only where four digits need them."""
-        whole_digits = int(np.floor(np.log10(abs(typical) or 1))) + 1
-        return f"z,.{max(4 - whole_digits, 0)}f"
+        """Separate the thousands, and show decimals only for a value with few whole digits."""
+        whole_digits = 1 if typical == 0 else int(np.floor(np.log10(abs(typical)))) + 1
+        decimals = max(_TABLE_DIGITS - whole_digits, 0)
+        return f"z,.{decimals}f"
 
     def label_ticks(self, axis: "Axis") -> None:
         """Write the ticks as 250k or 1.5m, where matplotlib would put 1e6 in a corner."""
