@@ -27,31 +27,40 @@ _DOWNWARD_TERMS = 80
 
 @functools.cache
 def _table() -> Floats:
+    """Return the Taylor coefficients of B about the middle of each piece, as (degree + 1, pieces).
+
+    By the differential equation, the coefficients c about any w obey
+
+        (k + 1) ((k + 2) w**2 c[k+2] + (2 (k + 1) w + 2) c[k+1]) + (k**2 + k - 3/4) c[k] = 0.
+    """
     w = piecewise.centres(_OCTAVES, _BITS) - 1
     z = 1 / w
     k1 = special.k1e(z)
+    ratios = np.empty((_DEGREE, w.size))  # ratios[k] is c[k+1] / c[k]
 
-    # ratios[k] is the Taylor coefficient k + 1 over the coefficient k.
-    ratios = np.empty((_DEGREE, w.size))
+    # Large w: upwards, from B' / B.
     ratios[0] = z * z * (special.k0e(z) / k1 - 1) + z / 2
     for k in range(_DEGREE - 1):
-        rest = (k * k + k - 0.75) / ((k + 1) * ratios[k]) + 2 * w * (k + 1) + 2
-        ratios[k + 1] = -rest / (w * w * (k + 2))
+        other_terms = (k * k + k - 0.75) / ((k + 1) * ratios[k]) + 2 * w * (k + 1) + 2
+        ratios[k + 1] = -other_terms / (w * w * (k + 2))
 
-    small = w[w < _DOWNWARD_BELOW]
-    ratio = np.zeros_like(small)
+    # Small w: downwards, from a distant ratio that is taken as zero.
+    small_w = w[w < _DOWNWARD_BELOW]
+    ratio = np.zeros_like(small_w)
     for k in reversed(range(_DOWNWARD_TERMS)):
-        rest = 2 * small * (k + 1) + 2 + small * small * (k + 2) * ratio
-        ratio = -(k * k + k - 0.75) / ((k + 1) * rest)
+        other_terms = 2 * small_w * (k + 1) + 2 + small_w * small_w * (k + 2) * ratio
+        ratio = -(k * k + k - 0.75) / ((k + 1) * other_terms)
         if k < _DEGREE:
-            ratios[k, : small.size] = ratio
+            ratios[k, : small_w.size] = ratio
 
-    return np.cumprod([k1 * np.sqrt(2 * z / np.pi), *ratios], axis=0)
+    value = k1 * np.sqrt(2 * z / np.pi)
+    return np.cumprod([value, *ratios], axis=0)
 
 
 def scaled_k1(w: Real) -> Real:
     """Return B(w), for 0 <= w <= LARGEST_W."""
-    return piecewise.horner(_table(), *piecewise.locate(w + 1.0, _BITS))
+    piece, offset = piecewise.locate(w + 1.0, _BITS)
+    return piecewise.horner(_table(), piece, offset)
 
 
 def scaled_k1_derivatives(w: Real) -> tuple[Real, Real, Real]:
@@ -63,6 +72,7 @@ def scaled_k1_derivatives(w: Real) -> tuple[Real, Real, Real]:
         for k in reversed(range(order, _DEGREE)):
             terms[k] += terms[k + 1] * offset
     value, slope, curvature = terms[:3]
+    # From B, B' and B'' / 2 to (log B)' = B' / B and (log B)'' = B'' / B - (B' / B)**2.
     slope /= value
     curvature /= value
     curvature += curvature
@@ -70,41 +80,54 @@ def scaled_k1_derivatives(w: Real) -> tuple[Real, Real, Real]:
     return value, slope, curvature
 
 
-def log_derivatives(w: Real, dimension: int, *, curved: bool = True) -> tuple[Real, Real, Real]:
+def log_derivatives(
+    w: Real, dimension: int, *, with_curvature: bool = True
+) -> tuple[Real, Real, Real]:
     """Return log B and its first two derivatives, with K of order (dimension + 1) / 2 for K1.
 
-    They are carried up from order 1/2, where B = 1, or from order 1, by Bessel's recurrence. In
-    this form it neither overflows nor cancels, where `scipy.special.kve(250, 10)` is infinite.
-    Unless `curved`, the second derivative is left unfinished.
+    Bessel's recurrence raises the order by one. With a = order + 1/2 and slope = (log B)',
+
+        ratio      = next B / B = 1 + w (a + w slope)
+        next slope = (a**2 + (a w - 1) slope) / ratio
+
+    and the next curvature is the derivative of that. This form neither overflows nor cancels,
+    where `scipy.special.kve(250, 10)` is infinite. Unless `with_curvature`, the third result is
+    meaningless.
     """
     w = np.minimum(w, LARGEST_W)
     if dimension % 2:
+        first_order = 1.0
         value, slope, curvature = scaled_k1_derivatives(w)
-        log = np.log(value)
+        log_b = np.log(value)
     else:
-        log, slope, curvature = np.zeros((3, *np.shape(w)))
+        first_order = 0.5  # where B is 1
+        log_b, slope, curvature = np.zeros((3, *np.shape(w)))
+
     for step in range(dimension // 2):
-        a = step + 1 + dimension % 2 / 2  # the present order, plus one half
-        # The next order's B over the present one's is 1 + w * rise.
+        a = first_order + step + 0.5
         rise = w * slope
         rise += a
         ratio = w * rise
         ratio += 1.0
-        carry = a * w
-        carry -= 1.0
-        next_slope = carry * slope
+
+        slope_factor = a * w
+        slope_factor -= 1.0
+        next_slope = slope_factor * slope
         next_slope += a * a
         next_slope /= ratio
-        if curved:
-            bend = w * curvature
-            bend += slope
-            bend *= w
-            bend += rise
-            bend *= next_slope
-            curvature *= carry
+
+        if with_curvature:
+            # The quotient rule: (numerator' - ratio' * next_slope) / ratio.
+            from_ratio = w * curvature
+            from_ratio += slope
+            from_ratio *= w
+            from_ratio += rise
+            from_ratio *= next_slope
+            curvature *= slope_factor
             curvature += a * slope
-            curvature -= bend
+            curvature -= from_ratio
             curvature /= ratio
-        log += np.log(ratio)
+
+        log_b += np.log(ratio)
         slope = next_slope
-    return log, slope, curvature
+    return log_b, slope, curvature

@@ -14,11 +14,13 @@ BLOCK = 16384
 NAN = np.float64("nan")
 
 
-def _one_block(first: Real, *others: Real) -> bool:
+def _is_one_block(first: Real, *others: Real) -> bool:
     """Tell whether the operands are already what a kernel expects."""
-    vector = type(first) is np.ndarray and first.ndim == 1 and 1 < first.size <= BLOCK
-    ready = first.dtype == np.float64 if vector else type(first) is np.float64
-    return ready and all(type(other) is np.float64 for other in others)
+    if type(first) is np.ndarray:
+        is_ready = first.ndim == 1 and 1 < first.size <= BLOCK and first.dtype == np.float64
+    else:
+        is_ready = type(first) is np.float64
+    return is_ready and all(type(other) is np.float64 for other in others)
 
 
 @np.errstate(all="ignore")
@@ -30,31 +32,40 @@ def blockwise(kernel: Callable[..., Real], *operands: Real, dtype: type | None =
     a vector whenever any is, so what derives from it can be updated in place. It may be
     complex, and the result has its type unless `dtype` gives another.
     """
-    if _one_block(*operands):
+    if _is_one_block(*operands):
         return np.asarray(kernel(*operands))[()]
+
     first, *others = (np.asarray(operand) for operand in operands)
     first_type = np.complex128 if first.dtype.kind == "c" else np.float64
     output: Real = np.empty(np.broadcast(first, *others).shape, dtype or first_type)
-    values: list[Real] = [first, *(np.float64(v.flat[0]) if v.size == 1 else v for v in others)]
+    rest = [np.float64(other.flat[0]) if other.size == 1 else other for other in others]
     if output.size == 1:
-        output[...] = kernel(first_type(first.flat[0]), *values[1:])
+        output[...] = kernel(first_type(first.flat[0]), *rest)
         return output[()]
+    _fill_by_blocks(output, kernel, [first, *rest], first_type)
+    return output
 
-    varying = [0] + [i for i in range(1, len(values)) if values[i].ndim]
-    access: Any = [["readonly"]] * len(varying) + [["writeonly"]]
+
+def _fill_by_blocks(
+    output: Real, kernel: Callable[..., Real], arguments: list[Real], first_type: type
+) -> None:
+    """Cut the first argument and all other arrays into blocks; scalars pass as they are."""
+    places = [place for place, value in enumerate(arguments) if place == 0 or value.ndim]
+    arrays = [arguments[place] for place in places]
+    types = [first_type if place == 0 else np.float64 for place in places]
+    access: Any = [["readonly"] for _ in places]
     with np.nditer(
-        [*(values[i] for i in varying), output],
+        [*arrays, output],
         flags=["external_loop", "buffered", "zerosize_ok"],
-        op_flags=access,
-        op_dtypes=[first_type, *[np.float64] * (len(varying) - 1), output.dtype],
+        op_flags=[*access, ["writeonly"]],
+        op_dtypes=[*types, output.dtype],
         casting="same_kind",
         buffersize=BLOCK,
-    ) as blocks:
-        for *inputs, target in blocks:
-            for i, block in zip(varying, inputs, strict=True):
-                values[i] = block
-            target[...] = kernel(*values)
-    return output
+    ) as iterator:
+        for *blocks, target in iterator:
+            for place, block in zip(places, blocks, strict=True):
+                arguments[place] = block
+            target[...] = kernel(*arguments)
 
 
 def select(condition: Real, if_true: Real, if_false: Real) -> Real:

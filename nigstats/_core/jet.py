@@ -1,15 +1,19 @@
-"""Forward differentiation to second order, so that each change of parameters is written once."""
+"""Forward differentiation to second order, so that each change of parameters is written once.
+
+A *jet* is a value together with its derivatives by some variables. Arithmetic on jets, and the few
+ufuncs below, carry those along by the chain rule.
+"""
 
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
-from typing import Any
 
 import numpy as np
 
 from nigstats._types import Floats, Real
 
 # The first and second derivatives of a function, from its argument x and its value y.
-_UNARY: dict[np.ufunc, tuple[Callable[[Real, Real], Real], ...]] = {
+_Derivative = Callable[[Floats, Floats], Floats]
+_UNARY: dict[np.ufunc, tuple[_Derivative, _Derivative]] = {
     np.reciprocal: (lambda x, y: -y * y, lambda x, y: 2 * y * y * y),
     np.sqrt: (lambda x, y: 0.5 / y, lambda x, y: -0.25 / (x * y)),
     np.exp: (lambda x, y: y, lambda x, y: y),
@@ -33,22 +37,28 @@ class Jet:
     gradient: Floats
     hessian: Real  # or None
 
-    def __array_ufunc__(self, ufunc: np.ufunc, method: str, *inputs: Real, **options: Any) -> Any:
-        if method != "__call__" or options or (ufunc not in _UNARY and ufunc not in _BINARY):
+    def __array_ufunc__(
+        self, ufunc: np.ufunc, method: str, *inputs: Real, **options: object
+    ) -> Real:
+        if method != "__call__" or options:
             return NotImplemented
         if ufunc in _UNARY:
-            return self._through(ufunc)
-        place = 0 if inputs[0] is self else 1
-        return getattr(self, _BINARY[ufunc][place])(inputs[1 - place])
+            return self._apply(ufunc)
+        if ufunc not in _BINARY:
+            return NotImplemented
+        left, right = inputs
+        as_left, as_right = _BINARY[ufunc]
+        return getattr(self, as_left)(right) if left is self else getattr(self, as_right)(left)
 
-    def _through(self, ufunc: np.ufunc) -> "Jet":
+    def _apply(self, ufunc: np.ufunc) -> "Jet":
         value = ufunc(self.value)
-        slope, bend = _UNARY[ufunc]
-        first, hessian = slope(self.value, value), self.hessian
+        first_derivative, second_derivative = _UNARY[ufunc]
+        slope = first_derivative(self.value, value)
+        hessian = self.hessian
         if hessian is not None:
             outer = self.gradient * self.gradient[:, None]
-            hessian = first * hessian + bend(self.value, value) * outer
-        return Jet(value, first * self.gradient, hessian)
+            hessian = slope * hessian + second_derivative(self.value, value) * outer
+        return Jet(value, slope * self.gradient, hessian)
 
     def __add__(self, other: Real) -> "Jet":
         if not isinstance(other, Jet):
@@ -78,10 +88,10 @@ class Jet:
         return self * -1.0 + other
 
     def __truediv__(self, other: Real) -> "Jet":
-        return self * (other._through(np.reciprocal) if isinstance(other, Jet) else 1 / other)
+        return self * (other._apply(np.reciprocal) if isinstance(other, Jet) else 1 / other)
 
     def __rtruediv__(self, other: Real) -> "Jet":
-        return self._through(np.reciprocal) * other
+        return self._apply(np.reciprocal) * other
 
 
 def variables(points: Floats, *, curvature: bool) -> list[Jet]:
@@ -104,6 +114,8 @@ def jacobian(jets: Sequence[Jet]) -> Floats:
 
 def pull_back(jets: Sequence[Jet], gradient: Floats, hessian: Floats) -> tuple[Floats, Floats]:
     """Turn a function's derivatives by these jets into its derivatives by their variables."""
-    first = jacobian(jets)
-    bend = np.einsum("kq,qijk->kij", gradient, np.array([jet.hessian for jet in jets]))
-    return (gradient[:, None] @ first)[:, 0], first.mT @ hessian @ first + bend
+    slopes = jacobian(jets)
+    curvatures = np.array([jet.hessian for jet in jets])
+    new_gradient = (gradient[:, None] @ slopes)[:, 0]
+    new_hessian = slopes.mT @ hessian @ slopes + np.einsum("kq,qijk->kij", gradient, curvatures)
+    return new_gradient, new_hessian

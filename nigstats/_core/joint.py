@@ -1,8 +1,8 @@
 """The joint NIG law:  X = mu + W gamma + sqrt(W) A Z,  with W inverse Gaussian of mean 1.
 
-It is held by its mean, the Cholesky factor L of its covariance, and two shapes that stay regular on
-the edge. With z = inv(L) (x - mean), they are the `slant` of P = 1 + slant @ z, and kappa, which
-is 1 / zeta - slant @ slant. Every slant and every kappa >= 0 is valid.
+Here gamma is the vector of skews, not the shape of the law of one variable, and W has the shape
+zeta. A *whitened* deviation is z = inv(L) (x - mean), with L the Cholesky factor of the covariance.
+The density is that of `likelihood`, with P = 1 + slant @ z.
 """
 
 from typing import NamedTuple, Self
@@ -15,6 +15,13 @@ from nigstats._core.blocks import BLOCK
 from nigstats._core.parameters import LEAST_KAPPA
 from nigstats._types import Floats, Indices, Real
 
+# A whitened deviation is taken as at least this long, so that it has a direction.
+_SHORTEST = 1e-6
+# The density takes this many rows at once, even if they then overflow the cache.
+_FEWEST_ROWS_AT_ONCE = 2048
+# About how many vectors, beside the deviations, the density holds for them.
+_TEMPORARIES = 8
+
 
 def whiten(root: Floats, columns: Floats) -> Floats:
     """Return inv(root) @ columns, for a lower triangle."""
@@ -22,8 +29,8 @@ def whiten(root: Floats, columns: Floats) -> Floats:
 
 
 def directions(z: Floats) -> tuple[Floats, Floats]:
-    """Return the lengths of the columns, kept off zero, and the columns over them."""
-    lengths = np.maximum(np.sqrt(np.einsum("kn,kn->n", z, z)), 1e-6)
+    """Return the lengths of the columns, kept off zero, and their unit vectors."""
+    lengths = np.maximum(np.sqrt(np.einsum("kn,kn->n", z, z)), _SHORTEST)
     return lengths, z / lengths
 
 
@@ -34,17 +41,18 @@ def precisions(terms: Floats, lengths: Floats, heft: Real, dimension: int) -> Fl
 
 
 class JointLaw(NamedTuple):
-    """See the module."""
+    """A joint law, in parameters that stay regular on the edge. Any slant is valid."""
 
     mean: Floats
-    root: Floats
-    slant: Floats
-    kappa: Real
+    root: Floats  # L
+    slant: Floats  # of the whitened variables
+    kappa: Real  # 1 / zeta - slant @ slant, which is at least 0
 
     @classmethod
     def from_shape(cls, mean: Floats, root: Floats, zeta: float, rho: Floats) -> Self:
         """Convert from the margins' rho; kappa comes out negative if no such law exists."""
-        skew = whiten(root, rho * np.linalg.norm(root, axis=1))
+        std = np.linalg.norm(root, axis=1)
+        skew = whiten(root, rho * std)
         return cls(mean, root, skew / np.sqrt(zeta), (1 - skew @ skew) / zeta)
 
     @property
@@ -64,88 +72,115 @@ class JointLaw(NamedTuple):
 
     def margin(self, places: Indices) -> Self:
         """Return the law of some variables."""
-        rows = self.root[places]
-        root = np.linalg.cholesky(rows @ rows.T)
-        slant = whiten(root, rows @ self.slant)
-        # The skew that the others carried becomes tail weight.
-        lost = self.slant - rows.T @ linalg.solve_triangular(root.T, slant, check_finite=False)
-        return type(self)(self.mean[places], root, slant, self.kappa + lost @ lost)
+        loadings = self.root[places]
+        root = np.linalg.cholesky(loadings @ loadings.T)
+        slant = whiten(root, loadings @ self.slant)
+        # The skew that the other variables carried becomes tail weight.
+        kept = loadings.T @ linalg.solve_triangular(root.T, slant, check_finite=False)
+        dropped = self.slant - kept
+        return type(self)(self.mean[places], root, slant, self.kappa + dropped @ dropped)
 
     def _pieces(self, z: Floats) -> tuple[Floats, Floats, Floats, Floats]:
         """Return the exponent, 1 / R, and log B with its slope, at whitened columns."""
         square = np.einsum("kn,kn->n", z, z)
-        inverse, total = likelihood.radius(1.0 + self.slant @ z, self.kappa * square)
-        log_b, slope, _ = bessel.log_derivatives(self.kappa * inverse, len(z), curved=False)
-        return square / total, inverse, log_b, slope
+        inverse_r, p_plus_r = likelihood.radius(1.0 + self.slant @ z, self.kappa * square)
+        w = self.kappa * inverse_r
+        log_b, log_b_slope, _ = bessel.log_derivatives(w, len(z), with_curvature=False)
+        return square / p_plus_r, inverse_r, log_b, log_b_slope
 
     def logpdf(self, rows: Floats) -> Floats:
         """Return the log-density of each row."""
-        found, size = np.empty(len(rows)), self.mean.size
+        dimension = self.mean.size
         log_precision = -2 * np.log(self.root.diagonal()).mean()
-        inverse_root, height = whiten(self.root, np.eye(size)), max(8 * BLOCK // (size + 8), 2048)
-        for top in range(0, len(rows), height):
-            z = inverse_root @ (rows[top : top + height] - self.mean).T
-            exponent, inverse, log_b, _ = self._pieces(z)
-            found[top : top + height] = likelihood.value(
-                exponent, log_b, inverse, log_precision, size
+        inverse_root = whiten(self.root, np.eye(dimension))
+        at_once = max(_TEMPORARIES * BLOCK // (dimension + _TEMPORARIES), _FEWEST_ROWS_AT_ONCE)
+        log_f = np.empty(len(rows))
+        for start in range(0, len(rows), at_once):
+            block = slice(start, start + at_once)
+            z = inverse_root @ (rows[block] - self.mean).T
+            exponent, inverse_r, log_b, _ = self._pieces(z)
+            log_f[block] = likelihood.log_density(
+                exponent, log_b, inverse_r, log_precision, dimension
             )
         # Overflow leaves NaN at points so far out that their density is 0.
-        lost = np.flatnonzero(np.isnan(found))
-        found[lost[~np.isnan(rows[lost]).any(axis=1)]] = -np.inf
-        return found
+        undefined = np.flatnonzero(np.isnan(log_f))
+        is_complete = ~np.isnan(rows[undefined]).any(axis=1)
+        log_f[undefined[is_complete]] = -np.inf
+        return log_f
 
     def mixture(self, size: tuple[int, ...], rng: sampling.Random) -> tuple[Floats, Floats]:
         """Return draws of W and of X, each along a new last axis."""
         zeta = np.float64(self.zeta)
-        variance, noise = (
-            sampling.mixing(zeta, size, rng)[..., None],
-            rng.standard_normal((*size, self.mean.size)),
-        )
-        # Along the skew, W supplies all of the variance but the share 1 - skew @ skew.
+        variance = sampling.mixing(zeta, size, rng)[..., None]
+        z = rng.standard_normal((*size, self.mean.size))
+        # Along the skew, W supplies the share skew @ skew of the variance, so the normal shrinks.
         skew = self.slant * np.sqrt(zeta)
-        noise -= (noise @ skew)[..., None] * (skew / (1 + np.sqrt(max(1 - skew @ skew, 0.0))))
-        noise *= np.sqrt(variance)
-        noise += (variance - 1) * (np.sqrt(zeta) * skew)
-        return variance, self.mean + noise @ self.root.T
+        shrunk_std = np.sqrt(max(1 - skew @ skew, 0.0))
+        z -= (z @ skew)[..., None] * (skew / (1 + shrunk_std))
+        z *= np.sqrt(variance)
+        z += (variance - 1) * (np.sqrt(zeta) * skew)
+        return variance, self.mean + z @ self.root.T
 
     def conditional(self, given: Indices, values: Floats, others: Indices) -> tuple[Floats, Floats]:
-        """Return the mean and the covariance of some variables, given the values of others."""
-        margin, count = self.margin(given), given.size
+        """Return the mean and the covariance of some variables, given the values of others.
+
+        Given W too they are normal, so both follow from the mean and the variance of W.
+        """
+        margin = self.margin(given)
         z = whiten(margin.root, values - margin.mean)
-        exponent, inverse, _, slope = (piece.item() for piece in margin._pieces(z[:, None]))
-        shift = margin.kappa * inverse * slope - count / 2  # E[W | values] is R + kappa * shift
+        pieces = margin._pieces(z[:, None])
+        exponent, inverse_r, _, log_b_slope = (piece.item() for piece in pieces)
+        shift = margin.kappa * inverse_r * log_b_slope - given.size / 2
+        mean_of_w = 1 / inverse_r + margin.kappa * shift
+
         # Regress the others on the given, and find the skew that the regression leaves.
-        rows = self.root[others]
-        slopes = whiten(margin.root, self.root[given] @ rows.T).T
-        left = rows @ self.slant - slopes @ margin.slant
-        mean = self.mean[others] + slopes @ z + left * (exponent + shift)
-        spread = (1 / inverse + margin.kappa * shift) * (rows @ rows.T - slopes @ slopes.T)
-        return mean, spread - np.outer(left, left) * (2 * slope + shift * (count + shift))
+        loadings = self.root[others]
+        slopes = whiten(margin.root, self.root[given] @ loadings.T).T
+        residual_skew = loadings @ self.slant - slopes @ margin.slant
+        residual_cov = loadings @ loadings.T - slopes @ slopes.T
+
+        mean = self.mean[others] + slopes @ z + residual_skew * (exponent + shift)
+        along_skew = 2 * log_b_slope + shift * (given.size + shift)
+        return mean, mean_of_w * residual_cov - np.outer(residual_skew, residual_skew) * along_skew
 
     def scores(self, rows: Floats) -> tuple[Floats, Floats, Floats, Floats]:
         """Return each row's gradient by the mean, by the covariance, by rho and by zeta.
 
         The second has the shape (n, k, k), and counts each entry of the covariance apart.
         """
-        size, zeta, std = self.mean.size, self.zeta, self.std
-        lengths, toward = directions(z := whiten(self.root, (rows - self.mean).T))
-        terms = likelihood.terms(
-            lengths, 0.0, self.slant @ toward, self.kappa, with_mean=False, dimension=size
-        )
-        _, _, by_slant, by_kappa = likelihood.GRADIENT
-        by_p, by_kappa = (terms[by_slant] / lengths)[:, None], terms[by_kappa][:, None]
-        weight = precisions(terms, lengths, self.kappa, size)[:, None]
+        dimension = self.mean.size
+        zeta = self.zeta
+        std = self.std
+        z = whiten(self.root, (rows - self.mean).T)
 
-        inverse = whiten(self.root, np.eye(size))
-        y, b = (
-            z.T @ inverse,
-            self.slant @ inverse,
-        )  # inv(covariance) times the deviation, and the slant
+        # A row's log-density depends on z @ z, on P and on kappa. Differentiate by those first.
+        lengths, unit_vectors = directions(z)
+        terms = likelihood.terms(
+            lengths,
+            log_precision=0.0,
+            slant=self.slant @ unit_vectors,
+            heft=self.kappa,
+            with_mean=False,
+            dimension=dimension,
+        )
+        _, _, slant_row, heft_row = likelihood.GRADIENT
+        weight = precisions(terms, lengths, self.kappa, dimension)[:, None]
+        by_p = (terms[slant_row] / lengths)[:, None]
+        by_kappa = terms[heft_row][:, None]
+
+        # Then the chain rule, in the user's variables: y is inv(covariance) @ (x - mean), and P
+        # is 1 + b @ (x - mean).
+        inverse_root = whiten(self.root, np.eye(dimension))
+        y = z.T @ inverse_root
+        b = self.slant @ inverse_root
+        by_mean = weight * y - by_p * b
         by_skew = (by_p * y - 2 * by_kappa * b) / np.sqrt(zeta)
-        by_cov = (weight / 2 * y - by_p * b)[:, :, None] * y[:, None] + by_kappa[
-            :, :, None
-        ] * np.outer(b, b)
-        by_cov -= inverse.T @ inverse / 2
-        by_cov[:, range(size), range(size)] += by_skew * self.skew / (2 * std**2)
         by_zeta = -(by_p[:, 0] * (self.slant @ z) / 2 + by_kappa[:, 0] * self.kappa) / zeta
-        return weight * y - by_p * b, by_cov, by_skew * std, by_zeta
+
+        by_cov = (weight / 2 * y - by_p * b)[:, :, None] * y[:, None]
+        by_cov += by_kappa[:, :, None] * np.outer(b, b)
+        by_cov -= inverse_root.T @ inverse_root / 2  # from the determinant
+        # The skew is rho * std, so at a fixed rho it moves with the variances.
+        diagonal = range(dimension)
+        by_cov[:, diagonal, diagonal] += by_skew * self.skew / (2 * std**2)
+        return by_mean, by_cov, by_skew * std, by_zeta

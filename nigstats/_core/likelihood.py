@@ -2,11 +2,13 @@
 
 With d = value - mean, precision = 1 / std**2, P = 1 + slant d and R = sqrt(P**2 + heft d**2),
 
-    log f = -precision d**2 / (P + R) + log B(w) - 3/2 log R + 1/2 log(precision / (2 pi))
+    log f = -E + log B(w) - 3/2 log R + 1/2 log(precision / (2 pi))
 
-at w = heft / (precision R). At heft = 0 this is a shifted or mirrored inverse Gaussian law, and
-with slant = 0 too it is the normal law. Derivatives are with respect to the *natural
-coordinates* (mean, log precision, slant, heft).
+where E = precision d**2 / (P + R) is the exponent, and w = heft / (precision R).
+
+At heft = 0 this is a shifted or mirrored inverse Gaussian law, and with slant = 0 too it is the
+normal law. Derivatives are with respect to the natural coordinates: mean, log precision, slant and
+heft.
 
 The slant sets the skew: on the edge, the support ends at d = -1 / slant. The heft sets the weight
 of the tails: without slant it is 1 / delta**2. Unlike the skewness and the kurtosis, both stay
@@ -22,121 +24,156 @@ import numpy as np
 from nigstats._core import bessel
 from nigstats._types import Floats, Real
 
-# The rows that `terms` returns. Those that involve the mean come last, since most fits know it.
+# The rows that `terms` returns. GRADIENT and HESSIAN are indexed by the natural coordinates. The
+# rows that involve the mean come last, since most fits know the mean and leave them out.
 VALUE = 0
 GRADIENT = np.array([10, 1, 2, 3])
 HESSIAN = np.array([[11, 12, 13, 14], [12, 4, 5, 6], [13, 5, 7, 8], [14, 6, 8, 9]])
-_ROWS_WITHOUT_MEAN, _ROWS = 10, 15
+_ROWS_WITHOUT_MEAN = 10
+_ROWS = 15
 
 _LOG_2PI = np.log(2 * np.pi)
 
 
-def radius(p: Floats, bulge: Floats) -> tuple[Floats, Floats]:
-    """Return 1 / R and P + R, for R = sqrt(P**2 + bulge); `bulge` is overwritten."""
+def radius(p: Floats, tail_term: Floats) -> tuple[Floats, Floats]:
+    """Return 1 / R and P + R, given P and `tail_term` = heft d**2, which is overwritten."""
     r = p * p
-    r += bulge
+    r += tail_term
     np.sqrt(r, out=r)
-    inverse = np.reciprocal(r)
-    # P + R, as (R - |P|) + (|P| + P), does not cancel where P is negative.
-    size = np.abs(p)
-    r += size
-    total = np.divide(bulge, r, out=bulge)
-    size += p
-    total += size
-    return inverse, total
+    inverse_r = np.reciprocal(r)
+    # Where P is negative, P + R would cancel. tail_term / (R + |P|) + (|P| + P) does not.
+    abs_p = np.abs(p)
+    r += abs_p
+    p_plus_r = np.divide(tail_term, r, out=tail_term)
+    abs_p += p
+    p_plus_r += abs_p
+    return inverse_r, p_plus_r
 
 
-def value(exponent: Real, log_b: Real, inverse: Real, log_precision: Real, dimension: int) -> Real:
-    """Return the log-density from its pieces; `inverse` is 1 / R."""
-    found = np.log(inverse)
-    found *= dimension / 2 + 1
-    found += log_b
-    found -= exponent
-    found += dimension / 2 * (log_precision - _LOG_2PI)
-    return found
+def log_density(
+    exponent: Real, log_b: Real, inverse_r: Real, log_precision: Real, dimension: int
+) -> Real:
+    """Assemble log f from its pieces."""
+    log_f = np.log(inverse_r)
+    log_f *= dimension / 2 + 1
+    log_f += log_b
+    log_f -= exponent
+    log_f += dimension / 2 * (log_precision - _LOG_2PI)
+    return log_f
 
 
 def terms(
     d: Floats, log_precision: Real, slant: Real, heft: Real, *, with_mean: bool, dimension: int = 1
 ) -> Floats:
-    """Return each observation's log-density, gradient and Hessian, stacked on a new first axis."""
+    """Return each observation's log-density, gradient and Hessian, stacked on a new first axis.
+
+    A name such as `f_sh` is a derivative. Its first letter says of what: f is log f, r is log R,
+    b is log B, and e is -log E. The others say by what: m is the mean, l the log precision, s the
+    slant, h the heft, w is log w, and d is d.
+
+    log f is -E, plus a function of log R, the log precision and the heft. So each derivative has a
+    part from E, and one that comes through log R by the chain rule.
+    """
     precision = np.exp(log_precision)
     p = slant * d
     p += 1.0
     square = d * d
-    inverse, total = radius(p, heft * square)
-    square /= total
+    inverse_r, p_plus_r = radius(p, heft * square)
+    square /= p_plus_r
     exponent = square * precision
 
-    # Log-derivatives: of R by slant (rs) and heft (rk); of 1 / (P + R) by slant (-u) and heft (-e).
-    u = d * inverse
-    cosine = np.multiply(p, inverse, out=p)
-    rs = cosine * u
-    rk = u * u
-    rk *= 0.5
-    e = np.multiply(square, inverse, out=square)
-    e *= 0.5
+    # The derivatives of E and of R.
+    e_s = d * inverse_r
+    cosine = np.multiply(p, inverse_r, out=p)  # P / R
+    r_s = cosine * e_s
+    r_h = e_s * e_s
+    r_h *= 0.5
+    e_h = np.multiply(square, inverse_r, out=square)
+    e_h *= 0.5
 
-    # Derivatives of log B: by heft (bk, bkk), by log w (bw, bww), and by both (bkw).
-    w_per_heft = inverse / precision
+    # Those of B, at a fixed R. They start as derivatives by w, and are never divided by the heft,
+    # which may be 0.
+    w_per_heft = inverse_r / precision
     w = w_per_heft * heft
-    log_b, bk, bkk = bessel.log_derivatives(w, dimension)
-    bk *= w_per_heft
-    bkk *= w_per_heft
-    bkw = bkk * w
-    bkw += bk
-    bkk *= w_per_heft
-    bw, bww = bk * heft, bkw * heft
-    power = bw + (dimension / 2 + 1)  # minus the derivative of all but the exponent by log R
+    log_b, b_h, b_hh = bessel.log_derivatives(w, dimension)
+    b_h *= w_per_heft
+    b_hh *= w_per_heft
+    b_hw = b_hh * w
+    b_hw += b_h
+    b_hh *= w_per_heft
+    b_w = b_h * heft
+    b_ww = b_hw * heft
+
+    # Apart from E, f falls as R**-power. A second derivative of log R holds -2 times the product
+    # of the first ones, so `bend` is the whole coefficient of that product.
+    power = b_w + (dimension / 2 + 1)
     bend = power + power
-    bend += bww
+    bend += b_ww
 
     out = np.empty((_ROWS if with_mean else _ROWS_WITHOUT_MEAN, *d.shape))
-    _, by_l, by_s, by_k, ll, ls, lk, ss, sk, kk = out[:_ROWS_WITHOUT_MEAN]
-    out[VALUE] = value(exponent, log_b, inverse, log_precision, dimension)
+    _, f_l, f_s, f_h, f_ll, f_ls, f_lh, f_ss, f_sh, f_hh = out[:_ROWS_WITHOUT_MEAN]
+    out[VALUE] = log_density(exponent, log_b, inverse_r, log_precision, dimension)
 
-    du, de, pull = exponent * u, exponent * e, power * rk
-    np.subtract(dimension / 2 - bw, exponent, out=by_l)
-    np.subtract(du, power * rs, out=by_s)
-    np.subtract(de + bk, pull, out=by_k)
-    np.subtract(bww, exponent, out=ll)
-    np.add(du, bww * rs, out=ls)
-    np.add(de - bkw, bww * rk, out=lk)
-    cross = bend * rk
-    cross -= bkw
-    both = e + rk
-    np.subtract(bend * rs * rs, du * (u + rs) + (pull + pull), out=ss)
-    np.subtract(cross * rs, du * both, out=sk)
-    np.subtract((cross - bkw) * rk + bkk, de * (both + e), out=kk)
+    # The gradient.
+    slant_via_e = exponent * e_s
+    heft_via_e = exponent * e_h
+    heft_via_r = power * r_h
+    np.subtract(dimension / 2 - b_w, exponent, out=f_l)
+    np.subtract(slant_via_e, power * r_s, out=f_s)
+    np.subtract(heft_via_e + b_h, heft_via_r, out=f_h)
 
-    if with_mean:
-        by_m, mm, ml, ms, mk = out[_ROWS_WITHOUT_MEAN:]
-        rd = inverse * (cosine * slant + heft * u)  # the log-derivative of R by d
-        ratio = precision * d / total
-        slope = ratio * (1.0 + inverse)  # the exponent's derivative by d
-        ratio *= inverse
-        np.add(slope, power * rd, out=by_m)
-        power *= inverse
-        flat = power * (slant * slant + heft) + precision * inverse * inverse
-        np.subtract(bend * rd * rd, flat * inverse, out=mm)
-        np.subtract(slope, bww * rd, out=ml)
-        np.subtract(power * (cosine + slant * u), bend * rd * rs + slope * u + ratio * rs, out=ms)
-        np.subtract(power * u, cross * rd + slope * e + ratio * rk, out=mk)
+    # The Hessian's row for the log precision.
+    np.subtract(b_ww, exponent, out=f_ll)
+    np.add(slant_via_e, b_ww * r_s, out=f_ls)
+    np.add(heft_via_e - b_hw, b_ww * r_h, out=f_lh)
+
+    # Its block for the slant and the heft.
+    bend_h = bend * r_h
+    bend_h -= b_hw
+    e_and_r_h = e_h + r_h
+    np.subtract(bend * r_s * r_s, slant_via_e * (e_s + r_s) + (heft_via_r + heft_via_r), out=f_ss)
+    np.subtract(bend_h * r_s, slant_via_e * e_and_r_h, out=f_sh)
+    np.subtract((bend_h - b_hw) * r_h + b_hh, heft_via_e * (e_and_r_h + e_h), out=f_hh)
+    if not with_mean:
+        return out
+
+    # The mean's rows. Raising the mean lowers d.
+    f_m, f_mm, f_ml, f_ms, f_mh = out[_ROWS_WITHOUT_MEAN:]
+    r_d = inverse_r * (cosine * slant + heft * e_s)
+    ratio = precision * d / p_plus_r  # E / d, and then E / (d R)
+    mean_via_e = ratio * (1.0 + inverse_r)
+    ratio *= inverse_r
+    np.add(mean_via_e, power * r_d, out=f_m)
+    power_per_r = np.multiply(power, inverse_r, out=power)
+    concave_part = power_per_r * (slant * slant + heft) + precision * inverse_r * inverse_r
+    np.subtract(bend * r_d * r_d, concave_part * inverse_r, out=f_mm)
+    np.subtract(mean_via_e, b_ww * r_d, out=f_ml)
+    np.subtract(
+        power_per_r * (cosine + slant * e_s),
+        bend * r_d * r_s + mean_via_e * e_s + ratio * r_s,
+        out=f_ms,
+    )
+    np.subtract(power_per_r * e_s, bend_h * r_d + mean_via_e * e_h + ratio * r_h, out=f_mh)
     return out
 
 
 def standardised_terms(d: Floats, log_std: Real, s: Real, kappa: Real) -> Floats:
-    """Return `terms`, but with derivatives by the mean, log std, s and kappa."""
+    """Return `terms`, but with derivatives by the mean (m), log std (l), s and kappa (k)."""
+    # At a std of 1, the slant is s and the heft is kappa.
     per_std = np.exp(-log_std)
     z = d * per_std
     out = terms(z, 0.0, s, kappa, with_mean=True)
-    _, by_v, _, _, vv, vs, vk, _, _, _, by_m, mm, mv, ms, mk = out
+    _, f_l, _, _, f_ll, f_ls, f_lk, _, _, _, f_m, f_mm, f_ml, f_ms, f_mk = out
+
     # The log-density is that of z less log std, and raising log std by h lowers z by z h.
     out[VALUE] -= log_std
-    np.subtract(z * by_m, 1.0, out=by_v)
-    np.subtract(z * mm, by_m, out=mv)
-    for by_mean, by_log_std in ((mv, vv), (ms, vs), (mk, vk)):
-        np.multiply(z, by_mean, out=by_log_std)
+    np.subtract(z * f_m, 1.0, out=f_l)
+    np.subtract(z * f_mm, f_m, out=f_ml)
+    np.multiply(z, f_ml, out=f_ll)
+    np.multiply(z, f_ms, out=f_ls)
+    np.multiply(z, f_mk, out=f_lk)
+
+    # Each derivative by the mean brings a factor 1 / std.
     out[_ROWS_WITHOUT_MEAN:] *= per_std
-    mm *= per_std
+    f_mm *= per_std
     return out

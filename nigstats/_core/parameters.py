@@ -21,18 +21,20 @@ LEAST_KAPPA = 1e-11
 
 def natural(gamma: Real, m: Real, scale: Real) -> tuple[Real, Real, Real]:
     """Return the log precision, slant and heft of a law; takes jets."""
-    inverse = 1.0 / (scale * (1.0 + m * m))
-    return np.log(gamma * inverse / scale), m * inverse, inverse * inverse
+    root_heft = 1.0 / (scale * (1.0 + m * m))
+    precision = gamma * root_heft / scale
+    return np.log(precision), m * root_heft, root_heft * root_heft
 
 
 def summed(t: Real, a: Real, b: Real, loc: Real, scale: Real) -> tuple[Real, Real, Real, Real]:
     """Return the parameters of a sum of t independent copies: all four, times t."""
     # Near the edge a and |b| share most of their digits, so rounding t a and t b changes gamma
     # noticeably. That would shift the whole law, and loc is moved to shift it back.
-    before, after = Shape.of(a, b), Shape.of(t * a, t * b)
-    exact = Shape(after.a, after.b, t * before.gamma, t * before.gap)
-    shift = select(before.gap < _NARROW_GAP * a, exact.pivot - after.pivot, 0.0)
-    return after.a, after.b, t * (loc + scale * shift), t * scale
+    single = Shape.of(a, b)
+    rounded = Shape.of(t * a, t * b)
+    exact = Shape(rounded.a, rounded.b, t * single.gamma, t * single.gap)
+    shift = select(single.gap < _NARROW_GAP * a, exact.pivot - rounded.pivot, 0.0)
+    return rounded.a, rounded.b, t * (loc + scale * shift), t * scale
 
 
 class Law(NamedTuple):
@@ -52,11 +54,14 @@ class Law(NamedTuple):
     @classmethod
     def from_classical(cls, alpha: Real, beta: Real, mu: Real | None, delta: Real) -> Self:
         """Convert from the classical parameters, with mean zero if mu is None; takes jets."""
-        root = np.sqrt(alpha - beta) * np.sqrt(alpha + beta)
+        root = np.sqrt(alpha - beta) * np.sqrt(alpha + beta)  # gamma / delta
         mean = 0.0 * delta if mu is None else mu + delta * (beta / root)
-        unit = 1.0 / np.sqrt(root * delta)
-        share = root / alpha
-        return cls(mean, delta * unit / share, beta / alpha * unit, share * share * unit * unit)
+        per_root_gamma = 1.0 / np.sqrt(root * delta)
+        cosine = root / alpha  # sqrt(1 - rho**2)
+        std = delta * per_root_gamma / cosine
+        s = beta / alpha * per_root_gamma
+        kappa = cosine * cosine * per_root_gamma * per_root_gamma
+        return cls(mean, std, s, kappa)
 
     @classmethod
     def from_moments(cls, mean: Real, std: Real, skew: Real, excess_kurtosis: Real) -> Self:
@@ -82,14 +87,20 @@ class Law(NamedTuple):
     def classical(self) -> tuple[Real, Real, Real, Real]:
         """Return alpha, beta, mu and delta; takes jets."""
         mean, std, s, kappa = self
-        v = kappa + s * s
-        spread, rate = std / v, 1.0 / kappa / std
-        return np.sqrt(v) * rate, s * rate, mean - s * spread, np.sqrt(kappa) * spread
+        inverse_gamma = kappa + s * s
+        spread = std / inverse_gamma
+        rate = 1.0 / kappa / std
+        alpha = np.sqrt(inverse_gamma) * rate
+        beta = s * rate
+        mu = mean - s * spread
+        delta = np.sqrt(kappa) * spread
+        return alpha, beta, mu, delta
 
     def standard(self) -> tuple[Shape, Real, Real]:
         """Return the shape, loc and scale, with the shape's gamma free of cancellation."""
         _, beta, loc, scale = self.classical()
-        return Shape.from_gamma(1.0 / (self.kappa + self.s * self.s), beta * scale), loc, scale
+        gamma = 1.0 / (self.kappa + self.s * self.s)
+        return Shape.from_gamma(gamma, beta * scale), loc, scale
 
     def representable(self) -> Self:
         """Move the law just far enough from the edge for a and |b| to be distinct doubles."""
@@ -102,8 +113,10 @@ class Law(NamedTuple):
     def rounded_classical(self) -> tuple[Real, Real, Real, Real]:
         """Return `classical`, with delta adjusted to keep the mean despite rounding."""
         alpha, beta, mu, delta = self.classical()
-        drift = Shape.of(alpha, beta).gamma * self.std * np.sqrt(self.kappa)
-        return alpha, beta, mu, select(alpha * delta > _CAUCHY_BELOW, delta * drift, delta)
+        # sqrt(alpha**2 - beta**2) of the rounded parameters, over its exact value.
+        rounding = Shape.of(alpha, beta).gamma * self.std * np.sqrt(self.kappa)
+        has_clear_mean = alpha * delta > _CAUCHY_BELOW
+        return alpha, beta, mu, select(has_clear_mean, delta * rounding, delta)
 
     def scipy(self, fixed: Mapping[str, Real] = {}) -> tuple[Real, Real, Real, Real]:
         """Return a, b, loc and scale, of which those in `fixed` come back bit for bit.
@@ -114,16 +127,22 @@ class Law(NamedTuple):
         shape, loc, scale = self.standard()
         a = np.float64(fixed["a"]) if "a" in fixed else shape.a
         b = np.float64(fixed["b"]) if "b" in fixed else shape.b
-        light = shape.a > _CAUCHY_BELOW
+        has_clear_mean = shape.a > _CAUCHY_BELOW
+
         if not fixed.keys() & {"a", "b", "scale"}:
-            # Keep gamma by moving a + |b| instead, which the law hardly feels.
+            # gamma**2 is gap * (a + |b|). Given the rounded gap, keep gamma by moving a + |b|,
+            # which the law hardly feels.
             gap = a - abs(b)
-            moved = (shape.gamma * (shape.gamma / gap) - gap) / 2
-            narrow = light & (gap < _NARROW_GAP * a)
-            a, b = select(narrow, moved + gap, a), select(narrow, np.copysign(moved, b), b)
+            abs_b = (shape.gamma * (shape.gamma / gap) - gap) / 2
+            is_narrow = has_clear_mean & (gap < _NARROW_GAP * a)
+            a = select(is_narrow, abs_b + gap, a)
+            b = select(is_narrow, np.copysign(abs_b, b), b)
+
+        # Make up for what error is left in gamma: by the scale if it is free, else by loc.
         rounded = Shape.of(a, b)
         if "scale" in fixed:
             loc = loc + scale * (shape.pivot - rounded.pivot)
         else:
-            scale = select(light, scale * (rounded.gamma / shape.gamma) * (shape.a / a), scale)
+            adjusted = scale * (rounded.gamma / shape.gamma) * (shape.a / a)
+            scale = select(has_clear_mean, adjusted, scale)
         return a, b, fixed.get("loc", loc), fixed.get("scale", scale)

@@ -1,6 +1,7 @@
 """Piecewise polynomials of a key >= 1, with a fixed number of pieces in each octave.
 
-The leading bits of a double are its piece's number, so a look-up needs no search and no log.
+An *octave* runs from one power of two to the next. The leading bits of a double are its piece's
+number, so a look-up needs no search and no log.
 """
 
 from collections.abc import Callable
@@ -33,16 +34,20 @@ class Resolution(NamedTuple):
 
 
 # The second costs three times as much to build, and a fifth less to use.
-COARSE, FINE = Resolution(5, 8), Resolution(7, 6)
+COARSE = Resolution(bits=5, degree=8)
+FINE = Resolution(bits=7, degree=6)
 # The most that the last two terms may be, against the function's size, for a piece to be used.
 _LAST_TERMS = np.array([5e-13, 1e-14])
+# Gaps in a table are few: they are gathered over many blocks, but not all, to bound the memory.
+_GAPS_AT_ONCE = 64 * BLOCK
 
 
 def centres(octaves: int, bits: int) -> Floats:
     """Return the midpoints of the pieces that cover [1, 2**octaves)."""
     shift = _MANTISSA_BITS - bits
     pieces = np.arange(octaves << bits, dtype=np.int64)
-    return (_ONE + (pieces << shift) + (1 << shift - 1)).view(np.float64)
+    half_piece = 1 << (shift - 1)
+    return (_ONE + (pieces << shift) + half_piece).view(np.float64)
 
 
 def locate(key: Real, bits: int) -> tuple[Real, Real]:
@@ -50,8 +55,8 @@ def locate(key: Real, bits: int) -> tuple[Real, Real]:
     shift = _MANTISSA_BITS - bits
     piece = key.view(np.int64) >> shift
     centre = piece << shift
-    centre += 1 << shift - 1
-    piece -= _ONE >> shift
+    centre += 1 << (shift - 1)  # half a piece
+    piece -= _ONE >> shift  # the first piece starts at key 1
     return piece, key - centre.view(np.float64)
 
 
@@ -64,37 +69,52 @@ def horner(table: Floats, piece: Real, offset: Real) -> Real:
     return value
 
 
+def _coefficients(
+    function: Callable[[Floats, Mask], Floats], octaves: int, resolution: Resolution
+) -> Floats:
+    """Return a table for `horner`, with each piece's lower side and then its upper side."""
+    bits, degree = resolution
+    middle = np.repeat(centres(octaves, bits), 2)
+    is_upper = np.tile([False, True], octaves << bits)
+    _, octave = np.frexp(middle)
+    half_width = np.ldexp(1.0, octave - bits - 2)
+    nodes = chebyshev.chebpts1(degree + 1)
+    values = function(middle + np.outer(nodes, half_width), is_upper)
+
+    # Fitting the differences from the central value keeps the solves' rounding negligible.
+    central = values[degree // 2]
+    differences = values - central
+
+    # The Chebyshev series tells whether a piece is resolved. The function's size includes what a
+    # rounding of the key does to it.
+    series = np.linalg.solve(chebyshev.chebvander(nodes, degree), differences)
+    size = abs(central) + abs(series[1]) * middle / half_width
+    is_resolved = (abs(series[-2:]) <= np.outer(_LAST_TERMS, size)).all(axis=0)
+
+    table = np.linalg.solve(np.vander(nodes, increasing=True), differences)
+    table /= half_width ** np.arange(degree + 1)[:, None]
+    table[0] = np.where(is_resolved, central, np.nan)
+    return table
+
+
 def tabulate(
     function: Callable[[Floats, Mask], Floats], octaves: int, resolution: Resolution = COARSE
 ) -> Callable[[Floats, Mask], Floats]:
-    """Interpolate `function(key, upper)`, a smooth function on each of two sides.
+    """Interpolate `function(key, is_upper)`, a smooth function on each of two sides.
 
     The interpolant is right to rounding or NaN: beyond the table, and on any piece whose
     Chebyshev series has not died out. The caller computes those points directly.
     """
-    bits, degree = resolution
-    middle = np.repeat(centres(octaves, bits), 2)
-    upper = np.tile([False, True], octaves << bits)
-    radius = np.ldexp(1.0, np.frexp(middle)[1] - bits - 2)
-    nodes = chebyshev.chebpts1(degree + 1)
-    values = function(middle + np.outer(nodes, radius), upper)
+    table = _coefficients(function, octaves, resolution)
+    # Keys beyond the table are clipped to a column of NaN at either end.
+    table = np.pad(table, [(0, 0), (1, 1)], constant_values=np.nan)
 
-    # Fitting the differences from the central value keeps the solves' rounding negligible.
-    central = values[degree // 2]
-    series = np.linalg.solve(chebyshev.chebvander(nodes, degree), values - central)
-    size = abs(central) + abs(series[1]) * middle / radius
-    resolved = (abs(series[-2:]) <= np.outer(_LAST_TERMS, size)).all(axis=0)
-    table = np.linalg.solve(np.vander(nodes, increasing=True), values - central)
-    table /= radius ** np.arange(degree + 1)[:, None]
-    table[0] = np.where(resolved, central, np.nan)
-    table = np.pad(table, [(0, 0), (1, 1)], constant_values=np.nan)  # where clipped pieces land
-
-    def interpolant(key: Floats, upper: Mask) -> Floats:
-        piece, offset = locate(key, bits)
-        piece += piece
-        piece += upper
-        piece += 1
-        return horner(table, piece, offset)
+    def interpolant(key: Floats, is_upper: Mask) -> Floats:
+        column, offset = locate(key, resolution.bits)
+        column += column  # each piece has two sides
+        column += is_upper
+        column += 1  # the padding
+        return horner(table, column, offset)
 
     return interpolant
 
@@ -105,9 +125,7 @@ def with_gaps_filled(
     """Evaluate an interpolant, and `direct` wherever it gives NaN."""
     result = blockwise(interpolant, points)
     flat = result.reshape(-1)
-    # Gaps are few: gather them over many blocks, but not over all, to bound the memory.
-    stretch = 64 * BLOCK
-    for start in range(0, flat.size, stretch):
-        gaps = start + np.flatnonzero(np.isnan(flat[start : start + stretch]))
+    for start in range(0, flat.size, _GAPS_AT_ONCE):
+        gaps = start + np.flatnonzero(np.isnan(flat[start : start + _GAPS_AT_ONCE]))
         flat[gaps] = blockwise(direct, points.flat[gaps])
     return result

@@ -24,13 +24,15 @@ class Shape(NamedTuple):
         # Scaling by a power of two changes no digit, and keeps the product in range.
         unit = np.spacing(a)
         gamma = unit * np.sqrt(gap / unit * ((a + abs(b)) / unit))
-        return cls(a + 0.0 * gamma, b, gamma, gap)
+        a = a + 0.0 * gamma  # NaN wherever gamma is
+        return cls(a, b, gamma, gap)
 
     @classmethod
     def from_gamma(cls, gamma: Real, b: Real) -> Self:
         """Build a shape that may be nearer to the edge than a and b could express."""
         a = np.hypot(gamma, b)
-        return cls(a, b, gamma, gamma * (gamma / (a + abs(b))))
+        gap = gamma * (gamma / (a + abs(b)))
+        return cls(a, b, gamma, gap)
 
     @property
     def mean(self) -> Real:

@@ -17,15 +17,15 @@ import numpy as np
 
 from nigstats._core import piecewise
 from nigstats._core.blocks import BLOCK, anywhere, blockwise, select
-from nigstats._core.density import Point, point_at
+from nigstats._core.density import Argument, argument_at
 from nigstats._core.shape import Shape
 from nigstats._types import Floats, Mask, Real
 
-# The errors of truncation and of discretisation are both exp(-_DIGITS), or 1e-16.
-_DIGITS = 37.0
+# The errors of truncation and of discretisation are both exp(-_DECAY), or 1e-16.
+_DECAY = 37.0
 # The integrand decays only within pi/2 of the real axis.
 _WIDEST_STRIP = 0.49 * math.pi
-# The count that the rule needs as z grows without bound: _DIGITS / pi.
+# The count that the rule needs as z grows without bound: _DECAY / pi.
 _FEWEST_NODES = 12
 # Poles whose weights are further apart than this power of e leave nothing to cancel.
 _CLOSE_POLES = 3.0
@@ -39,131 +39,171 @@ _OCTAVES = 12
 
 def _node_count(z: Real) -> int:
     """Return the number of nodes that the smallest z needs; larger ones need no more."""
-    least = float(np.fmin.reduce(z) if z.ndim else z)
-    if not 0 < least < _DIGITS:  # NaN too
+    least_z = float(np.fmin.reduce(z) if z.ndim else z)
+    if not 0 < least_z < _DECAY:  # a nearly Gaussian integrand, or NaN
         return _FEWEST_NODES
-    reach = 2 * math.asinh(math.sqrt(_DIGITS / 2) / math.sqrt(least))
-    decay = _DIGITS + 2 * least * math.sin(_WIDEST_STRIP / 2) ** 2
-    return max(_FEWEST_NODES, math.ceil(reach * decay / (2 * math.pi * _WIDEST_STRIP)))
+    # The nodes reach to where z W = _DECAY. A step h errs by exp(-2 pi strip / h), times the
+    # integrand's growth across the strip.
+    reach = 2 * math.asinh(math.sqrt(_DECAY / 2) / math.sqrt(least_z))
+    log_growth = 2 * least_z * math.sin(_WIDEST_STRIP / 2) ** 2
+    count = reach * (_DECAY + log_growth) / (2 * math.pi * _WIDEST_STRIP)
+    return max(_FEWEST_NODES, math.ceil(count))
 
 
-def _node_sums(count: int, excess: bool, step: Real, z: Real, near: Real, far: Real) -> Floats:
-    """Sum, over the nodes, exp(-z W) times 1/(W1 W2) and W/(W1 W2), then 1 and 1/W2."""
-    halves = np.arange(0.25, count / 2, 0.5)
-    w = np.multiply.outer(halves, step)
+def _node_sums(
+    count: int, with_excess: bool, step: Real, z: Real, shift1: Real, shift2: Real
+) -> list[Real]:
+    """Sum, over the nodes, exp(-z W) times 1/(W1 W2) and W/(W1 W2); for the excess, 1 and 1/W2.
+
+    W1 is W + shift1, and W2 is W + shift2.
+    """
+    # W = 2 sinh(v / 2)**2, at the midpoints v = step / 2, 3 step / 2, ...
+    w = np.multiply.outer(np.arange(0.25, count / 2, 0.5), step)
     np.sinh(w, out=w)
     w *= w
     w += w
-    weight = w * -z
-    np.exp(weight, out=weight)
-    sums = [weight.sum(axis=0)] if excess else []
-    denominator = w + far
-    weight /= denominator
-    if excess:
-        sums.append(weight.sum(axis=0))
-    weight /= np.add(w, near, out=denominator)
-    w *= weight
-    return np.array([weight.sum(axis=0), w.sum(axis=0), *sums])
+
+    term = w * -z
+    np.exp(term, out=term)
+    for_excess = []
+    if with_excess:
+        for_excess.append(term.sum(axis=0))
+    denominator = w + shift2
+    term /= denominator
+    if with_excess:
+        for_excess.append(term.sum(axis=0))
+    term /= np.add(w, shift1, out=denominator)
+    w *= term
+    return [term.sum(axis=0), w.sum(axis=0), *for_excess]
 
 
-def _pole_terms(point: Point, shape: Shape, step: Real, strip: Real) -> tuple[Real, Real]:
-    """Return what the poles add to sf, and the second one's share; both times exp(D)."""
-    x, (_, b, gamma, _) = point.x, shape
-    first = np.arctan2(gamma * x - b, b * x + gamma)
-    second = np.arctan2(gamma * x + b, b * x - gamma)
+def _node_sums_in_cache(count: int, with_excess: bool, *vectors: Real) -> Real:
+    """Return `_node_sums`, for so few points at a time that their grid fits in the cache."""
+    at_once = _GRID // count
+    sums = []
+    for start in range(0, vectors[0].size, at_once):
+        blocks = [vector[start : start + at_once] for vector in vectors]
+        sums.append(_node_sums(count, with_excess, *blocks))
+    return np.hstack(sums)
+
+
+def _pole_terms(argument: Argument, shape: Shape, step: Real, strip: Real) -> tuple[Real, Real]:
+    """Return what both poles add to sf, and what the second takes from it; both times exp(D).
+
+    The zeros of W1 and W2 lie on the imaginary axis. A pole counts only if its height there is
+    within the strip; then D < _DECAY, and nothing overflows.
+    """
+    x = argument.x
+    _, b, gamma, _ = shape
+    height1 = np.arctan2(gamma * x - b, b * x + gamma)
+    height2 = np.arctan2(gamma * x + b, b * x - gamma)
     rate = 2 * np.pi / step
-    # A pole outside the strip does not count; inside it, D < _DIGITS and nothing overflows.
-    growth = np.exp(point.exponent)
-    odds = np.exp(rate * first)
-    total = select(first < strip, growth / (1.0 + odds), 0.0)
-    counts = abs(second) < strip
-    if not anywhere(counts):
-        return total, 0.0
+    growth = np.exp(argument.exponent)
 
-    weight = growth / (1.0 + np.exp(rate * abs(second)))
-    share = select(counts, np.copysign(weight * np.exp(2 * gamma), second), 0.0)
+    odds1 = np.exp(rate * height1)
+    term1 = select(height1 < strip, growth / (1.0 + odds1), 0.0)
+    second_counts = abs(height2) < strip
+    if not anywhere(second_counts):
+        return term1, 0.0
+
+    weight2 = growth / (1.0 + np.exp(rate * abs(height2)))
+    term2 = select(second_counts, np.copysign(weight2 * np.exp(2 * gamma), height2), 0.0)
+
     # In a heavy tail the two poles nearly coincide, 2 atan(1/x) apart, and their terms cancel.
+    # Their difference then comes from how much each term exceeds weight2.
     spacing = 2 * rate * np.arctan2(1.0, x)
-    close = counts & (second > 0) & (abs(first) < strip) & (spacing < _CLOSE_POLES)
-    apart = np.expm1(spacing) / (1.0 + 1.0 / odds)
-    return select(close, weight * (apart - np.expm1(2 * gamma)), total - share), share
+    are_close = second_counts & (height2 > 0) & (abs(height1) < strip) & (spacing < _CLOSE_POLES)
+    surplus1 = np.expm1(spacing) / (1.0 + 1.0 / odds1)
+    surplus2 = np.expm1(2 * gamma)
+    return select(are_close, weight2 * (surplus1 - surplus2), term1 - term2), term2
 
 
-def upper_tail(point: Point, shape: Shape, *, excess: bool = False) -> tuple[Real, Real]:
-    """Return sf * r * exp(D) and, if asked, E[X - m | X > x]; for x not far below the median."""
-    x, r, z, exponent, *_ = point
+def upper_tail(argument: Argument, shape: Shape, *, with_excess: bool = False) -> tuple[Real, Real]:
+    """Return the scaled tail, sf * r * exp(D), and if asked the excess, E[X - m | X > x].
+
+    x must not lie far below the median.
+    """
+    x, r, z, exponent, *_ = argument
     a, b, gamma, _ = shape
     count = _node_count(z)
-    root = math.sqrt(_DIGITS / 2) / np.sqrt(z)
+    root = math.sqrt(_DECAY / 2) / np.sqrt(z)  # sinh(v / 2) where the integrand has died out
     step = np.arcsinh(root) * (2 / count)
-    near = exponent / z
-    columns = step, z, near, near + 2 * gamma / z
-    if z.size * count <= _GRID:
-        sums = _node_sums(count, excess, *columns)
-    else:
-        width = _GRID // count
-        pieces = [[column[i : i + width] for column in columns] for i in range(0, z.size, width)]
-        sums = np.hstack([_node_sums(count, excess, *piece) for piece in pieces])
+    shift1 = exponent / z
+    shift2 = shift1 + 2 * gamma / z
+    node_sums = _node_sums if z.size * count <= _GRID else _node_sums_in_cache
+    over_both, w_over_both, *for_excess = node_sums(count, with_excess, step, z, shift1, shift2)
 
-    poles, share = _pole_terms(point, shape, step, np.minimum(2 * root, _WIDEST_STRIP))
+    strip = np.minimum(2 * root, _WIDEST_STRIP)
+    poles, second_pole = _pole_terms(argument, shape, step, strip)
     step /= np.pi
-    scaled = step * (point.drift(shape) * sums[0] - b / a * sums[1]) + r * poles
-    if not excess:
-        return scaled, None
-    moment = step * (sums[2] + shape.mean * (gamma * x + b) / z * sums[3]) + 2 * shape.mean * share
-    return scaled, moment / scaled * r
+    integral = step * (argument.exponent_slope(shape) * over_both - b / a * w_over_both)
+    scaled_tail = integral + r * poles
+    if not with_excess:
+        return scaled_tail, None
+
+    plain, over_w2 = for_excess
+    integral = step * (plain + shape.mean * (gamma * x + b) / z * over_w2)
+    partial_moment = integral + 2 * shape.mean * second_pole
+    return scaled_tail, partial_moment / scaled_tail * r
 
 
-def _outward(x: Real, shape: Shape) -> tuple[Real, Point, Shape]:
+def _mirror_to_upper(x: Real, shape: Shape) -> tuple[Real, Argument, Shape]:
     """Mirror the points below the pivot, so that the smaller tail is the upper one."""
     sign = np.copysign(1.0, x - shape.pivot)
     mirrored = shape.mirrored(sign)
-    return sign, point_at(sign * x, mirrored), mirrored
+    return sign, argument_at(sign * x, mirrored), mirrored
 
 
-def _from_smaller(tail: Real, wanted: Real, log: bool) -> Real:
-    """Turn the smaller tail into the one asked for; `wanted` marks where they are the same."""
+def _from_smaller(tail: Real, is_wanted: Real, log: bool) -> Real:
+    """Return the smaller tail where it is the one wanted, and elsewhere its complement."""
     if log:
-        return select(wanted, tail, np.log1p(-np.exp(tail)))
-    return select(wanted, tail, 1.0 - tail)
+        return select(is_wanted, tail, np.log1p(-np.exp(tail)))
+    return select(is_wanted, tail, 1.0 - tail)
 
 
 def probability(x: Real, shape: Shape, side: Real, log: bool) -> Real:
     """Return the upper (side 1) or lower (side -1) tail probability, or its log."""
-    sign, point, mirrored = _outward(x, shape)
-    scaled, _ = upper_tail(point, mirrored)
+    sign, argument, mirrored = _mirror_to_upper(x, shape)
+    scaled_tail, _ = upper_tail(argument, mirrored)
     if log:
-        tail = point.or_limit(np.log(scaled) - np.log(point.r) - point.exponent, -np.inf)
+        tail = np.log(scaled_tail) - np.log(argument.r) - argument.exponent
+        tail = argument.or_limit(tail, -np.inf)
     else:
-        tail = point.or_limit(scaled / point.r * np.exp(-point.exponent), 0.0)
+        tail = scaled_tail / argument.r * np.exp(-argument.exponent)
+        tail = argument.or_limit(tail, 0.0)
     return _from_smaller(tail, sign == side, log)
 
 
 def conditional_mean(x: Real, shape: Shape, side: float) -> Real:
     """Return E[X | X > x] (side 1) or E[X | X <= x] (side -1)."""
-    sign, point, mirrored = _outward(x, shape)
-    scaled, excess = upper_tail(point, mirrored, excess=True)
-    tail = scaled / point.r * np.exp(-point.exponent)
+    sign, argument, mirrored = _mirror_to_upper(x, shape)
+    scaled_tail, excess = upper_tail(argument, mirrored, with_excess=True)
+    tail = scaled_tail / argument.r * np.exp(-argument.exponent)
     # The two sides' deviations from the mean balance, each weighted by its probability.
-    mean = shape.mean + side * select(sign == side, excess, excess * tail / (1.0 - tail))
-    return point.or_limit(mean, select(sign == side, x, shape.mean))
+    is_wanted = sign == side
+    mean = shape.mean + side * select(is_wanted, excess, excess * tail / (1.0 - tail))
+    return argument.or_limit(mean, select(is_wanted, x, shape.mean))
 
 
 def _interpolant(shape: Shape, side: float, log: bool) -> Callable[[Floats], Floats]:
-    """Tabulate one law's log-tails against the distance from the pivot."""
-    pivot, width = shape.pivot, shape.width
+    """Tabulate one law's log-tails against 1 + the distance from the pivot, in widths."""
+    pivot = shape.pivot
+    width = shape.width
 
-    def log_tail(key: Floats, upper: Mask) -> Floats:
-        sign = np.where(upper, 1.0, -1.0)
+    def log_tail(key: Floats, is_upper: Mask) -> Floats:
+        sign = np.where(is_upper, 1.0, -1.0)
         x = pivot + sign * width * (key - 1.0)
         return blockwise(lambda x, sign: probability(x, shape, sign, log=True), x, sign)
 
     table = piecewise.tabulate(log_tail, _OCTAVES)
 
     def interpolant(x: Floats) -> Floats:
-        upper = x > pivot
-        tail = table(abs(x - pivot) / width + 1.0, upper)
-        return _from_smaller(tail if log else np.exp(tail), upper if side > 0 else ~upper, log)
+        is_upper = x > pivot
+        tail = table(abs(x - pivot) / width + 1.0, is_upper)
+        if not log:
+            tail = np.exp(tail)
+        is_wanted = is_upper if side > 0 else ~is_upper
+        return _from_smaller(tail, is_wanted, log)
 
     return interpolant
 
