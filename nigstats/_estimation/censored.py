@@ -31,23 +31,22 @@ _LEAST_KAPPA = 1e-14
 _HEAVY_BELOW = 0.03
 _MOST_STEPS = 40
 _LARGEST_M = 3e7  # beyond it, a and |b| would be the same double
-_SIMPLEX = {"xatol": np.inf, "fatol": 1e-9, "maxfev": 4000}
+_SIMPLEX_SIZE = 0.1
 
 
 def _log_masses(ends: Floats, shape: Shape) -> tuple[Floats, Floats, Floats]:
-    """Return the log-probability of each interval, the nearer tail, and that tail's beyond it."""
+    """Return each interval's log-probability, its side, and the log of the tail beyond it."""
     low, high = ends.T
     # Each interval is measured from the nearer tail, where probabilities keep their digits.
     side = np.where((low > shape.pivot) | (high == np.inf), 1.0, -1.0)
-    inner, outer = blockwise(
-        lambda x, side: tails.probability(x, shape, side, log=True),
-        np.where(side > 0, [low, high], [high, low]),
-        side,
+    inner_and_outer_ends = np.where(side > 0, [low, high], [high, low])
+    log_inner, log_outer = blockwise(
+        lambda x, side: tails.probability(x, shape, side, log=True), inner_and_outer_ends, side
     )
-    return inner + np.log(-np.expm1(outer - inner)), side, outer
+    return log_inner + np.log(-np.expm1(log_outer - log_inner)), side, log_outer
 
 
-def _interval_terms(point: Floats, ends: Floats, counts: Floats) -> newton.Derivatives:
+def _interval_derivatives(point: Floats, ends: Floats, counts: Floats) -> newton.Derivatives:
     """Return the log-probability of some intervals, with its derivatives.
 
     The gradient of a log-probability is the mean score within the interval, and its Hessian is
@@ -56,19 +55,22 @@ def _interval_terms(point: Floats, ends: Floats, counts: Floats) -> newton.Deriv
     law = Law.from_natural(*point)
     law = law._replace(kappa=max(law.kappa, _LEAST_KAPPA))
     shape, loc, scale = law.standard()
-    log_mass, side, outer = _log_masses((ends - loc) / scale, shape)
-    levels = np.exp(outer) + np.outer(_NODES, np.exp(log_mass))
+    log_mass, side, log_outer = _log_masses((ends - loc) / scale, shape)
+
+    # The rule's nodes are shares of each interval's probability, and so quantiles of the law.
+    levels = np.exp(log_outer) + np.outer(_NODES, np.exp(log_mass))
     x = blockwise(lambda q, side: quantile.quantile(q, shape, side), levels, side)
-    terms = likelihood.terms(scale * (x - shape.mean), *law.natural()[1:], with_mean=True)
+    _, log_precision, slant, heft = law.natural()
+    terms = likelihood.terms(scale * (x - shape.mean), log_precision, slant, heft, with_mean=True)
 
     means = _WEIGHTS @ terms
-    centred = (terms - means[:, None])[likelihood.GRADIENT].reshape(4, -1)
-    spread = (centred * np.outer(_WEIGHTS, counts).ravel()) @ centred.T
+    centred_scores = (terms - means[:, None])[likelihood.GRADIENT].reshape(point.size, -1)
+    covariance = (centred_scores * np.outer(_WEIGHTS, counts).ravel()) @ centred_scores.T
     sums = means @ counts
-    return log_mass @ counts, sums[likelihood.GRADIENT], sums[likelihood.HESSIAN] + spread
+    return log_mass @ counts, sums[likelihood.GRADIENT], sums[likelihood.HESSIAN] + covariance
 
 
-class _Censored(OneLaw):
+class _CensoredLikelihood(OneLaw):
     """The likelihood of one sample's exact values, and of intervals in the same units."""
 
     def __init__(self, exact: Sample, intervals: Floats) -> None:
@@ -76,28 +78,40 @@ class _Censored(OneLaw):
         self.intervals, counts = np.unique(intervals, axis=0, return_counts=True)
         self.counts = counts.astype(float)
 
-    def derivatives(self, points: Floats, rows: Indices) -> newton.Derivatives:
-        totals = super().derivatives(points, rows)
-        stretch = BLOCK // _NODES.size
-        for row, point in enumerate(points):
-            for start in range(0, len(self.counts), stretch):
-                cut = slice(start, start + stretch)
-                parts = _interval_terms(point, self.intervals[cut], self.counts[cut])
-                for total, part in zip(totals, parts, strict=True):
-                    total[row] += part
+    def derivatives(self, points: Floats, which: Indices, /) -> newton.Derivatives:
+        """Add the intervals' derivatives to those of the exact values."""
+        totals = super().derivatives(points, which)
+        at_once = BLOCK // _NODES.size
+        for place, point in enumerate(points):
+            for start in range(0, len(self.counts), at_once):
+                block = slice(start, start + at_once)
+                of_block = _interval_derivatives(point, self.intervals[block], self.counts[block])
+                for total, addend in zip(totals, of_block, strict=True):
+                    total[place] += addend
         return totals
+
+    def value_of(self, shape: Shape, loc: float, scale: float) -> float:
+        """Return the log-likelihood of a law that may be too heavy for the natural coordinates."""
+        x = (self.sample.values[0] - loc) / scale
+        of_exact = blockwise(lambda x: density.logpdf(x, shape, scale), x).sum()
+        log_mass, _, _ = _log_masses((self.intervals - loc) / scale, shape)
+        return of_exact + log_mass @ self.counts
 
 
 def _status(exact: Floats, intervals: Floats, fixed: Mapping[str, float]) -> Indices:
     """Judge a collapse on any exact value, which costs nothing in the intervals that hold it."""
-    low, high = np.sort(intervals, axis=0).T
+    lows, highs = np.sort(intervals, axis=0).T
     if not exact.size:
-        return np.array([Status.ONE_INTERVAL if low[-1] <= high[0] else Status.OK])
+        all_overlap = lows[-1] <= highs[0]
+        return np.array([Status.ONE_INTERVAL if all_overlap else Status.OK])
     spikes, at = np.unique(exact, return_counts=True)
-    below = at.cumsum() - at + np.searchsorted(high, spikes)
-    above = exact.size - at.cumsum() + low.size - np.searchsorted(low, spikes, side="right")
-    allowed = spikes == fixed["loc"] if "loc" in fixed else True
-    return existence.worst((existence.collapse(at, above, below, fixed) * allowed)[None])
+    up_to = at.cumsum()
+    below = up_to - at + np.searchsorted(highs, spikes)
+    above = exact.size - up_to + lows.size - np.searchsorted(lows, spikes, side="right")
+    status = existence.collapse(at, above, below, fixed)
+    if "loc" in fixed:  # the law can collapse there alone
+        status[spikes != fixed["loc"]] = Status.OK
+    return existence.first_fault(status[None])
 
 
 @np.errstate(all="ignore")
@@ -105,41 +119,56 @@ def maximize(
     exact: Floats, intervals: Floats, fixed: Mapping[str, float], guess: Floats | None
 ) -> Solution:
     """Fit exact values and intervals, of which one end may be infinite."""
-    # A finite end or the middle stands in for an interval, but only to set units and starts.
-    stand_ins = np.nanmean(np.where(np.isinf(intervals), np.nan, intervals), axis=1)
-    whole = Sample.of(Data(np.concatenate([exact, stand_ins])[None]))
+    # An interval is imputed by its middle or its finite end, but only to set units and starts.
+    imputed = np.nanmean(np.where(np.isinf(intervals), np.nan, intervals), axis=1)
+    whole = Sample.of(Data(np.concatenate([exact, imputed])[None]))
     first, residuals = starts.first(OneLaw.of(whole))
-    part = replace(whole, values=whole.values[:, : exact.size], design=Design.constant(exact.size))
-    censored = _Censored(part, (intervals - whole.origin) / whole.unit)
+    seen = replace(whole, values=whole.values[:, : exact.size], design=Design.constant(exact.size))
+    censored = _CensoredLikelihood(seen, (intervals - whole.origin) / whole.unit)
+
+    chart = chart_of(censored, fixed)
     status = _status(exact, intervals, fixed)
-    found = mle.search(chart_of(censored, fixed), first, residuals, status, guess, _MOST_STEPS)
-    heavy = found.error_law.standard()[0].gamma < _HEAVY_BELOW
-    if found.status[0] == Status.NOT_CONVERGED or (found.status[0] == Status.OK and heavy[0]):
-        return _by_simplex(found, censored, FixedChart(censored, fixed))
-    return found
+    solution = mle.search(chart, first, residuals, status, guess=guess, most_steps=_MOST_STEPS)
+
+    shape, _, _ = solution.error_law.standard()
+    is_heavy = solution.status[0] == Status.OK and shape.gamma[0] < _HEAVY_BELOW
+    if is_heavy or solution.status[0] == Status.NOT_CONVERGED:
+        return _finish_by_simplex(solution, censored, FixedChart(censored, fixed))
+    return solution
 
 
-def _by_simplex(found: Solution, censored: _Censored, chart: FixedChart) -> Solution:
-    """Finish a search by Nelder and Mead's method, which needs values only."""
-    rows = np.zeros(1, np.intp)
+def _finish_by_simplex(
+    solution: Solution, censored: _CensoredLikelihood, chart: FixedChart
+) -> Solution:
+    """Go on by Nelder and Mead's method, which needs values only."""
+    which = np.zeros(1, np.intp)
 
     def cost(coordinates: Floats) -> float:
-        (mean,), *law = chart.law(coordinates[:, None], rows)
+        (mean,), *law = chart.law(coordinates[:, None], which)
         mean, gamma, m, scale = np.hstack([mean, *law])
-        shape, loc = Shape.from_gamma(gamma, gamma * m), mean - scale * m
-        exact = (censored.sample.values[0] - loc) / scale
-        total = blockwise(lambda x: density.logpdf(x, shape, scale), exact).sum()
-        total += _log_masses((censored.intervals - loc) / scale, shape)[0] @ censored.counts
-        return -total if abs(m) < _LARGEST_M and np.isfinite(total) else np.inf
+        value = censored.value_of(Shape.from_gamma(gamma, gamma * m), mean - scale * m, scale)
+        return -value if abs(m) < _LARGEST_M and np.isfinite(value) else np.inf
 
-    coordinates, least = chart.starts(found.point, rows)[0], np.inf
+    coordinates = chart.starts(solution.point, which)[0]
+    least_cost = np.inf
     for steps in range(_MOST_STEPS):  # a fresh simplex each time, until that gains nothing
-        simplex = coordinates + 0.1 * np.eye(coordinates.size + 1, coordinates.size)
-        options = _SIMPLEX | {"initial_simplex": simplex}
-        best = optimize.minimize(cost, coordinates, method="Nelder-Mead", options=options)
-        coordinates, gain, least = best.x, least - best.fun, best.fun
+        simplex = coordinates + _SIMPLEX_SIZE * np.eye(coordinates.size + 1, coordinates.size)
+        result = optimize.minimize(
+            cost,
+            coordinates,
+            method="Nelder-Mead",
+            options={"initial_simplex": simplex, "xatol": np.inf, "fatol": 1e-9, "maxfev": 4000},
+        )
+        gain = least_cost - result.fun
+        coordinates = result.x
+        least_cost = result.fun
         if gain < NEGLIGIBLE / 10:
-            point = np.column_stack(chart.point(coordinates[:, None], rows))
-            status, inside = np.array([Status.OK]), np.zeros(1, bool)
-            return Solution(chart, point, np.array([-least]), status, found.steps + steps, inside)
-    return replace(found, status=np.array([Status.NOT_CONVERGED]))
+            return Solution(
+                chart,
+                point=np.column_stack(chart.point(coordinates[:, None], which)),
+                value=np.array([-least_cost]),
+                status=np.array([Status.OK]),
+                steps=solution.steps + steps,
+                on_edge=np.zeros(1, bool),
+            )
+    return replace(solution, status=np.array([Status.NOT_CONVERGED]))

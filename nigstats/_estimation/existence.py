@@ -7,11 +7,14 @@ import numpy as np
 
 from nigstats._estimation import starts
 from nigstats._estimation.likelihood import Likelihood
-from nigstats._estimation.sample import Data, Sample, weighted_mean
+from nigstats._estimation.sample import Data, Sample
 from nigstats._types import Floats, Indices, Mask, Real
 
 # Residuals this small against the data are the rounding errors of an exact fit.
 _ROUNDING = 1e-14
+# Any p points lie on a plane of p regressors, and are a tie for the law to collapse on. A tie of a
+# third of the values is enough for that, unless a or the scale is fixed.
+_ROWS_PER_COEFFICIENT = 3
 
 
 class Status(IntEnum):
@@ -37,12 +40,14 @@ class Status(IntEnum):
     @property
     def reason(self) -> str:
         """A few words for a table."""
-        return _TEXTS[self][0]
+        reason, _ = _TEXTS[self]
+        return reason
 
     @property
     def explanation(self) -> str:
         """The cause and the remedy, for an error message."""
-        return _TEXTS[self][1]
+        _, explanation = _TEXTS[self]
+        return explanation
 
 
 _UNBOUNDED = "so the likelihood is unbounded and no estimate exists"
@@ -100,6 +105,60 @@ _TEXTS = {
 }
 
 
+def check(
+    likelihood: Likelihood, data: Data, quantiles: Floats, fixed: Mapping[str, float]
+) -> Indices:
+    """Find the samples whose likelihood is unbounded, given their residuals' `quantile_grid`."""
+    sample = likelihood.sample
+    is_regression = data.mean is not None
+    status = np.zeros(len(data.values), np.intp)
+
+    # Ties are sought in the values themselves, which a regression can fit if it has a constant.
+    if is_regression:
+        may_be_tied: Mask = np.full(len(status), sample.design.has_constant)
+    else:  # a large tie shows as three equal quantiles
+        may_be_tied = ~(quantiles[:, 2:] > quantiles[:, :-2]).all(axis=1)
+    any_tied = may_be_tied.any()
+    if any_tied:
+        weights = None if sample.weights is None else sample.weights[may_be_tied]
+        status[may_be_tied] = _status_of_ties(data.values[may_be_tied], weights, fixed)
+
+    if is_regression or any_tied:
+        status[exactly_fitted(sample, data)] = Status.CONSTANT
+    if is_regression:
+        for columns, _ in likelihood.layout.predictors:
+            # Only a sample with weights of its own has columns of its own, which may be NaN.
+            if columns is not None and len(columns) > 1:
+                status[np.isnan(columns[:, :, 0]).any(axis=1)] = Status.COLLINEAR
+
+    rows_each = _ROWS_PER_COEFFICIENT if _can_collapse(fixed) else 1
+    status[sample.total <= sample.design.width * rows_each] = Status.TOO_FEW
+    return status
+
+
+def _can_collapse(fixed: Mapping[str, float]) -> bool:
+    """Tell whether the law is free to become a spike with a heavy tail."""
+    return "a" not in fixed and "scale" not in fixed
+
+
+def _status_of_ties(values: Floats, weights: Floats | None, fixed: Mapping[str, float]) -> Indices:
+    """Judge a collapse on each value that could hold a large enough tie."""
+    # A third at either end includes an extreme, and a half anywhere a neighbour of the median.
+    places = [0, starts.MEDIAN - 1, starts.MEDIAN + 1, -1]
+    spikes = starts.quantile_grid(values, weights)[:, places, None]
+    if "loc" in fixed:
+        spikes = np.full_like(spikes, fixed["loc"])
+
+    def count(is_counted: Mask) -> Floats:
+        return (
+            is_counted.sum(axis=2) if weights is None else np.vecdot(is_counted, weights[:, None])
+        )
+
+    values = values[:, None]
+    at = count(values == spikes)
+    return first_fault(collapse(at, count(values > spikes), count(values < spikes), fixed))
+
+
 def collapse(at: Real, above: Real, below: Real, fixed: Mapping[str, float]) -> Indices:
     """Judge a law that collapses on a value, given the counts at, above and below that value.
 
@@ -107,58 +166,32 @@ def collapse(at: Real, above: Real, below: Real, fixed: Mapping[str, float]) -> 
     much in a Cauchy tail, or half as much in the single tail of a Levy law.
     """
     status = np.zeros(at.shape, np.intp)
-    if not fixed.keys() & {"a", "scale"}:
+    others = above + below
+    if _can_collapse(fixed):
         b = fixed.get("b")
-        if not fixed.keys() & {"alpha", "beta"} and b != 0:
-            lowest = (below == 0) & (b is None or b > 0)
-            highest = (above == 0) & (b is None or b < 0)
-            status[(lowest | highest) & (2 * at >= above + below)] = Status.TIES_AT_END
-        if not b:
-            status[at >= above + below] = Status.TIES
-    status[above + below == 0] = Status.CONSTANT
-    return status
-
-
-def check(
-    likelihood: Likelihood, data: Data, outline: Floats, fixed: Mapping[str, float]
-) -> Indices:
-    """Find the samples whose likelihood is unbounded, given the outline of their residuals."""
-    sample, values, regression = likelihood.sample, data.values, data.mean is not None
-    status = np.zeros(len(values), np.intp)
-    if regression:
-        tied: Real = np.full(len(values), sample.design.has_constant)
-    else:  # a heavy tie shows as a run in the outline
-        tied = ~(outline[:, 2:] > outline[:, :-2]).all(axis=1)
-    if tied.any():
-        weights = None if sample.weights is None else sample.weights[tied]
-        middle = outline.shape[1] // 2
-        spikes = starts.outline(values[tied], weights)[:, [0, middle - 1, middle + 1, -1], None]
-        spikes = np.full_like(spikes, fixed["loc"]) if "loc" in fixed else spikes
-        weights = None if weights is None else weights[:, None]
-        at, above, below = (
-            weighted_mean(compare(values[tied, None], spikes), weights, 1)
-            for compare in (np.equal, np.greater, np.less)
-        )
-        status[tied] = worst(collapse(at, above, below, fixed))
-    if regression or tied.any():
-        status[exactly_fitted(sample, data)] = Status.CONSTANT
-    for columns, _ in likelihood.layout.predictors if regression else ():
-        if columns is not None and len(columns) > 1:
-            status[np.isnan(columns[:, :, 0]).any(axis=1)] = Status.COLLINEAR
-    # Any p points lie on a plane of p regressors, and are a tie for the law to collapse on.
-    fewest = sample.design.width * (1 if fixed.keys() & {"a", "scale"} else 3)
-    status[sample.total <= fewest] = Status.TOO_FEW
+        # The Levy limit needs the full skew, towards the other values.
+        if "alpha" not in fixed and "beta" not in fixed and b != 0:
+            is_lowest = (below == 0) & (b is None or b > 0)
+            is_highest = (above == 0) & (b is None or b < 0)
+            status[(is_lowest | is_highest) & (2 * at >= others)] = Status.TIES_AT_END
+        # The Cauchy limit needs a, and so b, to vanish.
+        if b is None or b == 0:
+            status[at >= others] = Status.TIES
+    status[others == 0] = Status.CONSTANT
     return status
 
 
 def exactly_fitted(sample: Sample, data: Data) -> Mask:
     """Mark the samples whose least-squares residuals are nothing but rounding."""
     values = data.values if data.weights is None else np.where(data.weights, data.values, np.nan)
+    # The comparisons are negated so that NaN, from a sample without values, is marked too.
     if data.mean is not None:
         return ~(sample.unit > _ROUNDING * np.fmax.reduce(abs(values), axis=1))
     return ~(np.fmax.reduce(values, axis=1) > np.fmin.reduce(values, axis=1))
 
 
-def worst(status: Indices) -> Indices:
-    """Return the most basic fault along the last axis, or OK."""
-    return np.where(status, status, len(Status)).min(axis=-1) % len(Status)
+def first_fault(status: Indices) -> Indices:
+    """Return the most basic fault along the last axis, which has the lowest code; else OK."""
+    is_fault = status != Status.OK.value
+    lowest = status.min(axis=-1, where=is_fault, initial=len(Status))
+    return np.where(is_fault.any(axis=-1), lowest, Status.OK.value)

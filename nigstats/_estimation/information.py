@@ -10,14 +10,14 @@ from nigstats._estimation.coordinates import FixedChart
 from nigstats._estimation.solution import Solution
 from nigstats._types import Floats
 
-_TINY_STEP = 2.0**-200
+_COMPLEX_STEP = 2.0**-200
 # The power of the data's unit in alpha, beta, mu, delta, the mean, std, skewness and kurtosis.
 _POWERS_OF_UNIT = np.array([-1, -1, 1, 1, 1, 1, 0, 0])[:, None]
 
 
 @np.errstate(all="ignore")
 def standard_errors(jacobian: Floats, covariance: Floats) -> Floats:
-    """Apply the delta method, in units so extreme that the variances themselves overflow too.
+    """Apply the delta method, even in units so extreme that the variances would overflow.
 
     A negative variance, as a truncated HAC kernel can give, has the error NaN.
     """
@@ -30,8 +30,8 @@ def inverse(information: Floats) -> Floats:
     """Invert matrices whatever their scaling; NaN for any that is not positive definite."""
     scale = information.diagonal(axis1=1, axis2=2)[:, :, None] ** -0.5
     scaled = information * scale * scale.mT
-    sizes, axes = np.linalg.eigh(np.where(np.isfinite(scaled), scaled, 0.0))
-    root = axes * scale / np.sqrt(sizes[:, None])
+    eigenvalues, axes = np.linalg.eigh(np.where(np.isfinite(scaled), scaled, 0.0))
+    root = axes * scale / np.sqrt(eigenvalues[:, None])
     return root @ root.mT
 
 
@@ -44,37 +44,42 @@ class Curvature(NamedTuple):
 
     @classmethod
     @np.errstate(all="ignore")
-    def of(cls, found: Solution) -> "Curvature":
+    def of(cls, solution: Solution) -> "Curvature":
         """Differentiate the first sample's likelihood."""
-        chart = found.chart
-        if not isinstance(chart, FixedChart):
-            scores, hessian = chart.likelihood.scores_and_hessian(found.point[0])
-            return cls(_covariance(found, hessian[None])[0], np.eye(len(hessian)), scores)
-        rows = np.zeros(1, np.intp)
-        coordinates = chart.coordinates(found.point)
-        point = jet.jacobian(chart.point(jet.variables(coordinates, curvature=False), rows))[0]
-        hessian = chart.derivatives(coordinates, rows)[2]
-        return cls(inverse(-hessian)[0], point, chart.likelihood.scores(found.point[0]) @ point)
+        chart = solution.chart
+        point = solution.point[0]
+        if not isinstance(chart, FixedChart):  # the coordinates are the point itself
+            scores, hessian = chart.likelihood.scores_and_hessian(point)
+            return cls(_covariance(solution, hessian[None])[0], np.eye(point.size), scores)
+
+        which = np.zeros(1, np.intp)
+        coordinates = chart.coordinates(solution.point)
+        variables = jet.variables(coordinates, curvature=False)
+        jacobian = jet.jacobian(chart.point(variables, which))[0]
+        _, _, hessian = chart.derivatives(coordinates, which)
+        return cls(inverse(-hessian)[0], jacobian, chart.likelihood.scores(point) @ jacobian)
 
 
 @np.errstate(all="ignore")
-def covariances(found: Solution) -> Floats:
+def covariances(solution: Solution) -> Floats:
     """Return the covariance of each sample's point, for fits in which nothing was fixed."""
-    rows = np.arange(len(found.point))
-    return _covariance(found, found.chart.likelihood.derivatives(found.point, rows)[2])
+    which = np.arange(len(solution.point))
+    _, _, hessian = solution.likelihood.derivatives(solution.point, which)
+    return _covariance(solution, hessian)
 
 
-def _covariance(found: Solution, hessian: Floats) -> Floats:
+def _covariance(solution: Solution, hessian: Floats) -> Floats:
+    """Invert the information. On the edge the tail is held, not estimated, and has no variance."""
     information = -hessian
-    if not (edge := found.on_edge).any():
+    on_edge = solution.on_edge
+    if not on_edge.any():
         return inverse(information)
-    # On the edge the tail is held, not estimated.
-    tail = found.chart.likelihood.layout.tail
-    information[edge, tail] = information[edge, :, tail] = 0.0
-    information[edge, tail, tail] = 1.0
-    inverted = inverse(information)
-    inverted[edge, tail, tail] = 0.0
-    return inverted
+    tail = solution.likelihood.layout.tail
+    information[on_edge, tail] = information[on_edge, :, tail] = 0.0
+    information[on_edge, tail, tail] = 1.0
+    covariance = inverse(information)
+    covariance[on_edge, tail, tail] = 0.0
+    return covariance
 
 
 class Sensitivity(NamedTuple):
@@ -85,18 +90,20 @@ class Sensitivity(NamedTuple):
 
     @classmethod
     @np.errstate(all="ignore")
-    def of(cls, found: Solution, *, regression: bool) -> "Sensitivity":
+    def of(cls, solution: Solution, *, regression: bool) -> "Sensitivity":
         """Differentiate in standard units, where nothing overflows, and then rescale."""
-        likelihood = found.chart.likelihood
+        likelihood = solution.likelihood
         # A tiny imaginary step along each coordinate gives the first derivatives to all digits, in
         # half the time that jets take.
-        steps = 1j * _TINY_STEP * np.eye(found.point.shape[1])
-        point = found.point.T[:, :, None] + steps[:, None]
-        mean = 0.0 * point[0] if regression else point[0]
-        law = Law.from_natural(mean, *point[likelihood.layout.shape])
-        slopes = np.array([*law.classical(), *law.moments()]).imag.swapaxes(0, 1) / _TINY_STEP
-        slopes *= likelihood.sample.unit[:, None, None] ** _POWERS_OF_UNIT
-        classical = slopes[:, :4]
-        moments = slopes[:, 4:]
-        classical[found.on_edge] = moments[found.on_edge, 2:] = np.nan
+        steps = 1j * _COMPLEX_STEP * np.eye(solution.point.shape[1])
+        point = solution.point.T[:, :, None] + steps[:, None]
+        mean = 0.0 * point[0] if regression else point[0]  # a regression's errors have mean 0
+        law = Law.from_natural(mean, *point[likelihood.layout.law])
+        reported = np.array([*law.classical(), *law.moments()])
+
+        jacobians = reported.imag.swapaxes(0, 1) / _COMPLEX_STEP
+        jacobians *= likelihood.sample.unit[:, None, None] ** _POWERS_OF_UNIT
+        classical = jacobians[:, :4]
+        moments = jacobians[:, 4:]
+        classical[solution.on_edge] = moments[solution.on_edge, 2:] = np.nan
         return cls(classical, moments)

@@ -23,13 +23,17 @@ _FEWEST_ROWS_AT_ONCE = 1024
 
 
 class JointDerivatives:
-    """Those of the log-likelihood of whitened rows z, which has a row for each variable."""
+    """The scores and the Hessian at whitened deviations z, of shape (variables, rows).
+
+    `mean`, `slant`, `kappa` and `precision` are slices of the coordinates.
+    """
 
     def __init__(self, law: JointLaw, z: Floats) -> None:
         self.law = law
         self.z = z
         width = len(z)
-        self._first, self._second = np.triu_indices(width)
+        self._first, self._second = np.triu_indices(width)  # the two variables of each entry of A
+        self._is_diagonal = self._first == self._second
         self.mean, self.slant, self.kappa, self.precision = slices_of(
             width, width, 1, self._first.size
         )
@@ -38,16 +42,19 @@ class JointDerivatives:
 
     def _by_precision(self, left: Floats, right: Floats) -> Floats:
         """Differentiate left @ precision @ right by A; the variables are along the first axis."""
-        first, second = self._first, self._second
+        first = self._first
+        second = self._second
         return left[first] * right[second] + left[second] * right[first]
 
     def _square_by_precision(self, z: Floats, weights: Floats) -> Floats:
         """Return `_by_precision(z, z * weights)`, several times faster."""
-        found = np.empty((self._first.size, z.shape[1]))
-        starts = np.flatnonzero(self._first == self._second)
-        for place, (start, weighted) in enumerate(zip(starts, 2 * weights * z, strict=True)):
-            np.multiply(weighted, z[place:], out=found[start : start + len(z) - place])
-        return found
+        products = np.empty((self._first.size, z.shape[1]))
+        row_starts = np.flatnonzero(self._is_diagonal)
+        weighted = 2 * weights * z
+        for variable, start in enumerate(row_starts):
+            later = z[variable:]
+            np.multiply(weighted[variable], later, out=products[start : start + len(later)])
+        return products
 
     def _by_the_others(self, by_arguments: Floats, z: Floats) -> Floats:
         """Turn derivatives by g's three arguments into those by the mean, the slant and kappa."""
@@ -62,14 +69,15 @@ class JointDerivatives:
 
     def scores_along(self, directions: Floats) -> Floats:
         """Return each row's slope along some directions, as (directions, rows)."""
-        found = np.empty((len(directions), self.z.shape[1]))
+        scores = np.empty((len(directions), self.z.shape[1]))
         for rows in self._pieces():
             z = self.z[:, rows]
             slopes = self._slopes[:, rows]
             by_precision = self._square_by_precision(z, slopes[0])
-            by_precision[self._first == self._second] += 1.0  # from the determinant
-            found[:, rows] = directions @ np.vstack([self._by_the_others(slopes, z), by_precision])
-        return found
+            by_precision[self._is_diagonal] += 1.0  # from the determinant
+            by_all = np.vstack([self._by_the_others(slopes, z), by_precision])
+            scores[:, rows] = directions @ by_all
+        return scores
 
     def hessian(self) -> Floats:
         """Return the Hessian of the log-likelihood."""
@@ -81,12 +89,13 @@ class JointDerivatives:
         # The square, the lean and the determinant are curved too.
         by_square, by_lean, _ = self._slopes
         identity = np.eye(width)
-        pull = (self.z @ by_square)[:, None]
+        weighted_sum = (self.z @ by_square)[:, None]
         hessian[self.mean, self.mean] += 2 * by_square.sum() * identity
         hessian[self.slant, self.mean] -= by_lean.sum() * identity
-        hessian[self.precision, self.mean] -= 2 * self._by_precision(identity, pull)
+        hessian[self.precision, self.mean] -= 2 * self._by_precision(identity, weighted_sum)
         places = np.arange(self.size)[self.precision]
-        hessian[places, places] -= count * np.where(self._first == self._second, 2.0, 1.0)
+        hessian[places, places] -= count * np.where(self._is_diagonal, 2.0, 1.0)
+        # Only the lower triangle has been filled.
         return np.where(np.tri(self.size, dtype=bool), hessian, hessian.T)
 
     def _add_curvature_of_g(self, hessian: Floats, rows: slice) -> None:
@@ -110,7 +119,9 @@ class JointDerivatives:
     def jacobian(self) -> Floats:
         """Differentiate the mean, rho, zeta and the covariance's upper triangle."""
         law = self.law
-        root, slant, zeta, std = law.root, law.slant, law.zeta, law.std
+        _, root, slant, _ = law
+        zeta = law.zeta
+        std = law.std
         jacobian = np.zeros((self.size, self.size))
         of_mean, of_rho, of_zeta, of_cov = (
             jacobian[place] for place in (self.mean, self.slant, self.kappa, self.precision)
@@ -138,10 +149,16 @@ class JointDerivatives:
 
 def _derivatives_of_g(law: JointLaw, z: Floats) -> tuple[Floats, Floats]:
     """Return the gradient (3, n) and the Hessian (3, 3, n) by the square, the lean and kappa."""
-    width, kappa = len(z), law.kappa
-    lengths, toward = joint.directions(z)
+    width = len(z)
+    kappa = law.kappa
+    lengths, unit_vectors = joint.directions(z)
     terms = likelihood.terms(
-        lengths, 0.0, law.slant @ toward, kappa, with_mean=False, dimension=width
+        lengths,
+        log_precision=0.0,
+        slant=law.slant @ unit_vectors,
+        heft=kappa,
+        with_mean=False,
+        dimension=width,
     )
     # Those are by the log precision, the slant and the heft along each row's direction. To raise
     # the log of the square at a fixed kappa, the log precision and the log heft rise together.

@@ -1,4 +1,8 @@
-"""What each number of a point means: the one place that splits parameters into their parts."""
+"""What each number of a point means: the one place that splits parameters into their parts.
+
+An observation's law has four *parts*: its mean, scale, skew and tail. Each is a constant or a
+linear function of regressors, and a point holds their coefficients, in that order.
+"""
 
 import functools
 from collections.abc import Iterator
@@ -12,13 +16,14 @@ from nigstats._estimation.newton import Derivatives
 from nigstats._types import Floats, Indices, Rows
 
 ALL = slice(None)
+FIRST = slice(1)
 # For each part, the first row of `likelihood.terms` that involves it.
 _FIRST_ROWS = np.minimum(GRADIENT, HESSIAN.min(axis=1)).tolist()
 
 
-def of_rows(array: Floats, rows: Rows) -> Floats:
+def of_samples(array: Floats, which: Rows) -> Floats:
     """Select samples from an array that has an entry for each, or a single one for all."""
-    return array if len(array) == 1 else array[rows]
+    return array if len(array) == 1 else array[which]
 
 
 class Predictor(NamedTuple):
@@ -32,22 +37,24 @@ class Predictor(NamedTuple):
         """The number of coefficients."""
         return 1 if self.columns is None else self.columns.shape[1]
 
-    def at(self, coefficients: Floats, rows: Rows = ALL, cut: slice = ALL) -> Floats:
+    def at(self, coefficients: Floats, which: Rows = ALL, block: slice = ALL) -> Floats:
         """Return its values for some samples and observations; a constant's are one column."""
         if self.columns is None:
             values = coefficients
-        elif len(self.columns) == 1:
-            values = np.dot(coefficients, self.columns[0, :, cut])
+        elif len(self.columns) == 1:  # all samples share the columns
+            values = np.dot(coefficients, self.columns[0, :, block])
         else:
-            values = (coefficients[:, None] @ self.columns[rows, :, cut])[:, 0]
-        return values if self.offset is None else values + of_rows(self.offset[:, cut], rows)
+            values = (coefficients[:, None] @ self.columns[which, :, block])[:, 0]
+        if self.offset is None:
+            return values
+        return values + of_samples(self.offset[:, block], which)
 
 
 CONSTANT = Predictor()
 
 
-class Predictors(NamedTuple):
-    """The four parts, in the order of a point and of `likelihood.GRADIENT`."""
+class FourParts(NamedTuple):
+    """A predictor for each part, in the order of a point and of `likelihood.GRADIENT`."""
 
     mean: Predictor
     scale: Predictor
@@ -69,9 +76,9 @@ def _places(*widths: int) -> tuple[list[slice], Indices, Indices, Indices]:
 
 
 class Layout:
-    """A point holds the coefficients of the mean, of the scale, of the skew and of the tail.
+    """Where each part's coefficients lie in a point, and the chain rule from parts to them.
 
-    The attributes of those names are their slices, and `shape` is that of all but the mean's.
+    `mean`, `scale`, `skew` and `tail` are slices of a point, and `law` spans all but the mean.
     """
 
     def __init__(
@@ -81,45 +88,59 @@ class Layout:
         skew: Predictor = CONSTANT,
         tail: Predictor = CONSTANT,
     ) -> None:
-        self.predictors = Predictors(mean, scale, skew, tail)
+        self.predictors = FourParts(mean, scale, skew, tail)
         self.slices, self.parts, self._gradient_rows, self._hessian_rows = _places(
             mean.width, scale.width, skew.width, tail.width
         )
         self.mean, self.scale, self.skew, self.tail = self.slices
-        self.shape, self.size = slice(mean.width, None), self.parts.size
-        self._designed = [
-            (i, v) for i, (v, _) in enumerate(self.predictors) if v is not None and v.size
+        self.law = slice(mean.width, None)
+        self.size = self.parts.size
+        self._parts_with_columns = [
+            (part, columns)
+            for part, (columns, _) in enumerate(self.predictors)
+            if columns is not None and columns.size
         ]
 
-    def split(self, points: Floats, rows: Rows = ALL, cut: slice = ALL) -> Iterator[Floats]:
+    def split(self, points: Floats, which: Rows = ALL, block: slice = ALL) -> Iterator[Floats]:
         """Yield each observation's mean, scale, skew and tail."""
         for predictor, place in zip(self.predictors, self.slices, strict=True):
-            yield predictor.at(points[:, place], rows, cut)
+            yield predictor.at(points[:, place], which, block)
 
-    def _designs(self, rows: Rows, cut: slice) -> list[tuple[int, Floats]]:
-        return [(part, of_rows(columns[:, :, cut], rows)) for part, columns in self._designed]
+    def _columns(self, which: Rows, block: slice) -> list[tuple[int, Floats]]:
+        """Return each part that has regressors, with their values at some observations."""
+        return [
+            (part, of_samples(columns[:, :, block], which))
+            for part, columns in self._parts_with_columns
+        ]
 
-    def summed(self, terms: Floats, rows: Rows, cut: slice) -> Derivatives:
+    def summed(self, terms: Floats, which: Rows, block: slice) -> Derivatives:
         """Turn observations' derivatives by the four parts into their sum's, by the point."""
+        # Between constants, the derivatives are plain sums. All other entries are overwritten.
         sums = terms.sum(axis=2).T
-        # Right for the constant parts; the entries of the others are overwritten.
-        gradient, hessian = sums.take(self._gradient_rows, 1), sums.take(self._hessian_rows, 1)
-        designs = self._designs(rows, cut)
-        for part, columns in designs:
-            place, first = self.slices[part], _FIRST_ROWS[part]
+        gradient = sums.take(self._gradient_rows, 1)
+        hessian = sums.take(self._hessian_rows, 1)
+
+        # Between regressors and a constant, they are sums weighted by the regressors.
+        regressors = self._columns(which, block)
+        for part, columns in regressors:
+            place = self.slices[part]
+            first = _FIRST_ROWS[part]
             products = terms[first:].swapaxes(0, 1) @ columns.mT
             gradient[:, place] = products[:, GRADIENT[part] - first]
-            hessian[:, :, place] = cross = products.take(self._hessian_rows[place.start] - first, 1)
+            cross = products.take(self._hessian_rows[place.start] - first, 1)
+            hessian[:, :, place] = cross
             hessian[:, place] = cross.mT
-        for (one, left), (other, right) in combinations_with_replacement(designs, 2):
-            block = (terms[HESSIAN[one, other], :, None] * left) @ right.mT
-            hessian[:, self.slices[one], self.slices[other]] = block
-            hessian[:, self.slices[other], self.slices[one]] = block.mT
+
+        # Between two sets of regressors, they are weighted by both.
+        for (one, left), (other, right) in combinations_with_replacement(regressors, 2):
+            cross = (terms[HESSIAN[one, other], :, None] * left) @ right.mT
+            hessian[:, self.slices[one], self.slices[other]] = cross
+            hessian[:, self.slices[other], self.slices[one]] = cross.mT
         return sums[:, VALUE], gradient, hessian
 
-    def scores(self, terms: Floats, cut: slice) -> Floats:
+    def scores(self, terms: Floats, block: slice) -> Floats:
         """Return the gradient by the point of each observation of the first sample."""
         scores = terms[self._gradient_rows, 0]
-        for part, columns in self._designs(slice(1), cut):
+        for part, columns in self._columns(FIRST, block):
             scores[self.slices[part]] *= columns[0]
         return scores.T

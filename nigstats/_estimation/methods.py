@@ -29,6 +29,10 @@ class Method(ABC):
     # Whether it has an estimate only if the likelihood is bounded.
     needs_maximum: ClassVar[bool] = True
 
+    def _limit(self, default: int) -> int:
+        """Return `maxiter`, or the method's own limit if none was given."""
+        return self.maxiter if self.maxiter else default
+
     @abstractmethod
     def solve(self, data: Data, fixed: Mapping[str, float], guess: Floats | None) -> Solution:
         """Estimate from each sample."""
@@ -46,8 +50,8 @@ class Newton(Method):
     is_reference = True
 
     def solve(self, data: Data, fixed: Mapping[str, float], guess: Floats | None) -> Solution:
-        """See `Method`."""
-        steps = self.maxiter or newton.MOST_STEPS
+        """Search by Newton's method, with restarts if `thorough`."""
+        steps = self._limit(newton.MOST_STEPS)
         return mle.maximize(data, fixed, guess=guess, most_steps=steps, thorough=self.thorough)
 
 
@@ -60,8 +64,10 @@ def _one_law(data: Data) -> OneLaw:
 
 
 def _solution(likelihood: OneLaw, points: Floats, status: Indices, steps: Indices) -> Solution:
-    inside = np.zeros(len(points), bool)
-    return Solution(FreeChart(likelihood), points, likelihood.values(points), status, steps, inside)
+    """Return the solution of a method that cannot reach the edge."""
+    values = likelihood.values(points)
+    on_edge = np.zeros(len(points), bool)
+    return Solution(FreeChart(likelihood), points, values, status, steps, on_edge)
 
 
 @dataclass(frozen=True)
@@ -71,12 +77,12 @@ class MethodOfMoments(Method):
     seeks_maximum = needs_maximum = False
 
     def solve(self, data: Data, fixed: Mapping[str, float], guess: Floats | None) -> Solution:
-        """See `Method`."""
+        """Match the moments in closed form; a guess is of no use."""
         likelihood = _one_law(data)
         points = moments.closed_form(likelihood)
         status = np.where(np.isnan(points).any(axis=1), Status.NO_MOMENTS, Status.OK)
         status[existence.exactly_fitted(likelihood.sample, data)] = Status.CONSTANT
-        return _solution(likelihood, points, status, np.zeros(len(points), np.intp))
+        return _solution(likelihood, points, status, steps=np.zeros(len(points), np.intp))
 
 
 @dataclass(frozen=True)
@@ -88,11 +94,12 @@ class Iterative(Method):
         """Return a better point for each sample, and the iterations that it took."""
 
     def solve(self, data: Data, fixed: Mapping[str, float], guess: Floats | None) -> Solution:
-        """See `Method`."""
+        """Choose a start for each sample, and improve on it."""
         likelihood = _one_law(data)
         points = moments.closed_form(likelihood) if guess is None else likelihood.point_of(guess)
         if np.isnan(points).any():
-            points = np.where(np.isnan(points), starts.first(likelihood)[0], points)
+            robust, _ = starts.first(likelihood)
+            points = np.where(np.isnan(points), robust, points)
         points, steps = self.improve(likelihood, points)
         status = np.where(likelihood.sample.unit > 0, Status.OK, Status.CONSTANT)
         return _solution(likelihood, points, status, steps)
@@ -107,11 +114,11 @@ class OneAtATime(Iterative):
         """Return a better point for a likelihood of one sample, and the iterations made."""
 
     def improve(self, likelihood: OneLaw, points: Floats) -> tuple[Floats, Indices]:
-        """See `Iterative`."""
+        """Improve each sample that has a start, in turn."""
         steps = np.zeros(len(points), np.intp)
-        for row in np.flatnonzero(np.isfinite(points).all(axis=1)):
-            one = OneLaw.of(likelihood.sample.take(slice(row, row + 1)))
-            points[row], steps[row] = self.climb(one, points[row])
+        for place in np.flatnonzero(np.isfinite(points).all(axis=1)):
+            one = OneLaw.of(likelihood.sample.take(slice(place, place + 1)))
+            points[place], steps[place] = self.climb(one, points[place])
         return points, steps
 
 
@@ -120,10 +127,10 @@ class EM(OneAtATime):
     """Karlis's EM algorithm."""
 
     def climb(self, likelihood: OneLaw, point: Floats) -> tuple[Floats, int]:
-        """See `OneAtATime`."""
+        """Make at most `maxiter` accelerated cycles."""
         if not likelihood.sample.design.has_constant:
             raise ValueError("EM needs a constant in exog. Add one, or use the default method.")
-        return em.climb(likelihood, point, self.maxiter or em.MOST_CYCLES)
+        return em.maximize(likelihood, point, self._limit(em.MOST_CYCLES))
 
 
 @dataclass(frozen=True)
@@ -134,12 +141,12 @@ class RandomSearch(Iterative):
     seeks_maximum = False
 
     def improve(self, likelihood: OneLaw, points: Floats) -> tuple[Floats, Indices]:
-        """See `Iterative`."""
-        proposals, rng = self.maxiter or random_search.PROPOSALS, np.random.default_rng(self.seed)
-        return random_search.climb(likelihood, points, proposals, rng), np.full(
-            len(points), proposals
-        )
+        """Make every proposal; this search has no test of convergence."""
+        proposals = self._limit(random_search.PROPOSALS)
+        rng = np.random.default_rng(self.seed)
+        points = random_search.maximize(likelihood, points, proposals, rng)
+        return points, np.full(len(points), proposals)
 
     def reseeded(self, rng: np.random.Generator) -> Self:
-        """See `Method`."""
+        """Return the same search with a new seed."""
         return replace(self, seed=int(rng.integers(2**63)))

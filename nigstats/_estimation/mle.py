@@ -1,21 +1,40 @@
 """The maximum-likelihood solver: every univariate NIG fit in the package goes through `search`."""
 
 from collections.abc import Mapping
-from dataclasses import replace
 
 import numpy as np
 
-from nigstats._estimation import conclusion, existence, newton, restarts, starts
-from nigstats._estimation.coordinates import Chart, chart_of
+from nigstats._estimation import existence, newton, restarts, starts
+from nigstats._estimation.coordinates import Chart, FixedChart, chart_of
 from nigstats._estimation.existence import Status
+from nigstats._estimation.likelihood import Likelihood
+from nigstats._estimation.newton import Runs
 from nigstats._estimation.row_laws import RowLaws, likelihood_of
 from nigstats._estimation.sample import Data
 from nigstats._estimation.solution import NEGLIGIBLE, Solution
-from nigstats._types import Floats, Indices
+from nigstats._estimation.starts import Residuals
+from nigstats._types import Floats, Indices, Mask
 
 # New slopes leave new residuals, which may call for restarts of their own: at most this often.
 _MOST_ROUNDS = 4
+# A restart has found a new maximum if it adds this much to the log-likelihood of the old one.
 _NEW_MAXIMUM = 1e-3
+# Among runs of nearly one value, one that converged ranks first, and the best so far before others.
+_CONVERGED_BONUS = NEGLIGIBLE
+_INCUMBENT_BONUS = 1.1 * NEGLIGIBLE
+
+# A law on the edge has no finite parameters, so one just inside is returned. The further inside it
+# lies, the more digits a - |b| has, so it goes as far as this loss of log-likelihood and this
+# kappa allow.
+_EDGE_LOSS = 5e-7
+_LARGEST_EDGE_KAPPA = 1e-8
+# Under huge weights that loss would leave it no digits, so it may also lose this share.
+_EDGE_SHARE = 5e-13
+
+# A search that ends with some row's std below this share of the typical one has run off. So has
+# one that fails with the rows' values of s this far apart.
+_COLLAPSED = 1e-9
+_DIVERGED = 10.0
 
 
 @np.errstate(all="ignore")
@@ -37,83 +56,135 @@ def maximize(
     likelihood = likelihood_of(data, fixed)
     first, residuals = starts.first(likelihood)
     if guess is not None and not thorough:
-        first, guess = likelihood.point_of(guess), None
-    status = existence.check(likelihood, data, residuals.outline, fixed)
+        first = likelihood.point_of(guess)
+        guess = None
+    status = existence.check(likelihood, data, residuals.quantiles, fixed)
     chart = chart_of(likelihood, fixed)
-    return search(chart, first, residuals, status, guess, most_steps, thorough=thorough)
+    return search(
+        chart, first, residuals, status, guess=guess, most_steps=most_steps, thorough=thorough
+    )
 
 
 def search(
     chart: Chart,
     first: Floats,
-    residuals: starts.Residuals,
+    residuals: Residuals,
     status: Indices,
+    *,
     guess: Floats | None,
     most_steps: int,
-    *,
     thorough: bool = True,
 ) -> Solution:
-    """Climb from the first starts, and then from others wherever there is reason to doubt."""
-    sound = status == Status.OK
-    first[~sound] = np.nan
-    # Restarts that do not depend on the first maximum run beside the first start.
-    foreseeable = thorough and not (chart.fixed or _residuals_move(chart))
-    best = _first_round(
-        chart, first, restarts.foreseen(residuals, sound) if foreseeable else None, most_steps
-    )
+    """Run from the first starts, and then from others wherever there is reason to doubt.
+
+    Only the samples whose `status` is OK are searched.
+    """
+    has_maximum = status == Status.OK
+    first[~has_maximum] = np.nan
+
+    # Restarts that do not depend on the first maximum share a batch with the first start.
+    restarts_early = thorough and not chart.fixed and not _residuals_move(chart.likelihood)
+    early = restarts.in_advance(residuals, has_maximum) if restarts_early else None
+    best = _first_round(chart, first, early, most_steps)
     if guess is not None:
-        _keep_best(best, chart.maximize(chart.likelihood.point_of(guess), best.rows, most_steps))
-    pending = np.flatnonzero(sound & ((thorough and not foreseeable) | ~best.converged))
-    restarted = _restart(chart, best, pending, residuals, most_steps)
-    return replace(conclusion.conclude(chart, best, status), restarted=restarted)
+        _keep_best(best, chart.maximize(chart.likelihood.point_of(guess), best.which, most_steps))
+
+    is_pending = has_maximum if thorough and not restarts_early else has_maximum & ~best.converged
+    restarted = _restart(chart, best, np.flatnonzero(is_pending), residuals, most_steps)
+
+    status = np.where(has_maximum, _status_of_runs(chart.likelihood, best), status)
+    on_edge = _is_on_edge(chart, best.point)
+    if not chart.fixed and not isinstance(chart.likelihood, RowLaws) and on_edge.any():
+        _move_inside(chart.likelihood, best, on_edge)
+    on_edge &= status == Status.OK.value
+    return Solution(chart, best.point, best.value, status, best.steps, on_edge, restarted)
 
 
-def _residuals_move(chart: Chart) -> bool:
+def _residuals_move(likelihood: Likelihood) -> bool:
     """Tell whether the residuals, over their scales, differ from one point to another."""
-    return chart.likelihood.sample.design.has_slopes or isinstance(chart.likelihood, RowLaws)
+    return likelihood.sample.design.has_slopes or isinstance(likelihood, RowLaws)
 
 
-def _first_round(
-    chart: Chart, first: Floats, more: tuple[Floats, Indices] | None, most_steps: int
-) -> newton.Climb:
-    """Return each sample's best run, from its first start and from any more."""
-    rows = np.arange(len(first))
-    if more is None:
-        return chart.maximize(first, rows, most_steps)
-    runs = chart.maximize(
-        np.vstack([first, more[0]]), np.append(rows, more[1]), most_steps, again=True
-    )
-    best = newton.Climb._make(field[: rows.size].copy() for field in runs)
+def _first_round(chart: Chart, first: Floats, early: starts.Starts | None, most_steps: int) -> Runs:
+    """Return each sample's best run, from its first start and from any early restarts."""
+    count = len(first)
+    if early is None:
+        return chart.maximize(first, np.arange(count), most_steps)
+    points, which = starts.joined([starts.Starts(first, np.arange(count)), early])
+    runs = chart.maximize(points, which, most_steps, restarting=True)
+    best = Runs._make(field[:count].copy() for field in runs)
     _keep_best(best, runs)
     return best
 
 
 def _restart(
-    chart: Chart, best: newton.Climb, pending: Indices, residuals: starts.Residuals, most_steps: int
+    chart: Chart, best: Runs, pending: Indices, residuals: Residuals, most_steps: int
 ) -> bool:
-    """Improve the best runs of some samples in place, and tell whether any was restarted."""
-    moving = _residuals_move(chart)
-    for rounds in range(_MOST_ROUNDS):
+    """Improve the best runs of the pending samples in place, and tell whether any was restarted."""
+    residuals_move = _residuals_move(chart.likelihood)
+    restarted = False
+    for _ in range(_MOST_ROUNDS):
         if not pending.size:
-            return rounds > 0
-        if moving or pending.size != len(residuals.total):
+            break
+        if residuals_move or pending.size != len(residuals.total):
             residuals = residuals.at(best.point[pending], pending)
-        points, owners = restarts.propose(chart, best, pending, residuals)
-        if not owners.size:
-            return rounds > 0
+        points, which = restarts.propose(chart, best, pending, residuals)
+        if not which.size:
+            break
         before = best.value[pending]
-        _keep_best(best, chart.maximize(points, owners, most_steps, again=True))
-        higher = best.value[pending] > before + _NEW_MAXIMUM * best.converged[pending]
-        pending = pending[higher & (moving | ~best.converged[pending])]
-    return True
+        _keep_best(best, chart.maximize(points, which, most_steps, restarting=True))
+        restarted = True
+
+        # A sample that has improved goes on if it has new residuals, or no maximum yet.
+        converged = best.converged[pending]
+        has_improved = best.value[pending] > np.where(converged, before + _NEW_MAXIMUM, before)
+        pending = pending[has_improved & (residuals_move | ~converged)]
+    return restarted
 
 
-def _keep_best(best: newton.Climb, others: newton.Climb) -> None:
+def _keep_best(best: Runs, others: Runs) -> None:
     """Overwrite, in `best`, each sample's run if another run of that sample beats it."""
-    rows, merit = others.rows, others.value + NEGLIGIBLE * others.converged
-    order = np.lexsort((-merit, rows))
-    leaders = order[np.unique(rows[order], return_index=True)[1]]
-    standing = best.value + 1.1 * NEGLIGIBLE * best.converged
-    winners = leaders[merit[leaders] > standing[rows[leaders]]]
-    for field, other in zip(best, others, strict=True):
-        field[rows[winners]] = other[winners]
+    merit = np.where(others.converged, others.value + _CONVERGED_BONUS, others.value)
+    to_beat = np.where(best.converged, best.value + _INCUMBENT_BONUS, best.value)
+    order = np.lexsort((-merit, others.which))
+    samples, firsts = np.unique(others.which[order], return_index=True)
+    leaders = order[firsts]
+    winners = leaders[merit[leaders] > to_beat[samples]]
+    beaten = others.which[winners]
+    for field, other_field in zip(best, others, strict=True):
+        field[beaten] = other_field[winners]
+
+
+def _status_of_runs(likelihood: Likelihood, best: Runs) -> Indices:
+    """Tell how each run ended."""
+    status = np.where(best.converged, Status.OK.value, Status.NOT_CONVERGED.value)
+    if isinstance(likelihood, RowLaws):
+        layout = likelihood.layout
+        skews = layout.predictors.skew.at(best.point[:, layout.skew])
+        status[~best.converged & (np.ptp(skews, axis=1) > _DIVERGED)] = Status.SKEW_DIVERGES
+        least_scale = likelihood.relative_scales(best.point).min(axis=1)
+        status[least_scale < _COLLAPSED] = Status.SCALE_COLLAPSES
+    return status
+
+
+def _is_on_edge(chart: Chart, points: Floats) -> Mask:
+    """Mark the points that lie on the edge, or as near to it as their chart can come."""
+    tail = chart.likelihood.layout.tail
+    if not isinstance(chart, FixedChart):
+        return (points[:, tail] == 0).any(axis=1)
+    if "a" in chart.fixed or "alpha" in chart.fixed:  # they are infinite on the edge
+        return np.zeros(len(points), bool)
+    # This chart puts the edge at infinity. Ask whether the likelihood would notice a move on to it.
+    _, gradient, hessian = chart.likelihood.derivatives(points, np.arange(len(points)))
+    heft = points[:, tail.start]
+    slope = gradient[:, tail.start]
+    curvature = hessian[:, tail.start, tail.start]
+    return heft * (abs(slope) + heft * abs(curvature)) < NEGLIGIBLE
+
+
+def _move_inside(likelihood: Likelihood, best: Runs, on_edge: Mask) -> None:
+    """Give the points on the edge a tiny heft, in place, so that their laws have parameters."""
+    precision = np.exp(best.point[:, likelihood.layout.scale])
+    loss = np.maximum(_EDGE_LOSS, _EDGE_SHARE * abs(best.value[:, None]))
+    heft = np.minimum(loss / abs(best.gradient[:, -1:]), _LARGEST_EDGE_KAPPA * precision)
+    best.point[on_edge, likelihood.layout.tail] = heft[on_edge]

@@ -1,18 +1,24 @@
-"""Safeguarded Newton ascent, over a batch of small problems at once."""
+"""Safeguarded Newton ascent, for a batch of small problems at once.
+
+A *run* is the search from one start. A step's *gain* is its squared length in standard errors
+(Newton's decrement), which is twice what it promises to add to the value.
+"""
 
 from collections.abc import Callable
+from dataclasses import dataclass
 from typing import NamedTuple
 
 import numpy as np
 
 from nigstats._types import Floats, Indices, Mask
 
-# The value, gradient and Hessian of some of the problems, given their points and their numbers.
-Derivatives = tuple[Floats, Floats, Floats]
+Derivatives = tuple[Floats, Floats, Floats]  # values (k,), gradients (k, p), Hessians (k, p, p)
+# It gets the points of the runs that are still going, and those runs' places among the starts.
 Objective = Callable[[Floats, Indices], Derivatives]
 
-# A step's `gain` is its squared length in standard errors, and twice what it adds to the value.
-# The search ends with a negligible gain, or with one short step, taken unchecked, after which
+MOST_STEPS = 200
+
+# A run converges with a negligible gain, or with one short last step, taken unchecked, after which
 # quadratic convergence leaves about 1e-6 of a standard error.
 _NEGLIGIBLE_GAIN = 1e-8
 _LAST_GAIN = 1e-5
@@ -21,23 +27,29 @@ _LONGEST_LAST_STEP = 1e-3
 _ROUNDING = 1e-13
 # A step that promised no more than this, and failed, was lost in the rounding of the sum.
 _STALLED_GAIN = 1e-6
-_SHORTEST_STEP = 1e-9
-# Most coordinates are logarithms, whose quadratic model is not to be trusted further.
-_LONGEST_STEP = 2.0
+
+# Most coordinates are logarithms, whose quadratic model is not to be trusted further than this,
+# plus half of their size.
+_TRUST_RADIUS = 2.0
+# A step that fails is cut by this factor. The run gives up when only the least fraction is left.
+_BACKTRACKING = 4
+_LEAST_FRACTION = 1e-9
 # Curvatures are eigenvalues of a matrix with a unit diagonal; smaller ones are rounding.
 _FLATTEST = 1e-13
-MOST_STEPS = 200
+_LEAST_DIAGONAL = 1e-100
+
 # A run has joined a higher one if its next point is within this squared distance of that run's,
-# in standard errors. It is hopeless if this many times what it promises would still leave it
-# this far behind.
+# in standard errors.
 _JOINED = 0.5
-_HOPE, _MARGIN = 4.0, 0.5
+# It is hopeless if this many times what its step promises would still leave it the margin behind.
+_OPTIMISM = 4.0
+_MARGIN = 0.5
 
 
-class Climb(NamedTuple):
+class Runs(NamedTuple):
     """Where each run ended."""
 
-    rows: Indices  # the sample that it was for
+    which: Indices  # the sample that it was for
     point: Floats
     value: Floats
     gradient: Floats
@@ -45,119 +57,172 @@ class Climb(NamedTuple):
     steps: Indices
 
 
+@dataclass(slots=True)
+class _Active:
+    """The state of the runs that are still going."""
+
+    places: Indices  # among all runs
+    point: Floats
+    value: Floats
+    gradient: Floats
+    hessian: Floats
+    fraction: Floats  # of Newton's step, to try next
+
+    def keep(self, mask: Mask) -> None:
+        """Drop the other runs."""
+        self.places = self.places[mask]
+        self.point = self.point[mask]
+        self.value = self.value[mask]
+        self.gradient = self.gradient[mask]
+        self.hessian = self.hessian[mask]
+        self.fraction = self.fraction[mask]
+
+    def try_points(self, objective: Objective, trial: Floats) -> None:
+        """Move the runs that their trial points improve, and shorten the others' next steps."""
+        value, gradient, hessian = objective(trial, self.places)
+        is_better = (value > self.value) & _is_finite(value, hessian)
+        if is_better.all():  # the usual case, which needs no copying
+            self.point = trial
+            self.value = value
+            self.gradient = gradient
+            self.hessian = hessian
+            self.fraction.fill(1.0)
+        else:
+            self.point = np.where(is_better[:, None], trial, self.point)
+            self.value = np.where(is_better, value, self.value)
+            self.gradient[is_better] = gradient[is_better]
+            self.hessian[is_better] = hessian[is_better]
+            self.fraction = np.where(is_better, 1.0, self.fraction / _BACKTRACKING)
+
+
+def maximize(
+    objective: Objective,
+    starts: Floats,
+    which: Indices,
+    *,
+    bounded: bool,
+    prune: bool = False,
+    most_steps: int = MOST_STEPS,
+) -> Runs:
+    """Make a run from each row of `starts`, for the sample that `which` names.
+
+    If `bounded`, the last coordinate stays at or above 0. With `prune`, a run that cannot beat the
+    best of its sample is dropped; the runs of one sample must then share their coordinates. A
+    dropped run has the value -inf, as has one whose start is not finite.
+    """
+    count = len(starts)
+    runs = Runs(
+        which=which,
+        point=starts.copy(),
+        value=np.full(count, -np.inf),
+        gradient=np.zeros(starts.shape),
+        converged=np.zeros(count, bool),
+        steps=np.zeros(count, np.intp),
+    )
+    places = np.arange(count)
+    active = _Active(places, starts, *objective(starts, places), fraction=np.ones(count))
+    can_start = _is_finite(active.value, active.hessian)
+    if not can_start.all():
+        active.keep(can_start)
+    if not active.places.size:
+        return runs
+
+    for steps in range(most_steps + 1):
+        room = active.point[:, -1] if bounded else None
+        step, gain, is_concave = ascent(active.gradient, active.hessian, room)
+        length = (abs(step) / (_TRUST_RADIUS + 0.5 * abs(active.point))).max(axis=1)
+        trial = active.point + step * (active.fraction / np.maximum(length, 1.0))[:, None]
+
+        is_beaten = is_concave & _cannot_win(runs, active, trial, gain) if prune else None
+        visible_gain = gain - _ROUNDING * abs(active.value)
+        some_may_end = (
+            steps == most_steps
+            or visible_gain.min() < _LAST_GAIN
+            or active.fraction.min() < _LEAST_FRACTION
+            or (is_beaten is not None and is_beaten.any())
+        )
+        if some_may_end:  # on most steps none can, and this bookkeeping is saved
+            is_last_step = is_concave & (visible_gain < _LAST_GAIN) & (length < _LONGEST_LAST_STEP)
+            least_gain = np.where(active.fraction < 1, _STALLED_GAIN, _NEGLIGIBLE_GAIN)
+            converged = is_last_step | (is_concave & (gain < least_gain))
+
+            runs.point[active.places] = active.point + np.where(is_last_step[:, None], step, 0.0)
+            runs.value[active.places] = active.value + np.where(is_last_step, gain / 2, 0.0)
+            runs.gradient[active.places] = active.gradient
+            runs.converged[active.places] = converged
+            runs.steps[active.places] = steps
+
+            goes_on = ~converged & (active.fraction >= _LEAST_FRACTION)
+            if is_beaten is not None:
+                runs.value[active.places[is_beaten & goes_on]] = -np.inf
+                goes_on &= ~is_beaten
+            if steps == most_steps or not goes_on.any():
+                break
+            active.keep(goes_on)
+            trial = trial[goes_on]
+
+        active.try_points(objective, trial)
+    return runs
+
+
 def ascent(gradient: Floats, hessian: Floats, room: Floats | None) -> tuple[Floats, Floats, Mask]:
-    """Return an uphill step, twice the gain that it promises, and whether the model is concave.
+    """Return an uphill step, its gain, and whether the quadratic model is concave.
 
     `room` is how far the last coordinate may fall.
     """
     if room is not None and not room.all():
         # On the bound and pushed outwards: solve for the other coordinates alone.
-        held = (room == 0) & (gradient[:, -1] <= 0)
-        gradient, hessian = gradient.copy(), hessian.copy()
-        gradient[held, -1] = hessian[held, -1] = hessian[held, :, -1] = 0.0
-        hessian[held, -1, -1] = -1.0
+        is_held = (room == 0) & (gradient[:, -1] <= 0)
+        gradient = gradient.copy()
+        hessian = hessian.copy()
+        gradient[is_held, -1] = hessian[is_held, -1] = hessian[is_held, :, -1] = 0.0
+        hessian[is_held, -1, -1] = -1.0
 
-    scale = (abs(hessian.diagonal(axis1=1, axis2=2)) + 1e-100)[:, :, None] ** -0.5
+    # Newton's step along each principal axis of the Hessian, scaled to a unit diagonal. Taking
+    # every curvature as negative makes it go uphill.
+    scale = (abs(hessian.diagonal(axis1=1, axis2=2)) + _LEAST_DIAGONAL)[:, :, None] ** -0.5
     curvature, axes = np.linalg.eigh(hessian * scale * scale.mT)
     axes *= scale
     slope = (gradient[:, None, :] @ axes)[:, 0]
-    stiffness = np.maximum(abs(curvature), _FLATTEST)
-    along = slope / stiffness
-    concave = curvature[:, -1] < _FLATTEST
-    if not concave.all():
-        # Leave a saddle or a plateau briskly, even where its slope is zero.
-        brisk = np.copysign(np.maximum(abs(along), 0.5 / np.sqrt(stiffness)), slope)
-        along = np.where(curvature < _FLATTEST, along, brisk)
-    step = (axes @ along[:, :, None])[:, :, 0]
+    abs_curvature = np.maximum(abs(curvature), _FLATTEST)
+    along_axes = slope / abs_curvature
 
-    if room is not None and (crossing := step[:, -1] < -room).any():
-        # Stop the last coordinate on its bound, and let the others make the best of that.
-        column = (axes @ (axes[:, -1] / stiffness)[:, :, None])[:, :, 0]
-        step -= column * (crossing * (step[:, -1] + room) / column[:, -1])[:, None]
-        step[crossing, -1] = -room[crossing]
-    return step, np.vecdot(gradient, step), concave
+    is_concave = curvature[:, -1] < _FLATTEST
+    if not is_concave.all():
+        # Leave a saddle or a plateau by half a standard error at least, even if its slope is zero.
+        escape = np.copysign(np.maximum(abs(along_axes), 0.5 / np.sqrt(abs_curvature)), slope)
+        along_axes = np.where(curvature < _FLATTEST, along_axes, escape)
+    step = (axes @ along_axes[:, :, None])[:, :, 0]
+
+    if room is not None:
+        crosses = step[:, -1] < -room
+        if crosses.any():
+            # Stop the last coordinate on its bound. The others make the best of that by moving
+            # along the last column of the inverse Hessian.
+            column = (axes @ (axes[:, -1] / abs_curvature)[:, :, None])[:, :, 0]
+            overshoot = np.where(crosses, step[:, -1] + room, 0.0)
+            step -= column * (overshoot / column[:, -1])[:, None]
+            step[crosses, -1] = -room[crosses]
+    return step, np.vecdot(gradient, step), is_concave
 
 
-def _usable(value: Floats, hessian: Floats) -> Mask:
+def _is_finite(value: Floats, hessian: Floats) -> Mask:
     return np.isfinite(value + hessian.sum(axis=(1, 2)))
 
 
-def _beaten(
-    found: Climb, rows: Indices, value: Floats, trial: Floats, hessian: Floats, gain: Floats
-) -> Mask:
-    """Mark the runs that, if their ground is concave, will not beat the best of their sample."""
-    found.value[rows], found.point[rows] = value, trial
-    order = np.lexsort((-found.value, found.rows))
-    leaders = order[np.searchsorted(found.rows[order], found.rows[rows])]
-    gap, behind = found.point[leaders] - trial, found.value[leaders] - value
-    # The bound may hold a maximum of its own, however near it is to another.
-    joined = (np.vecdot(gap, np.vecdot(hessian, gap[:, None])) > -_JOINED) & (
-        abs(gap[:, -1]) < trial[:, -1] / 2
-    )
-    return (leaders != rows) & (joined | (behind > _HOPE * gain / 2 + _MARGIN))
+def _cannot_win(runs: Runs, active: _Active, trial: Floats, gain: Floats) -> Mask:
+    """Mark the active runs that, if their model is concave, will not beat their sample's best.
 
-
-def maximize(
-    objective: Objective,
-    start: Floats,
-    samples: Indices,
-    *,
-    bounded: bool,
-    racing: bool = False,
-    most_steps: int = MOST_STEPS,
-) -> Climb:
-    """Climb from each row of `start`; if `bounded`, the last coordinate stays at or above 0.
-
-    `samples` names the sample that each start belongs to. If `racing`, the runs of one sample
-    share their coordinates, and those that cannot win are dropped with the value -inf.
+    This enters their progress in `runs`, to rank them among those that have ended.
     """
-    count = len(start)
-    found = Climb(
-        rows=samples,
-        point=start.copy(),
-        value=np.full(count, -np.inf),
-        gradient=np.zeros(start.shape),
-        converged=np.zeros(count, bool),
-        steps=np.zeros(count, np.intp),
-    )
-    rows, point, length = np.arange(count), start, np.ones(count)
-    value, gradient, hessian = objective(point, rows)
-    if not (usable := _usable(value, hessian)).all():
-        rows, point, length = rows[usable], point[usable], length[usable]
-        value, gradient, hessian = value[usable], gradient[usable], hessian[usable]
+    runs.value[active.places] = active.value
+    runs.point[active.places] = trial
+    order = np.lexsort((-runs.value, runs.which))
+    leaders = order[np.searchsorted(runs.which[order], runs.which[active.places])]
 
-    for steps in range(most_steps + 1 if rows.size else 0):
-        step, gain, concave = ascent(gradient, hessian, point[:, -1] if bounded else None)
-        reach = (abs(step) / (_LONGEST_STEP + 0.5 * abs(point))).max(axis=1)
-        trial = point + step * (length / np.maximum(reach, 1.0))[:, None]
-
-        beaten = concave & _beaten(found, rows, value, trial, hessian, gain) if racing else None
-        seen = gain - _ROUNDING * abs(value)
-        ending = steps == most_steps or seen.min() < _LAST_GAIN or length.min() < _SHORTEST_STEP
-        if ending or (beaten is not None and beaten.any()):
-            last = concave & (seen < _LAST_GAIN) & (reach < _LONGEST_LAST_STEP)
-            flat = concave & (gain < np.where(length < 1, _STALLED_GAIN, _NEGLIGIBLE_GAIN))
-            arrived = last | flat
-            found.point[rows] = point + step * last[:, None]
-            found.value[rows], found.gradient[rows] = value + gain / 2 * last, gradient
-            found.converged[rows], found.steps[rows] = arrived, steps
-            going = ~arrived & (length >= _SHORTEST_STEP)
-            if beaten is not None:
-                found.value[rows[beaten & going]] = -np.inf
-                going &= ~beaten
-            if steps == most_steps or not going.any():
-                break
-            rows, point, length, trial = rows[going], point[going], length[going], trial[going]
-            value, gradient, hessian = value[going], gradient[going], hessian[going]
-
-        new_value, new_gradient, new_hessian = objective(trial, rows)
-        better = (new_value > value) & _usable(new_value, new_hessian)
-        if better.all():
-            point, value, gradient, hessian = trial, new_value, new_gradient, new_hessian
-            length.fill(1.0)
-        else:
-            point = np.where(better[:, None], trial, point)
-            value = np.where(better, new_value, value)
-            gradient[better], hessian[better] = new_gradient[better], new_hessian[better]
-            length = np.where(better, 1.0, length / 4)
-    return found
+    gap = runs.point[leaders] - trial
+    is_near = np.vecdot(gap, np.vecdot(active.hessian, gap[:, None])) > -_JOINED
+    # The bound may hold a maximum of its own, however near it is to another.
+    has_joined = is_near & (abs(gap[:, -1]) < trial[:, -1] / 2)
+    is_hopeless = runs.value[leaders] - active.value > _OPTIMISM * gain / 2 + _MARGIN
+    return (leaders != active.places) & (has_joined | is_hopeless)

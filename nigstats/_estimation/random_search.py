@@ -15,17 +15,22 @@ _SHRINKAGE = _GROWTH**-0.25
 _RELATIVE_STEPS = np.array([1.0, 2.5, 1.5, 3.5])
 
 
-def climb(likelihood: OneLaw, points: Floats, proposals: int, rng: np.random.Generator) -> Floats:
+def maximize(
+    likelihood: OneLaw, points: Floats, proposals: int, rng: np.random.Generator
+) -> Floats:
     """Search from a point for each sample; the heft moves in its log, so stays positive."""
-    values, tail = likelihood.values(points), likelihood.layout.tail
-    step = np.full((len(points), 1), _FIRST_STEP)
+    tail = likelihood.layout.tail
     relative = _RELATIVE_STEPS[likelihood.layout.parts]
+    step = np.full((len(points), 1), _FIRST_STEP)
+    values = likelihood.values(points)
     for _ in range(proposals):
         move = step * relative * rng.standard_normal(points.shape)
         trial = points + move
         trial[:, tail] = points[:, tail] * np.exp(move[:, tail])
-        reached = likelihood.values(trial)
-        better = reached > values
-        points, values = np.where(better[:, None], trial, points), np.where(better, reached, values)
-        step *= np.where(better, _GROWTH, _SHRINKAGE)[:, None]
+        trial_values = likelihood.values(trial)
+
+        is_better = trial_values > values
+        points = np.where(is_better[:, None], trial, points)
+        values = np.where(is_better, trial_values, values)
+        step *= np.where(is_better, _GROWTH, _SHRINKAGE)[:, None]
     return points

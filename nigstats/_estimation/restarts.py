@@ -1,4 +1,8 @@
-"""Further starts, for the samples whose likelihood may have a higher maximum elsewhere."""
+"""Further starts, for the samples whose likelihood may have a higher maximum elsewhere.
+
+As in `starts`, a law is a row of log precision, slant and heft. Arrays of them have the shape
+(samples, laws, 3), with NaN where a sample does not need one.
+"""
 
 import numpy as np
 
@@ -6,112 +10,153 @@ from nigstats._core import likelihood
 from nigstats._estimation import slopes, starts
 from nigstats._estimation.coordinates import Chart
 from nigstats._estimation.information import inverse
-from nigstats._estimation.newton import Climb
-from nigstats._estimation.starts import STEPS, Residuals
+from nigstats._estimation.newton import Runs
+from nigstats._estimation.starts import SLICES, Residuals, Starts
 from nigstats._types import Floats, Indices, Mask
 
 # Other maxima were seen in short samples of any kind, and in longer ones only with a cluster,
 # two modes or a hard end. Their densest third is then narrow against their interquartile range;
 # for an NIG law of moderate skew that ratio is about 0.6.
-_VERY_SHORT = 50
 _SHORT = 100
 _CLUSTERED = 0.42
-# With parameters fixed, they were seen only where that costs each observation more than this.
-_MILD_STRAIN = 0.1
-_SPANS = np.array([STEPS // 2, STEPS // 3, STEPS // 5])
-_PLAINLY_HEAVY = 1.0  # a kappa, for an excess kurtosis of 3 or more
+_THIRD = SLICES // 3
+# With parameters fixed, they were seen only where the score statistic against the fixed values is
+# more than this for each observation.
+_MILD_CONFLICT = 0.1
+
+# Peaks are tried on the densest half, third and fifth of a sample. Their scale is at least this
+# share of the interquartile range.
+_SPANS = np.array([SLICES // 2, SLICES // 3, SLICES // 5])
+_LEAST_PEAK = 1e-3
+# In a very short sample any few neighbours can carry a peak, so a narrow one is tried in the
+# middle of each tenth.
+_VERY_SHORT = 50
+_TENTHS = slice(SLICES // 20, None, SLICES // 10)
+_NARROW_PEAK = 0.03
+# A law on the edge is tried whose support ends beyond the extreme value, by this share of the
+# stretch that holds the nearest third of the sample.
+_BEYOND_END = 0.3
+
 # With parameters fixed the skew may have to take either sign, or almost vanish, and the law
 # may have to be far narrower than the data.
-_CONSTRAINED = np.array(
+_CONSTRAINED_LAWS = np.array(
     [[0, 0.3, 0.1], [0, -0.3, 0.1], [0, 0.02, 1e-4], [0, -0.02, 1e-4], [6, 0, 400]]
 )
+_PLAINLY_HEAVY = 1.0  # a kappa, for an excess kurtosis of 3 or more
+_STRONG_SKEWS = np.array([-6.0, 6.0])  # loc - mean, in scales or stds, whichever is larger
 
 
-def _many_peaked(residuals: Residuals) -> Mask:
-    outline, third = residuals.outline, STEPS // 3
-    densest = (outline[:, third:] - outline[:, :-third]).min(axis=1)
-    return (residuals.total <= _SHORT) | (densest < _CLUSTERED * starts.quartile_range(outline))
-
-
-def _at_ease(chart: Chart, points: Floats, rows: Indices) -> Mask:
-    """Mark the constrained maxima that lie on the slope of one well-defined free maximum."""
-    _, gradient, hessian = chart.likelihood.derivatives(points, rows)
-    covariance, tail = inverse(-hessian), chart.likelihood.layout.tail.start
-    strain = np.vecdot(gradient, np.vecdot(covariance, gradient[:, None]))  # the score statistic
-    clear_of_edge = points[:, tail] ** 2 > covariance[:, tail, tail]
-    return (strain < _MILD_STRAIN * chart.likelihood.sample.total[rows]) & clear_of_edge
-
-
-def _peaks(outline: Floats, spans: Indices) -> tuple[Floats, Floats]:
-    """Return the middle and the half-width of the densest stretch of each of these lengths."""
-    lefts = np.minimum(np.arange(STEPS), STEPS - spans[:, None])
-    widths = outline[:, lefts + spans[:, None]] - outline[:, lefts]
-    middles = np.take_along_axis(outline, widths.argmin(axis=2) + spans // 2, axis=1)
-    return middles, np.maximum(
-        widths.min(axis=2) / 2, 1e-3 * starts.quartile_range(outline)[:, None]
-    )
-
-
-def _other_shapes(residuals: Residuals) -> Floats:
-    """Return shapes of (k, starts, 3); NaN where a sample does not need one."""
-    outline, (locs, scales) = residuals.outline, _peaks(residuals.outline, _SPANS)
-    if (very_short := residuals.total <= _VERY_SHORT).any():  # any few neighbours can carry a peak
-        anywhere = outline[:, 3 :: STEPS // 10]
-        narrow = np.where(very_short, 0.03 * starts.quartile_range(outline), np.nan)[:, None]
-        locs, scales = np.hstack([locs, anywhere]), np.hstack([scales, narrow + 0 * anywhere])
-    # The two edges, with the support ending a little beyond the least or the greatest value.
-    edges, ends = np.zeros((len(outline), 2, 3)), outline[:, [0, STEPS]]
-    edges[..., 1] = -1 / (ends - 0.3 * (outline[:, [STEPS // 3, 2 * STEPS // 3]] - ends))
-    shapes = np.hstack([starts.peak(locs, scales), edges])
-    # Give each the precision that would be best for it on the edge, where that has a closed form.
-    d = outline[:, None]
-    _, total = likelihood.radius(1 + shapes[..., 1:2] * d, shapes[..., 2:] * d * d)
-    shapes[..., 0] = -np.log(2 * np.mean(d * d / total, axis=2))
-    return shapes
-
-
-def foreseen(residuals: Residuals, sound: Mask) -> tuple[Floats, Indices] | None:
-    """Return the restarts of free fits without slopes, which need not wait for the first climb."""
-    doubtful = sound & _many_peaked(residuals)
-    if not doubtful.any():
+def in_advance(residuals: Residuals, has_maximum: Mask) -> Starts | None:
+    """Return the restarts of free fits without slopes, which need not wait for the first run."""
+    is_doubtful = has_maximum & _may_have_several_peaks(residuals)
+    if not is_doubtful.any():
         return None
-    return residuals.starts(np.where(doubtful[:, None, None], _other_shapes(residuals), np.nan))
+    return residuals.starts(np.where(is_doubtful[:, None, None], _other_laws(residuals), np.nan))
 
 
-def propose(
-    chart: Chart, best: Climb, rows: Indices, residuals: Residuals
-) -> tuple[Floats, Indices]:
-    """Return more starts and their samples, given what the best points leave of these samples."""
-    points, fixed = best.point[rows], chart.fixed
-    doubtful = _many_peaked(residuals) | ~best.converged[rows]
-    lopsided = any(name not in ("b", "beta") or value.any() for name, value in fixed.items())
-    if lopsided:
-        doubtful |= ~_at_ease(chart, points, rows)
+def propose(chart: Chart, best: Runs, which: Indices, residuals: Residuals) -> Starts:
+    """Return more starts for these samples, given what their best points leave of them."""
+    points = best.point[which]
+    failed = ~best.converged[which]
+    is_doubtful = _may_have_several_peaks(residuals) | failed
+    is_constrained = _fixes_more_than_symmetry(chart)
+    if is_constrained:
+        is_doubtful |= ~_is_near_free_maximum(chart, points, which)
 
     # A run that stalled may go on from where it stands, with fresh coordinates.
-    stalled = ~best.converged[rows] & np.isfinite(points).all(axis=1)
-    found = [(points[stalled], rows[stalled])]
-    if doubtful.any():
-        shapes = np.hstack(
-            [_other_shapes(residuals), np.tile(_CONSTRAINED, (len(rows), lopsided, 1))]
-        )
-        shapes[~doubtful] = np.nan
-        found.append(residuals.starts(shapes))
-    if "scale" in fixed:
-        # One scale suits a strong skew of either sign as well as a weak one. The strongly skewed
-        # laws are light-tailed, and may hold maxima of their own unless the data plainly are not.
-        scale = np.where(
-            residuals.likely_shapes()[:, 2] < _PLAINLY_HEAVY, fixed["scale"][rows], np.nan
-        )
-        locs = np.maximum(scale, 1.0)[:, None] * [-6.0, 6.0]
-        found.append(residuals.starts(starts.peak(locs, scale[:, None])))
+    stalled = failed & np.isfinite(points).all(axis=1)
+    groups = [Starts(points[stalled], which[stalled])]
+    if is_doubtful.any():
+        laws = _other_laws(residuals)
+        if is_constrained:
+            laws = np.hstack([laws, np.tile(_CONSTRAINED_LAWS, (len(which), 1, 1))])
+        laws[~is_doubtful] = np.nan
+        groups.append(residuals.starts(laws))
+    if "scale" in chart.fixed:
+        groups.append(residuals.starts(_skewed_laws(residuals, chart.fixed["scale"][which])))
     if chart.likelihood.sample.design.has_slopes:
-        others, owners = slopes.scout(chart.likelihood, points, rows, doubtful)
-        if owners.size:
-            left = residuals.at(others, owners)
-            shapes = np.hstack(
-                [left.likely_shapes()[:, None], starts.peak(*_peaks(left.outline, _SPANS[:1]))]
-            )
-            found.append(left.starts(shapes))
-    more, samples = zip(*found, strict=True)
-    return np.concatenate(more), np.concatenate(samples)
+        planes = slopes.other_planes(chart.likelihood, points, which, is_doubtful)
+        if planes.which.size:
+            groups.append(_starts_on_planes(residuals.at(planes.points, planes.which)))
+    return starts.joined(groups)
+
+
+def _may_have_several_peaks(residuals: Residuals) -> Mask:
+    quantiles = residuals.quantiles
+    densest_third = (quantiles[:, _THIRD:] - quantiles[:, :-_THIRD]).min(axis=1)
+    is_clustered = densest_third < _CLUSTERED * starts.quartile_range(quantiles)
+    return (residuals.total <= _SHORT) | is_clustered
+
+
+def _fixes_more_than_symmetry(chart: Chart) -> bool:
+    return any(name not in ("b", "beta") or value.any() for name, value in chart.fixed.items())
+
+
+def _is_near_free_maximum(chart: Chart, points: Floats, which: Indices) -> Mask:
+    """Mark the constrained maxima that lie on the slope of one well-defined free maximum."""
+    _, gradient, hessian = chart.likelihood.derivatives(points, which)
+    covariance = inverse(-hessian)
+    score_statistic = np.vecdot(gradient, np.vecdot(covariance, gradient[:, None]))
+    is_mild = score_statistic < _MILD_CONFLICT * chart.likelihood.sample.total[which]
+    tail = chart.likelihood.layout.tail.start
+    is_clear_of_edge = points[:, tail] ** 2 > covariance[:, tail, tail]  # by a standard error
+    return is_mild & is_clear_of_edge
+
+
+def _densest_stretches(quantiles: Floats, spans: Indices) -> tuple[Floats, Floats]:
+    """Return the middle and the half-width of the densest stretch of so many slices."""
+    lefts = np.minimum(np.arange(SLICES), SLICES - spans[:, None])
+    widths = quantiles[:, lefts + spans[:, None]] - quantiles[:, lefts]
+    middles = np.take_along_axis(quantiles, widths.argmin(axis=2) + spans // 2, axis=1)
+    least = _LEAST_PEAK * starts.quartile_range(quantiles)[:, None]
+    return middles, np.maximum(widths.min(axis=2) / 2, least)
+
+
+def _peaked_laws(residuals: Residuals) -> Floats:
+    """Return laws that put their peak on a cluster of the values."""
+    quantiles = residuals.quantiles
+    locs, scales = _densest_stretches(quantiles, _SPANS)
+    is_very_short = residuals.total <= _VERY_SHORT
+    if is_very_short.any():
+        tenths = quantiles[:, _TENTHS]
+        narrow = np.where(is_very_short, _NARROW_PEAK * starts.quartile_range(quantiles), np.nan)
+        locs = np.hstack([locs, tenths])
+        scales = np.hstack([scales, narrow[:, None].repeat(tenths.shape[1], axis=1)])
+    return starts.peaked_law(locs, scales)
+
+
+def _edge_laws(quantiles: Floats) -> Floats:
+    """Return two laws on the edge, which end below the least value and above the greatest."""
+    extremes = quantiles[:, [0, SLICES]]
+    ends = extremes - _BEYOND_END * (quantiles[:, [_THIRD, 2 * _THIRD]] - extremes)
+    laws = np.zeros((len(quantiles), 2, 3))
+    laws[..., 1] = -1 / ends  # the slant
+    return laws
+
+
+def _other_laws(residuals: Residuals) -> Floats:
+    """Return the laws that a doubtful sample is restarted from."""
+    laws = np.hstack([_peaked_laws(residuals), _edge_laws(residuals.quantiles)])
+    # Give each the precision that would be best for it on the edge, where that has a closed form.
+    d = residuals.quantiles[:, None]
+    slant = laws[..., 1:2]
+    heft = laws[..., 2:]
+    _, p_plus_r = likelihood.radius(1 + slant * d, heft * d * d)
+    laws[..., 0] = -np.log(2 * np.mean(d * d / p_plus_r, axis=2))
+    return laws
+
+
+def _skewed_laws(residuals: Residuals, scale: Floats) -> Floats:
+    """Return two laws with this fixed scale, which suits a strong skew as well as a weak one.
+
+    They are light-tailed, and may hold maxima of their own unless the data plainly are not.
+    """
+    _, _, kappa = residuals.likely_laws().T
+    scale = np.where(kappa < _PLAINLY_HEAVY, scale, np.nan)[:, None]
+    return starts.peaked_law(np.maximum(scale, 1.0) * _STRONG_SKEWS, scale)
+
+
+def _starts_on_planes(residuals: Residuals) -> Starts:
+    """Return two starts for each plane: its likely law, and one peaked on its densest half."""
+    peaked = starts.peaked_law(*_densest_stretches(residuals.quantiles, _SPANS[:1]))
+    return residuals.starts(np.hstack([residuals.likely_laws()[:, None], peaked]))

@@ -5,7 +5,7 @@ from typing import NamedTuple, Self
 
 import numpy as np
 
-from nigstats._estimation.layout import Predictor, of_rows
+from nigstats._estimation.layout import Predictor, of_samples
 from nigstats._types import Floats, Mask, Rows
 
 # A design spans the constant if the constant's projection on it falls short by less than this.
@@ -39,9 +39,8 @@ class Data(NamedTuple):
 
     def take(self, rows: Rows | Mask) -> Self:
         """Return some observations, of data that have no offsets."""
-        mean, weights, scale, skew = (
-            None if v is None else v[rows] for v in (self.mean, self.weights, self.scale, self.skew)
-        )
+        by_row = (self.mean, self.weights, self.scale, self.skew)
+        mean, weights, scale, skew = (None if array is None else array[rows] for array in by_row)
         return type(self)(self.values[:, rows], mean, weights, scale, skew)
 
 
@@ -51,7 +50,7 @@ def weighted_mean(values: Floats, weights: Floats | None, total: Floats | float)
 
 
 class Design(NamedTuple):
-    """Regressors, combined into columns that are orthonormal under each sample's weights."""
+    """A design matrix, recombined into columns that are orthonormal under each sample's weights."""
 
     columns: Floats  # (k or 1, p, n); NaN for a sample whose weights leave them collinear
     basis: Floats  # (k or 1, p, p): turns the columns' coefficients into the regressors'
@@ -69,33 +68,42 @@ class Design(NamedTuple):
 
     @classmethod
     def of(cls, regressors: Floats, weights: Floats | None) -> Self:
-        """Whiten regressors of full rank."""
+        """Orthonormalise regressors of full rank, with the constant first if they span it."""
         size, width = regressors.shape
         if not width:
             return cls(np.empty((1, 0, size)), np.empty((1, 0, 0)), has_constant=False)
-        pooled = np.ones(size) if weights is None else weights.reshape(-1, size).sum(axis=0)
-        if weights is not None and weights.ndim == 2:
-            pooled += 1.0  # rows that no sample uses may be needed for the rank
-        share = pooled / pooled.sum()
+        if weights is None:
+            return cls._under_weights(regressors, np.ones(size))
+        if weights.ndim == 1:
+            return cls._under_weights(regressors, weights)
+        # Rows that no sample uses may be needed for the rank, so each counts once more.
+        pooled = cls._under_weights(regressors, weights.sum(axis=0) + 1.0)
+        return pooled._for_each_sample(weights)
+
+    @classmethod
+    def _under_weights(cls, regressors: Floats, weights: Floats) -> Self:
+        share = weights / weights.sum()
         basis = np.linalg.inv(np.linalg.qr(regressors * np.sqrt(share)[:, None], mode="r"))
-        constant = share @ regressors @ basis
-        spanned = bool(share @ (regressors @ (basis @ constant) - 1) ** 2 <= _SPAN_TOLERANCE)
-        if spanned:  # rotate the columns so that the first is the constant
+        constant = share @ regressors @ basis  # the coefficients that fit a column of ones best
+        misfit = regressors @ (basis @ constant) - 1
+        has_constant = bool(share @ misfit**2 <= _SPAN_TOLERANCE)
+        if has_constant:  # rotate the columns so that it is the first
             rotation = np.linalg.qr(constant[:, None], mode="complete").Q
             rotation[:, 0] = constant
             basis = basis @ rotation
-        design = cls((basis.T @ regressors.T)[None], basis[None], spanned)
-        return design if weights is None or weights.ndim == 1 else design._for_each(weights)
+        return cls((basis.T @ regressors.T)[None], basis[None], has_constant)
 
-    def _for_each(self, weights: Floats) -> Self:
-        """Whiten again for each row of weights; a triangular map keeps the constant first."""
+    def _for_each_sample(self, weights: Floats) -> Self:
+        """Orthonormalise again for each row of weights, by a triangle: the constant stays first."""
         share = weights / weights.sum(axis=1, keepdims=True)
         gram = (self.columns * share[:, None]) @ self.columns.mT
-        singular = ~(np.linalg.eigvalsh(np.nan_to_num(gram))[:, 0] > _LOST_DIRECTION)
-        gram[singular] = np.eye(gram.shape[1])
-        root = np.linalg.inv(np.linalg.cholesky(gram))
-        root[singular] = np.nan
-        return type(self)(root @ self.columns, self.basis @ root.mT, self.has_constant)
+        least_eigenvalue = np.linalg.eigvalsh(np.nan_to_num(gram))[:, 0]
+        is_singular = ~(least_eigenvalue > _LOST_DIRECTION)
+        gram[is_singular] = np.eye(gram.shape[1])
+        inverse_root = np.linalg.inv(np.linalg.cholesky(gram))
+        inverse_root[is_singular] = np.nan
+        columns = inverse_root @ self.columns
+        return type(self)(columns, self.basis @ inverse_root.mT, self.has_constant)
 
     @property
     def width(self) -> int:
@@ -103,9 +111,14 @@ class Design(NamedTuple):
         return self.columns.shape[1]
 
     @property
+    def first_slope(self) -> int:
+        """The place of the first column that is not the constant."""
+        return 1 if self.has_constant else 0
+
+    @property
     def has_slopes(self) -> bool:
         """Whether any column is not the constant."""
-        return self.width > self.has_constant
+        return self.width > self.first_slope
 
     def to_regressors(self, coefficients: Floats) -> Floats:
         """Turn each sample's coefficients of the columns into those of the regressors."""
@@ -130,14 +143,13 @@ class Sample:
     @classmethod
     def of(cls, data: Data) -> Self:
         """Standardise the data."""
-        values, (count, size) = data.values, data.values.shape
-        weights = None if data.weights is None else np.broadcast_to(data.weights, values.shape)
-        if weights is None and (absent := np.isnan(values)).any():
-            values, weights = np.where(absent, 0.0, values), 1.0 - absent
+        values, weights = _values_and_weights(data)
+        count, size = values.shape
         total = np.full(count, float(size)) if weights is None else weights.sum(axis=1)
 
         if data.mean is None:
-            design, origin = Design.constant(size), weighted_mean(values, weights, total)[:, None]
+            design = Design.constant(size)
+            origin = weighted_mean(values, weights, total)[:, None]
             values = values - origin
         else:
             design = Design.of(data.mean, data.weights)
@@ -145,14 +157,14 @@ class Sample:
             values = values - Predictor(design.columns).at(projection)
             origin = design.to_regressors(projection)
         if weights is not None:
-            values *= weights > 0
+            values *= weights > 0  # an unused value must not set the unit
 
         # Two steps, so that no square overflows or underflows in extreme units.
         largest = abs(values).max(axis=1)
         values /= largest[:, None]
         spread = np.sqrt(weighted_mean(values * values, weights, total))
         values /= spread[:, None]
-        return cls(values, weights, total, design, origin, largest * spread)
+        return cls(values, weights, total, design, origin, unit=largest * spread)
 
     @classmethod
     def raw(cls, data: Data) -> Self:
@@ -160,19 +172,20 @@ class Sample:
         design = Design.constant(data.values.size) if data.mean is None else Design.raw(data.mean)
         weights = None if data.weights is None else data.weights[None]
         total = data.counts.sum(keepdims=True)
-        return cls(data.values, weights, total, design, np.zeros((1, design.width)), np.ones(1))
+        origin = np.zeros((1, design.width))
+        return cls(data.values, weights, total, design, origin, unit=np.ones(1))
 
-    def take(self, rows: Rows) -> Self:
+    def take(self, which: Rows) -> Self:
         """Return some of the samples."""
         columns, basis, has_constant = self.design
         return replace(
             self,
-            values=self.values[rows],
-            weights=None if self.weights is None else self.weights[rows],
-            total=self.total[rows],
-            design=Design(of_rows(columns, rows), of_rows(basis, rows), has_constant),
-            origin=self.origin[rows],
-            unit=self.unit[rows],
+            values=self.values[which],
+            weights=None if self.weights is None else self.weights[which],
+            total=self.total[which],
+            design=Design(of_samples(columns, which), of_samples(basis, which), has_constant),
+            origin=self.origin[which],
+            unit=self.unit[which],
         )
 
     def mean(self, values: Floats) -> Floats:
@@ -181,9 +194,8 @@ class Sample:
 
     def project(self, values: Floats, design: Design) -> Floats:
         """Return the least-squares coefficients of an array of the samples' shape."""
-        return _project(
-            np.broadcast_to(values, self.values.shape), design, self.weights, self.total
-        )
+        values = np.broadcast_to(values, self.values.shape)
+        return _project(values, design, self.weights, self.total)
 
     def coefficients(self, standard: Floats) -> Floats:
         """Express the mean's coefficients in the data's terms."""
@@ -192,6 +204,16 @@ class Sample:
     def standard_coefficients(self, coefficients: Floats) -> Floats:
         """Invert `coefficients`."""
         return self.design.from_regressors(coefficients - self.origin) / self.unit[:, None]
+
+
+def _values_and_weights(data: Data) -> tuple[Floats, Floats | None]:
+    """Return the values with a weight for each, if they need any; an absent one weighs 0."""
+    if data.weights is not None:
+        return data.values, np.broadcast_to(data.weights, data.values.shape)
+    is_absent = np.isnan(data.values)
+    if not is_absent.any():
+        return data.values, None
+    return np.where(is_absent, 0.0, data.values), (~is_absent).astype(float)
 
 
 def _project(values: Floats, design: Design, weights: Floats | None, total: Floats) -> Floats:

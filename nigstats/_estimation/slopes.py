@@ -1,57 +1,80 @@
-"""Scout for other slopes that fit most rows well.
+"""Look for other slopes that fit most rows well.
 
 A heavy-tailed likelihood has a maximum for each plane that passes near many rows. Least squares
 may start on the wrong one: a single bad price in a regressor pulls its plane through that row.
-Cauchy's likelihood has maxima near the same planes and is far cheaper to climb, by reweighted
-least squares, so it is climbed from many starts to find where the NIG's is worth climbing.
+Cauchy's likelihood has maxima near the same planes and is far cheaper to maximise, by reweighted
+least squares. So it is searched from many starts, to find where the NIG's is worth a run.
+
+The present residuals are what is regressed, so a *plane* is a change to the mean's coefficients.
 """
 
 import functools
+import math
 from typing import NamedTuple
 
 import numpy as np
 
 from nigstats._core.blocks import BLOCK
-from nigstats._estimation.layout import of_rows
+from nigstats._estimation.layout import of_samples
 from nigstats._estimation.likelihood import Likelihood
 from nigstats._estimation.sample import Sample
+from nigstats._estimation.starts import Starts, joined
 from nigstats._types import Floats, Indices, Mask, Rows
 
 
 class _Effort(NamedTuple):
+    """How hard to look."""
+
     starts: int
     rounds: int  # of reweighting
     apart: float  # two planes differ if they lie this many of Cauchy's scales apart at some row
-    margin: float  # a plane is worth a climb if its log-likelihood is within this of the best
-    margin_each: float  # plus this for each row
+    margin: float  # a plane is worth a run if its log-likelihood is within this of the best
+    margin_per_row: float  # and this much more
 
 
 # For ordinary samples, and for suspect ones.
-_QUICK = _Effort(6, 3, 2.5, 1.0, 0.0)
-_THOROUGH = _Effort(48, 8, 1.0, 5.0, 0.02)
+_QUICK = _Effort(starts=6, rounds=3, apart=2.5, margin=1.0, margin_per_row=0.0)
+_THOROUGH = _Effort(starts=48, rounds=8, apart=1.0, margin=5.0, margin_per_row=0.02)
 # A sample is suspect if one row has this much leverage, and this many times the average.
 _HIGH_LEVERAGE = 0.15
 _TIMES_AVERAGE = 5.0
-# Longer samples are thinned to about this many rows, or this many for each coefficient.
+# Samples well beyond this many rows, or this many for each coefficient, are thinned to that.
 _MOST_ROWS = 300
-_ROWS_EACH = 12
+_ROWS_PER_COEFFICIENT = 12
+_WELL_BEYOND = 1.5
 # The std of the logs of a start's random weights. It is large, so that a few rows set its plane.
 _LOG_SPREAD = 4.0
+# The share of the rows whose leverage a start mutes.
+_MUTED_SHARE = 0.75
 _MOST_PLANES = 8
 _RIDGE = 1e-13
+_WEIGHTS_AT_ONCE = 4 * BLOCK
 
 
-@functools.lru_cache(maxsize=8)
-def _lots(count: int, size: int) -> tuple[Floats, Mask]:
-    """Return each start's weights for the rows, and the rows whose leverage it takes away.
+def other_planes(
+    likelihood: Likelihood, points: Floats, which: Indices, is_doubtful: Mask
+) -> Starts:
+    """Return copies of these samples' points, with other slopes that are worth a run."""
+    points = np.where(np.isfinite(points), points, 0.0)
+    is_suspect = is_doubtful | has_leverage(likelihood.sample, which)
+    size = min(likelihood.sample.values.shape[1], _MOST_ROWS)
+    groups = []
+    for is_chosen, effort in ((~is_suspect, _QUICK), (is_suspect, _THOROUGH)):
+        chosen = np.flatnonzero(is_chosen)
+        at_once = max(_WEIGHTS_AT_ONCE // (effort.starts * size), 1)
+        for start in range(0, chosen.size, at_once):
+            places = chosen[start : start + at_once]
+            groups.append(_best_planes(likelihood, points[places], which[places], effort))
+    return joined(groups)
 
-    The first start is least squares without leverage. The seed is fixed, so fits are repeatable.
-    """
-    rng = np.random.default_rng(0)
-    weights = np.exp(_LOG_SPREAD * rng.standard_normal((count, size)))
-    muted = rng.random((count, size)) < 0.75
-    weights[0], muted[0] = 1.0, True
-    return weights, muted
+
+def has_leverage(sample: Sample, which: Rows) -> Mask:
+    """Mark the samples in which one row could pull a plane through itself."""
+    lengths = _squared_lengths(of_samples(sample.design.columns, which))
+    if sample.weights is not None:
+        lengths = lengths * (sample.weights[which] > 0)  # an unused row pulls nothing
+    limit = np.maximum(_HIGH_LEVERAGE * sample.total[which], _TIMES_AVERAGE * sample.design.width)
+    return lengths.max(axis=1) > limit
 
 
 def _squared_lengths(columns: Floats) -> Floats:
@@ -59,108 +82,120 @@ def _squared_lengths(columns: Floats) -> Floats:
     return np.einsum("kpn,kpn->kn", columns, columns)
 
 
-def _thinned(leverage: Floats, width: int) -> tuple[Indices, Floats]:
-    """Return some rows, all of high leverage among them, and how many each stands for."""
-    size, most = leverage.size, max(_MOST_ROWS, _ROWS_EACH * width)
-    if size <= 1.5 * most:
+def _best_planes(likelihood: Likelihood, points: Floats, which: Indices, effort: _Effort) -> Starts:
+    """Return points on the best planes that differ from each other and from the present ones."""
+    sample = likelihood.sample
+    values, columns, weights = _thinned_regression(likelihood, points, which)
+    planes, square_scale, mean_logpdf = _cauchy_regressions(values, columns, weights, effort)
+    best_first = np.arange(len(which))[:, None], np.argsort(-mean_logpdf, axis=1)
+    planes = planes[best_first]
+    square_scale = square_scale[best_first]
+    mean_logpdf = mean_logpdf[best_first]
+
+    # A slope's variance is 2 / n of Cauchy's squared scale; this allows twice its std.
+    kept = values.shape[1]
+    noise = 8 * (sample.design.width + 1) * (1 / kept - 1 / sample.values.shape[1])
+    slopes = slice(sample.design.first_slope, None)
+    is_new = _is_distinct(planes[..., slopes], square_scale, columns[:, slopes], effort, noise)
+
+    margin = effort.margin_per_row + effort.margin / np.minimum(sample.total[which, None], kept)
+    is_worthy = is_new & (mean_logpdf > mean_logpdf[:, :1] - margin)
+    places, ranks = np.nonzero(is_worthy & (is_worthy.cumsum(axis=1) <= _MOST_PLANES))
+    moved = points[places]
+    moved[:, likelihood.layout.mean] += planes[places, ranks]
+    return Starts(moved, which[places])
+
+
+def _thinned_regression(
+    likelihood: Likelihood, points: Floats, which: Indices
+) -> tuple[Floats, Floats, Floats]:
+    """Return some rows' residuals and regressors, each over the row's scale, and their weights."""
+    sample = likelihood.sample
+    columns = of_samples(sample.design.columns, which)
+    kept, stands_for = _rows_to_keep(_squared_lengths(columns).max(axis=0), sample.design.width)
+    scales = likelihood.relative_scales(points, which)
+    values = (likelihood.residuals(points, which) / scales)[:, kept]
+    columns = columns[:, :, kept]
+    if not isinstance(scales, float):
+        columns = columns / scales[:, None, kept]
+    counts = np.ones((len(which), 1)) if sample.weights is None else sample.weights[which][:, kept]
+    return values, columns, stands_for * counts
+
+
+def _rows_to_keep(leverage: Floats, width: int) -> tuple[Indices, Floats]:
+    """Return evenly spaced rows and those of most leverage, and how many each stands for."""
+    size = leverage.size
+    most = max(_MOST_ROWS, _ROWS_PER_COEFFICIENT * width)
+    if size <= _WELL_BEYOND * most:
         return np.arange(size), np.ones(size)
     stands_for = np.zeros(size)
     stands_for[np.linspace(0, size - 1, most).astype(np.intp)] = size / most
-    stands_for[np.argpartition(leverage, -most // 5)[-most // 5 :]] = 1.0
+    a_fifth = math.ceil(most / 5)
+    stands_for[np.argpartition(leverage, -a_fifth)[-a_fifth:]] = 1.0
     kept = np.flatnonzero(stands_for)
     return kept, stands_for[kept]
 
 
-def _climb(
-    values: Floats, columns: Floats, weights: Floats, count: int, rounds: int
+@functools.lru_cache(maxsize=8)
+def _random_weights(count: int, size: int) -> tuple[Floats, Mask]:
+    """Return each start's weights for the rows, and the rows whose leverage it mutes.
+
+    The first start is least squares without leverage. The seed is fixed, so fits are repeatable.
+    """
+    rng = np.random.default_rng(0)
+    weights = np.exp(_LOG_SPREAD * rng.standard_normal((count, size)))
+    is_muted = rng.random((count, size)) < _MUTED_SHARE
+    weights[0] = 1.0
+    is_muted[0] = True
+    return weights, is_muted
+
+
+def _cauchy_regressions(
+    values: Floats, columns: Floats, counts: Floats, effort: _Effort
 ) -> tuple[Floats, Floats, Floats]:
-    """Return planes (k, count, p), with the square of Cauchy's scale and its mean log-density."""
-    share = (weights / weights.sum(axis=1, keepdims=True))[:, None]
-    lots, muted = _lots(count, values.shape[1])
-    reach = _squared_lengths(columns)[:, None]
-    pull = share * np.where(muted, lots / (1.0 + reach) ** 3, lots)
+    """Return planes (k, starts, p), with the square of Cauchy's scale and its mean log-density."""
+    share = (counts / counts.sum(axis=1, keepdims=True))[:, None]
+    random, is_muted = _random_weights(effort.starts, values.shape[1])
+    lengths = _squared_lengths(columns)[:, None]
+    weights = share * np.where(is_muted, random / (1.0 + lengths) ** 3, random)
     ridge = _RIDGE * np.eye(columns.shape[1])
-    targets = (columns * values[:, None]).mT
-    square = None
-    for _ in range(rounds + 1):
-        pull /= pull.sum(axis=2, keepdims=True)
-        grams = (pull[:, :, None] * columns[:, None]) @ columns.mT[:, None]
+    products = (columns * values[:, None]).mT
+
+    next_square_scale = None
+    for _ in range(effort.rounds + 1):
+        # Weighted least squares.
+        weights /= weights.sum(axis=2, keepdims=True)
+        grams = (weights[:, :, None] * columns[:, None]) @ columns.mT[:, None]
         # A row of tiny scale has huge columns, whose rounding would swallow a ridge of fixed size.
         grams += ridge * (1.0 + grams)
-        planes = np.linalg.solve(grams, (pull @ targets)[..., None])[..., 0]
-        errors = values[:, None] - planes @ columns
-        errors *= errors
-        if square is None:  # the geometric mean of |error| is Cauchy's scale
-            square = np.exp(np.vecdot(np.log(errors + _RIDGE), share))[..., None]
-        closeness = square / (errors + square)
+        planes = np.linalg.solve(grams, (weights @ products)[..., None])[..., 0]
+        squares = values[:, None] - planes @ columns
+        squares *= squares
+
+        # Each row's new weight is its density, over that at the peak.
+        if next_square_scale is None:  # the geometric mean of |error| is Cauchy's scale
+            next_square_scale = np.exp(np.vecdot(np.log(squares + _RIDGE), share))[..., None]
+        square_scale = next_square_scale
+        closeness = square_scale / (squares + square_scale)
+        weights = closeness * share
+
         # At the best scale the mean closeness is one half; it grows about as the scale does.
         mean = np.vecdot(closeness, share)[..., None]
-        last, square = square, np.maximum(square * ((1.0 - mean) / mean) ** 1.5, _RIDGE)
-        pull = closeness * share
-    return planes, last[..., 0], np.vecdot(np.log(closeness), share) - np.log(last[..., 0]) / 2
+        next_square_scale = np.maximum(square_scale * ((1.0 - mean) / mean) ** 1.5, _RIDGE)
+
+    mean_logpdf = np.vecdot(np.log(closeness), share) - np.log(square_scale[..., 0]) / 2
+    return planes, square_scale[..., 0], mean_logpdf
 
 
-def _distinct(planes: Floats, square: Floats, slopes: Floats, apart: float, noise: float) -> Mask:
-    """Mark the planes that lie apart from the present one, 0, and from all before them.
+def _is_distinct(
+    slopes: Floats, square_scale: Floats, columns: Floats, effort: _Effort, noise: float
+) -> Mask:
+    """Mark the planes whose slopes lie apart from the present ones, 0, and from all before them.
 
-    `slopes` are the columns that are not constant, and `noise` is the squared distance, in
-    Cauchy's scales, by which thinning alone may move a plane.
+    `noise` is the squared distance, in Cauchy's scales, by which thinning alone may move a plane.
     """
-    tilts = planes[..., planes.shape[2] - slopes.shape[1] :]
-    gaps = tilts[:, :, None] - np.concatenate([0 * tilts[:, :1], tilts], axis=1)[:, None]
-    least = apart**2 / _squared_lengths(slopes).max(axis=1)[:, None, None]
-    near = np.vecdot(gaps, gaps) < square[..., None] * (least + noise)
-    return np.count_nonzero(np.tril(near), axis=2) == 0
-
-
-def _promising(
-    likelihood: Likelihood, points: Floats, rows: Indices, effort: _Effort
-) -> tuple[Floats, Indices]:
-    """Return points on the best planes that differ from each other and from the present ones."""
-    sample, design = likelihood.sample, likelihood.sample.design
-    columns = of_rows(design.columns, rows)
-    kept, stands_for = _thinned(_squared_lengths(columns).max(axis=0), design.width)
-    scales = likelihood.relative_scales(points, rows)
-    values, columns = (likelihood.residuals(points, rows) / scales)[:, kept], columns[:, :, kept]
-    if not isinstance(scales, float):
-        columns = columns / scales[:, None, kept]
-    counts = np.ones((len(rows), 1)) if sample.weights is None else sample.weights[rows][:, kept]
-    planes, square, fit = _climb(values, columns, stands_for * counts, effort.starts, effort.rounds)
-    best_first = np.arange(len(rows))[:, None], np.argsort(-fit, axis=1)
-    planes, square, fit = planes[best_first], square[best_first], fit[best_first]
-
-    # A slope's variance is 2 / n of Cauchy's squared scale; this allows twice its std.
-    noise = 8 * (design.width + 1) * (1 / kept.size - 1 / sample.values.shape[1])
-    new = _distinct(planes, square, columns[:, int(design.has_constant) :], effort.apart, noise)
-    margin = effort.margin_each + effort.margin / np.minimum(sample.total[rows, None], kept.size)
-    new &= fit > fit[:, :1] - margin
-    which, among = np.nonzero(new & (new.cumsum(axis=1) <= _MOST_PLANES))
-    found = points[which]
-    found[:, likelihood.layout.mean] += planes[which, among]
-    return found, rows[which]
-
-
-def has_leverage(sample: Sample, rows: Rows) -> Mask:
-    """Mark the samples in which one row could pull a plane through itself."""
-    leverage = _squared_lengths(of_rows(sample.design.columns, rows))
-    if sample.weights is not None:
-        leverage = leverage * (sample.weights[rows] > 0)
-    limit = np.maximum(_HIGH_LEVERAGE * sample.total[rows], _TIMES_AVERAGE * sample.design.width)
-    return leverage.max(axis=1) > limit
-
-
-def scout(
-    likelihood: Likelihood, points: Floats, rows: Indices, doubtful: Mask
-) -> tuple[Floats, Indices]:
-    """Return copies of these samples' points with other slopes, and the sample of each."""
-    sample, points = likelihood.sample, np.where(np.isfinite(points), points, 0.0)
-    suspect = doubtful | has_leverage(sample, rows)
-    found = [(points[:0], rows[:0])]
-    size = min(sample.values.shape[1], _MOST_ROWS)
-    for chosen, effort in ((~suspect, _QUICK), (suspect, _THOROUGH)):
-        places, height = np.flatnonzero(chosen), max(4 * BLOCK // (effort.starts * size), 1)
-        for top in range(0, places.size, height):
-            band = places[top : top + height]
-            found.append(_promising(likelihood, points[band], rows[band], effort))
-    others, owners = zip(*found, strict=True)
-    return np.concatenate(others), np.concatenate(owners)
+    present = np.zeros_like(slopes[:, :1])
+    gaps = slopes[:, :, None] - np.concatenate([present, slopes], axis=1)[:, None]
+    least = effort.apart**2 / _squared_lengths(columns).max(axis=1)[:, None, None]
+    is_near = np.vecdot(gaps, gaps) < square_scale[..., None] * (least + noise)
+    return ~np.tril(is_near).any(axis=2)

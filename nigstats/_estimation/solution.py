@@ -6,6 +6,7 @@ import numpy as np
 
 from nigstats._core.parameters import Law
 from nigstats._estimation.coordinates import Chart
+from nigstats._estimation.likelihood import Likelihood
 from nigstats._types import Boundary, Floats, Indices, Mask
 
 # Differences of log-likelihood below this tell no two laws apart.
@@ -25,22 +26,26 @@ class Solution:
     restarted: bool = False  # whether a first maximum gave reason to look for another
 
     @property
+    def likelihood(self) -> Likelihood:
+        """The likelihood that `point` belongs to."""
+        return self.chart.likelihood
+
+    @property
     def loglike(self) -> Floats:
         """`value` in the data's units."""
-        sample = self.chart.likelihood.sample
+        sample = self.likelihood.sample
         return self.value - sample.total * np.log(sample.unit)
 
     @property
     def coefficients(self) -> Floats:
         """The coefficients of all regressors, in the data's units."""
-        return self.chart.likelihood.coefficients(self.point)
+        return self.likelihood.coefficients(self.point)
 
     @property
     def error_law(self) -> Law:
         """The law of the deviations from the mean at an average row, in the data's units."""
-        likelihood = self.chart.likelihood
-        law = likelihood.typical_law(self.point)
-        return law._replace(std=law.std * likelihood.sample.unit).representable()
+        law = self.likelihood.typical_law(self.point)
+        return law._replace(std=law.std * self.likelihood.sample.unit).representable()
 
     @property
     def law(self) -> Law:
@@ -50,7 +55,7 @@ class Solution:
     @property
     def std_ratio(self) -> Floats:
         """The root mean square of the residuals, each over its fitted std."""
-        likelihood = self.chart.likelihood
+        likelihood = self.likelihood
         stds = likelihood.typical_law(self.point).std[:, None]
         pearson = likelihood.residuals(self.point) / likelihood.relative_scales(self.point) / stds
         return np.sqrt(likelihood.sample.mean(pearson * pearson))
@@ -58,16 +63,13 @@ class Solution:
     @property
     def boundary(self) -> list[Boundary]:
         """The limit of the family in which each supremum lies, if any."""
+        boundaries: list[Boundary] = [None] * len(self.on_edge)
         if not self.on_edge.any():
-            return [None] * len(self.on_edge)
-        likelihood = self.chart.likelihood
-        skew = self.point[:, likelihood.layout.skew]
-        normal = (
-            likelihood.sample.total
-            * np.maximum(self.error_law.s**2, np.vecdot(skew[:, 1:], skew[:, 1:]))
-            < NEGLIGIBLE
-        )
-        return [
-            ("normal" if plain else "inverse_gaussian") if edge else None
-            for plain, edge in zip(normal, self.on_edge, strict=True)
-        ]
+            return boundaries
+        # The limit is normal if no row has a skew that the likelihood could notice.
+        skew_slopes = self.point[:, self.likelihood.layout.skew][:, 1:]
+        square_skew = np.maximum(self.error_law.s**2, np.vecdot(skew_slopes, skew_slopes))
+        is_normal = self.likelihood.sample.total * square_skew < NEGLIGIBLE
+        for place in np.flatnonzero(self.on_edge):
+            boundaries[place] = "normal" if is_normal[place] else "inverse_gaussian"
+        return boundaries

@@ -19,4 +19,4 @@ def test_em_never_lowers_the_likelihood(drawn):
         values.append(one.values(em._point(state)[None])[0])
         state = em._step(one.sample, state)
     assert np.diff(values).min() > -1e-9
-    assert one.values(em.climb(one, em._point(state), 5)[0][None])[0] > values[-1] - 1e-9
+    assert one.values(em.maximize(one, em._point(state), 5)[0][None])[0] > values[-1] - 1e-9
