@@ -111,7 +111,7 @@ def fit(law: Any, data: Any, args: tuple[Any, ...], kwds: dict[str, Any]) -> tup
     )
     shortfall = found.loglike[0] + law.nnlf(estimate, exact) if narrow and by_likelihood else 0.0
     std_ratio = found.std_ratio[0] if by_likelihood and found.boundary[0] else 1.0
-    notes = Verdict(Status.OK, found.boundary[0], shortfall, std_ratio=std_ratio).notes()
+    notes = Verdict(Status.OK, found.boundary[0], shortfall, std_ratio=std_ratio).ending_notes()
     if fixed and not shortfall < _SLACK:
         raise stats.FitError(notes[-1])
     if by_likelihood:

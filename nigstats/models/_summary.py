@@ -28,9 +28,9 @@ def _estimates(results: "LawResults[Any]", names: Sequence[object], alpha: float
     rows = np.column_stack([*columns, results.conf_int(alpha)])
     rows[family.is_positive, 2:4] = np.nan
     cells = [list(map(number, row, _STYLES)) for row in rows]
-    if not family.regression:
+    if not family.is_regression:
         return [Grid(cells, ["coef", *headers], names)]
-    first = family.own.start
+    first = family.n_coefficients
     return [
         Grid(cells[:first], ["coef", *headers], names[:first]),
         Grid(cells[first:], ["error law", *headers], names[first:]),

@@ -1,21 +1,21 @@
 """What the three univariate models share: their likelihood, and `fit`."""
 
 from collections.abc import Mapping
-from typing import Any, Generic
+from typing import Any, Generic, get_args
 
 import numpy as np
 from numpy.typing import ArrayLike
+from statsmodels.tools.sm_exceptions import ConvergenceWarning
 
 from nigstats._batches import draw_seed
 from nigstats._data import alignment, checks
-from nigstats._estimation.sample import Data
 from nigstats._types import Floats, Seed
 from nigstats.distributions.base import Frozen
 from nigstats.models._covariance.request import Request
 from nigstats.models._design.dataset import ObservedModel
-from nigstats.models._fitting import outcome, restrictions
-from nigstats.models._fitting.methods import METHODS
-from nigstats.models._fitting.outcome import Settings
+from nigstats.models._fitting import restrictions
+from nigstats.models._fitting.estimator import CLOSED_FORM, Estimator, mle_settings
+from nigstats.models._fitting.methods import MethodName, check_options
 from nigstats.models.results import LawResults
 from nigstats.models.wrapper import wrapped
 
@@ -52,19 +52,10 @@ class UnivariateModel(ObservedModel, Generic[Frozen]):
         """Return the Hessian of the log-likelihood, analytically."""
         return self.family.hessian(self.vector(params), self.observations)
 
-    def means(self, params: Floats, rows: Data) -> Floats:
-        """Return the mean of each of these rows."""
-        family = self.family
-        if family.regression:
-            return family.means(params[None], rows)[0]
-        return np.full(
-            rows.values.size, family.distribution.mean(*family.args(params[None], rows)).item()
-        )
-
     def predict(self, params: ArrayLike, exog: ArrayLike | None = None) -> Floats:
         """Return the mean at each row of `exog`, or of the model's own data."""
         rows, _ = self.new_rows({"exog": exog}, transform=False, mean_only=True)
-        return self.means(self.vector(params), rows)
+        return self.family.means(self.vector(params), rows)
 
     def fit(
         self,
@@ -143,20 +134,23 @@ class UnivariateModel(ObservedModel, Generic[Frozen]):
         """
         if retall:
             raise ValueError("retall=True is not offered. Pass a callback, with method='bfgs'.")
-        checks.option(method, "method", METHODS)
+        checks.option(method, "method", get_args(MethodName))
         options = optimizer_kwds | ({} if callback is None else {"callback": callback})
         start = None
         if start_params is not None:
             start = checks.finite(self.vector(start_params, "start_params"), "start_params")
-            self.family.check(dict(zip(self.family.names, start[self.family.own], strict=True)))
+            self.family.check(
+                dict(zip(self.family.law_names, start[self.family.law_slice], strict=True))
+            )
         if maxiter is not None:
             options["maxiter"] = checks.count(maxiter, "maxiter")
-        if "seed" in METHODS[method][1]:
+        if method == "random-search":
             options["seed"] = draw_seed(rng)
-        settings = Settings(method, options, start)
+        check_options(method, options)
         if self.family.closed_form:
-            settings.estimator(self.family)  # checks the keywords
-            settings = Settings(outcome.CLOSED_FORM)
+            settings = mle_settings(CLOSED_FORM)
+        else:
+            settings = mle_settings(method, start, None, **options)
         return self._fit(settings, self.request(cov_type, cov_kwds), use_t, disp)
 
     def fit_constrained(
@@ -179,8 +173,8 @@ class UnivariateModel(ObservedModel, Generic[Frozen]):
         cov_type, cov_kwds, use_t, disp
             As in `fit`.
         """
-        name = outcome.CLOSED_FORM if self.family.closed_form else "newton"
-        settings = Settings(name, constraints=restrictions.parse(constraints, self.exog_names))
+        name = CLOSED_FORM if self.family.closed_form else "newton"
+        settings = mle_settings(name, constraints=restrictions.parse(constraints, self.exog_names))
         return self._fit(settings, self.request(cov_type, cov_kwds), use_t, disp)
 
     def request(self, cov_type: str | None, cov_kwds: Mapping[str, Any] | None) -> Request:
@@ -188,14 +182,14 @@ class UnivariateModel(ObservedModel, Generic[Frozen]):
         return Request.of(cov_type, cov_kwds, self.nobs, self.for_rows_in_use)
 
     def _fit(
-        self, settings: Settings, request: Request, use_t: bool | None, disp: bool
+        self, settings: Mapping[str, Any], request: Request, use_t: bool | None, disp: bool
     ) -> LawResults[Frozen]:
-        found = outcome.assess(settings, self.family, self.observations)
-        found.announce(stacklevel=4)
+        estimator = Estimator.from_settings(self.family, settings)
+        estimate, verdict = estimator.estimate_and_judge(self.observations)
+        verdict.warn(ConvergenceWarning if estimator.method.seeks_maximum else None, stacklevel=3)
         if disp:
-            converged = found.verdict.converged
             print(
-                f"Log-likelihood {found.llf:.6f} after {found.steps} iterations; converged: "
-                f"{converged}"
+                f"Log-likelihood {estimate.loglike:.6f} after {estimate.steps} iterations; "
+                f"converged: {verdict.converged}"
             )
-        return wrapped(LawResults(self, found, request, use_t))
+        return wrapped(LawResults(self, estimator, estimate, verdict, request, use_t))

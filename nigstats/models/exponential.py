@@ -1,8 +1,9 @@
-"""The exponential model."""
+"""The exponential model, and its mathematics."""
 
 from collections.abc import Mapping
 from dataclasses import dataclass
-from typing import Any, Literal
+from functools import partial
+from typing import Any, Literal, get_args
 
 import numpy as np
 from numpy.typing import ArrayLike
@@ -16,104 +17,20 @@ from nigstats._types import Floats
 from nigstats.distributions.exponential import expon
 from nigstats.distributions.frozen import FrozenLaw
 from nigstats.models._family import fisher
-from nigstats.models._family.base import Args, Estimate, Expansion, Family, Part
-from nigstats.models._family.linearization import Inference
+from nigstats.models._family.base import Family
+from nigstats.models._family.estimate import Estimate
+from nigstats.models._family.fisher import LinearPart, ScoringStep
+from nigstats.models._family.linearization import Linearization
 from nigstats.models._family.reference import Reference
 from nigstats.models.base import UnivariateModel
 
+Convention = Literal["scale", "rate"]
 _DENSITIES = {
     "scale": "exp(-x / scale) / scale: the scale is the mean, and the rate is 1 / scale",
     "rate": "rate * exp(-rate * x): the mean, or scale, is 1 / rate",
 }
-
-
-def _sample_size(estimate: Floats, error: Floats, reference: Reference, alpha: float) -> Floats:
-    """Return n or, under a robust covariance, the n that would leave as much doubt."""
-    if reference.exact_nobs is None:
-        error = error * reference.critical(alpha) / Reference().critical(alpha)
-    return np.maximum(error / estimate, 1e-12)[:, None] ** -2
-
-
-def _mean_over_truth(size: Floats, alpha: float) -> Floats:
-    """Return the ends of the interval of a sample's mean over the law's, which is a gamma law."""
-    return special.gammaincinv(size, [alpha / 2, 1 - alpha / 2]) / size
-
-
-@dataclass(frozen=True)
-class _Family(Family):
-    convention: str = "scale"
-    label = "exponential"
-    distribution = expon
-    positive = ("scale", "rate")
-    closed_form = True
-
-    @property
-    def names(self) -> tuple[str, ...]:
-        return (self.convention,)
-
-    @property
-    def notes(self) -> list[str]:
-        return [f"The density is {_DENSITIES[self.convention]}."]
-
-    @property
-    def _power(self) -> float:
-        """The parameter is the scale to this power, and the reverse."""
-        return 1.0 if self.convention == "scale" else -1.0
-
-    def args(self, params: Floats, rows: Data) -> Args:
-        return np.zeros_like(params), params**self._power
-
-    @np.errstate(all="ignore")
-    def estimate(
-        self, data: Data, fixed: Mapping[str, float], method: Method, start: Floats | None
-    ) -> Estimate:
-        total = data.counts.sum(axis=-1)
-        scale = np.vecdot(data.values, data.counts) / total
-        params = scale[:, None] ** self._power
-
-        def inference() -> Inference:  # in log scale
-            moments = scale[0] * np.array([[1.0], [1.0], [0.0], [0.0]])
-            covariance, jacobian = np.array([[1 / total]]), self._power * params[:1]
-            return Inference(covariance, jacobian, moments, lambda: data.values.T / scale[0] - 1)
-
-        status = np.where(scale > 0, Status.OK, Status.CONSTANT)
-        loglike = float(-np.ravel(total)[0] * (1 + np.log(scale[0])))
-        return Estimate(params, status, [None] * len(scale), inference, 0, loglike, attained=True)
-
-    def scores(self, params: Floats, data: Data) -> Floats:
-        return self._power * (data.values.T / params**self._power - 1) / params
-
-    def hessian(self, params: Floats, data: Data) -> Floats:
-        terms = self._power - (self._power + 1) * data.values[0] / params**self._power
-        return data.counts @ terms / params[None] ** 2
-
-    def parts(self, params: Floats, data: Data) -> list[Part]:
-        by_log_scale = data.values[0] / params**self._power - 1
-        return [Part(np.full((by_log_scale.size, 1), self._power / params), by_log_scale)]
-
-    def expansion(self, params: Floats, data: Data, *, on_edge: bool) -> Expansion:
-        parts = self.parts(params, data)
-        return fisher.expansion(parts, np.ones((1, 1, 1)), data.counts, np.eye(1))
-
-    def intervals(
-        self, params: Floats, errors: Floats, reference: Reference, alpha: float
-    ) -> Floats:
-        size = _sample_size(params, errors, reference, alpha)
-        return np.sort(params[:, None] * _mean_over_truth(size, alpha) ** -self._power)
-
-    def mean_intervals(
-        self, mean: Floats, error: Floats, reference: Reference, alpha: float
-    ) -> Floats:
-        size = _sample_size(mean, error, reference, alpha)
-        return np.sort(mean[:, None] / _mean_over_truth(size, alpha))
-
-    @np.errstate(all="ignore")
-    def value_intervals(
-        self, mean: Floats, error: Floats, law: FrozenLaw, reference: Reference, alpha: float
-    ) -> Floats:
-        # A new value exceeds t times the sample's mean with probability (1 + t / n)**-n.
-        size = _sample_size(mean, error, reference, alpha)
-        return mean[:, None] * size * np.expm1(-np.log([1 - alpha / 2, alpha / 2]) / size)
+# A fixed parameter has an error of 0, which would stand for an infinite sample.
+_LEAST_RELATIVE_ERROR = 1e-12
 
 
 class ExponentialModel(UnivariateModel[FrozenLaw]):
@@ -142,7 +59,7 @@ class ExponentialModel(UnivariateModel[FrozenLaw]):
         endog: ArrayLike,
         exog: None = None,
         *,
-        convention: Literal["scale", "rate"] = "scale",
+        convention: Convention = "scale",
         **kwds: Any,
     ) -> None:
         if exog is not None and list(getattr(exog, "columns", [])) != ["Intercept"]:
@@ -150,7 +67,7 @@ class ExponentialModel(UnivariateModel[FrozenLaw]):
                 "ExponentialModel takes no regressors; use statsmodels' GLM with the Gamma family "
                 "for those. Give the convention by keyword."
             )
-        self.convention = checks.option(convention, "convention", _DENSITIES)
+        self.convention = checks.option(convention, "convention", get_args(Convention))
         super().__init__(endog, **kwds)
         self._init_keys.append("convention")
         rule = "The exponential law starts at 0, so the data must not be negative; shift them"
@@ -159,4 +76,111 @@ class ExponentialModel(UnivariateModel[FrozenLaw]):
     @property
     def family(self) -> Family:
         """The mathematics of the model."""
-        return _Family(convention=self.convention)
+        return _ExponentialFamily(convention=self.convention)
+
+
+@dataclass(frozen=True)
+class _ExponentialFamily(Family):
+    """The scale's estimate is the sample's mean, which has a gamma law."""
+
+    convention: Convention = "scale"
+
+    label = "exponential"
+    distribution = expon
+    positive = ("scale", "rate")
+    closed_form = True
+
+    @property
+    def law_names(self) -> tuple[str, ...]:
+        return (self.convention,)
+
+    @property
+    def notes(self) -> list[str]:
+        return [f"The density is {_DENSITIES[self.convention]}."]
+
+    @property
+    def _power(self) -> float:
+        """The parameter is the scale to this power, and the reverse."""
+        return 1.0 if self.convention == "scale" else -1.0
+
+    def law_args(self, params: Floats, rows: Data) -> tuple[Floats, ...]:
+        return np.zeros_like(params), params**self._power
+
+    @np.errstate(all="ignore")
+    def estimate(
+        self, data: Data, fixed: Mapping[str, float], method: Method, start: Floats | None
+    ) -> Estimate:
+        nobs = np.atleast_1d(data.counts.sum(axis=-1))
+        scale = np.vecdot(data.values, data.counts) / nobs
+        return Estimate(
+            params=scale[:, None] ** self._power,
+            status=np.where(scale > 0, Status.OK, Status.CONSTANT),
+            loglike=float(-nobs[0] * (1 + np.log(scale[0]))),
+            attained=True,
+            linearize=partial(self._linearize, scale[0], data),
+        )
+
+    @np.errstate(all="ignore")
+    def _linearize(self, scale: float, data: Data) -> Linearization:
+        """Linearize in the log of the scale."""
+        return Linearization.of(
+            covariance=np.array([[1 / data.counts.sum()]]),
+            params=np.array([[self._power * scale**self._power]]),
+            moments=np.array([[scale], [scale], [0.0], [0.0]]),
+            scores=lambda: data.values.T / scale - 1,
+            counts=data.counts,
+        )
+
+    def _in_scales(self, params: Floats, data: Data) -> Floats:
+        return data.values[0] / params**self._power
+
+    def scores(self, params: Floats, data: Data) -> Floats:
+        by_log_scale = self._in_scales(params, data) - 1
+        return self._power * by_log_scale[:, None] / params
+
+    def hessian(self, params: Floats, data: Data) -> Floats:
+        terms = self._power - (self._power + 1) * self._in_scales(params, data)
+        return data.counts @ terms / params[None] ** 2
+
+    def linear_parts(self, params: Floats, data: Data) -> list[LinearPart]:
+        by_log_scale = self._in_scales(params, data) - 1
+        design = np.full((by_log_scale.size, 1), self._power / params)
+        return [LinearPart(design, by_log_scale)]
+
+    def scoring_step(self, params: Floats, data: Data, *, on_edge: bool) -> ScoringStep:
+        information = np.ones((1, 1, 1))  # the variance of a standard exponential value
+        parts = self.linear_parts(params, data)
+        return fisher.scoring_step(parts, information, data.counts, np.eye(1))
+
+    def intervals(
+        self, params: Floats, errors: Floats, reference: Reference, alpha: float
+    ) -> Floats:
+        size = _effective_size(params, errors, reference, alpha)
+        return np.sort(params[:, None] * _mean_over_truth(size, alpha) ** -self._power)
+
+    def mean_intervals(
+        self, mean: Floats, error: Floats, reference: Reference, alpha: float
+    ) -> Floats:
+        size = _effective_size(mean, error, reference, alpha)
+        return np.sort(mean[:, None] / _mean_over_truth(size, alpha))
+
+    @np.errstate(all="ignore")
+    def value_intervals(
+        self, mean: Floats, error: Floats, law: FrozenLaw, reference: Reference, alpha: float
+    ) -> Floats:
+        # A new value exceeds t times the sample's mean with probability (1 + t / n)**-n.
+        size = _effective_size(mean, error, reference, alpha)
+        return mean[:, None] * size * np.expm1(-np.log([1 - alpha / 2, alpha / 2]) / size)
+
+
+def _effective_size(estimate: Floats, error: Floats, reference: Reference, alpha: float) -> Floats:
+    """Return n or, under a robust covariance, the n that would leave as much doubt."""
+    if reference.exact_nobs is None:
+        error = error * reference.critical(alpha) / Reference().critical(alpha)
+    relative_error = np.maximum(error / estimate, _LEAST_RELATIVE_ERROR)
+    return relative_error[:, None] ** -2
+
+
+def _mean_over_truth(size: Floats, alpha: float) -> Floats:
+    """Return the ends of the interval of a sample's mean over the law's, which is a gamma law."""
+    return special.gammaincinv(size, [alpha / 2, 1 - alpha / 2]) / size

@@ -1,7 +1,8 @@
-"""The normal model."""
+"""The normal model, and its mathematics."""
 
 from collections.abc import Mapping
 from dataclasses import dataclass
+from functools import partial
 
 import numpy as np
 from scipy import special
@@ -15,110 +16,12 @@ from nigstats.diagnostics import statistics
 from nigstats.distributions.frozen import FrozenLaw, FrozenSummable
 from nigstats.distributions.normal import norm
 from nigstats.models._family import fisher
-from nigstats.models._family.base import Args, Estimate, Expansion, Family, Part, mean_design
-from nigstats.models._family.linearization import Inference
+from nigstats.models._family.base import Family, mean_design
+from nigstats.models._family.estimate import Estimate
+from nigstats.models._family.fisher import LinearPart, ScoringStep
+from nigstats.models._family.linearization import MOMENTS, Linearization
 from nigstats.models._family.reference import Reference, intervals
 from nigstats.models.base import UnivariateModel
-
-
-@dataclass(frozen=True)
-class _Family(Family):
-    label = "normal"
-    distribution = norm
-    positive = ("sigma",)
-    least_squares = True
-    closed_form = True
-    tests = (*statistics.TESTS, statistics.jarque_bera)
-
-    @property
-    def names(self) -> tuple[str, ...]:
-        return ("sigma",) if self.regression else ("mu", "sigma")
-
-    def implied(self, fixed: Mapping[str, float]) -> dict[str, float]:
-        return {**fixed, "skew": 0.0, "kappa": 0.0}
-
-    def args(self, params: Floats, rows: Data) -> Args:
-        *mu, sigma = params[:, self.own].T[:, :, None]
-        return mu[0] if mu else np.zeros_like(sigma), sigma
-
-    @np.errstate(all="ignore")
-    def estimate(
-        self, data: Data, fixed: Mapping[str, float], method: Method, start: Floats | None
-    ) -> Estimate:
-        count, size = data.values.shape
-        if "mu" in fixed:
-            data = data._replace(values=data.values - fixed["mu"], mean=np.empty((size, 0)))
-        sample = Sample.of(data)
-        exact = existence.exactly_fitted(sample, data)
-        status = np.where(exact & ("sigma" not in fixed), Status.CONSTANT, Status.OK)
-        status[np.isnan(sample.origin).any(axis=1)] = Status.COLLINEAR
-        sigma = np.full(count, fixed["sigma"]) if "sigma" in fixed else sample.unit
-        means = np.full((count, 1), fixed["mu"]) if "mu" in fixed else sample.origin
-
-        def inference() -> Inference:
-            # The coordinates are the orthonormal design's coefficients and log sigma, over sigma.
-            width = sample.design.width
-            variances = np.append(np.ones(width), 0.0 if "sigma" in fixed else 0.5)
-            jacobian = np.zeros((means.shape[1] + 1, width + 1))
-            jacobian[:width, :width], jacobian[-1, -1] = sigma[0] * sample.design.basis[0], sigma[0]
-            moments = np.zeros((4, width + 1))
-            moments[0], moments[1] = 0.0 if self.regression else jacobian[0], jacobian[-1]
-            z = np.nan_to_num(sample.values[0]) * (sample.unit[0] / sigma[0])
-            return Inference(
-                np.diag(variances / sample.total),
-                jacobian,
-                moments,
-                lambda: np.column_stack([sample.design.columns[0].T * z[:, None], z * z - 1]),
-            )
-
-        misfit = (sample.unit[0] / sigma[0]) ** 2 / 2
-        loglike = sample.total[0] * (-np.log(2 * np.pi) / 2 - np.log(sigma[0]) - misfit)
-        params = np.column_stack([means, sigma])
-        return Estimate(params, status, [None] * count, inference, 0, float(loglike), attained=True)
-
-    def _standardised(self, params: Floats, data: Data) -> tuple[Floats, Floats, float]:
-        *means, sigma = params
-        return mean_design(data), (data.values[0] - mean_design(data) @ means) / sigma, sigma
-
-    def scores(self, params: Floats, data: Data) -> Floats:
-        design, z, sigma = self._standardised(params, data)
-        return np.column_stack([design * z[:, None], z * z - 1]) / sigma
-
-    def hessian(self, params: Floats, data: Data) -> Floats:
-        (design, z, sigma), weights = self._standardised(params, data), data.counts
-        columns = np.column_stack([design, 2 * z])
-        hessian = -(columns.T * weights) @ columns
-        hessian[-1, -1] = weights @ (1 - 3 * z * z)
-        return hessian / sigma / sigma
-
-    def parts(self, params: Floats, data: Data) -> list[Part]:
-        design, z, sigma = self._standardised(params, data)
-        return [Part(design / sigma, z), Part(np.full((z.size, 1), 1 / sigma), z * z - 1)]
-
-    def expansion(self, params: Floats, data: Data, *, on_edge: bool) -> Expansion:
-        information = np.diag([1.0, 2.0])[None]
-        parts = self.parts(params, data)
-        return fisher.expansion(parts, information, data.counts, np.eye(params.size))
-
-    def intervals(
-        self, params: Floats, errors: Floats, reference: Reference, alpha: float
-    ) -> Floats:
-        bounds = super().intervals(params, errors, reference, alpha)
-        nobs = reference.exact_nobs
-        if nobs is not None and np.isfinite(reference.df) and np.isfinite(errors[-1]):
-            chi_squares = special.chdtri(reference.df, [alpha / 2, 1 - alpha / 2])
-            bounds[-1] = params[-1] * np.sqrt(nobs / chi_squares)
-        return bounds
-
-    def value_intervals(
-        self, mean: Floats, error: Floats, law: FrozenLaw, reference: Reference, alpha: float
-    ) -> Floats:
-        nobs = reference.exact_nobs
-        if nobs is None or np.isinf(reference.df):
-            return super().value_intervals(mean, error, law, reference, alpha)
-        unbiased_std = law.std() * np.sqrt(nobs / reference.df)
-        spread = np.hypot(reference.factor * error, unbiased_std)
-        return intervals(mean, Reference(reference.df).critical(alpha) * spread)
 
 
 class NormalModel(UnivariateModel[FrozenSummable]):
@@ -139,4 +42,138 @@ class NormalModel(UnivariateModel[FrozenSummable]):
     @property
     def family(self) -> Family:
         """The mathematics of the model."""
-        return _Family((self.k_exog, 0, 0))
+        return _NormalFamily((self.k_exog, 0, 0))
+
+
+@dataclass(frozen=True)
+class _NormalFamily(Family):
+    """Least squares, with the intervals that are exact for normal errors."""
+
+    label = "normal"
+    distribution = norm
+    positive = ("sigma",)
+    least_squares = True
+    closed_form = True
+    tests = (*statistics.TESTS, statistics.jarque_bera)
+
+    @property
+    def law_names(self) -> tuple[str, ...]:
+        return ("sigma",) if self.is_regression else ("mu", "sigma")
+
+    def law_args(self, params: Floats, rows: Data) -> tuple[Floats, ...]:
+        sigma = params[:, -1:]
+        mu = np.zeros_like(sigma) if self.is_regression else params[:, :1]
+        return mu, sigma
+
+    @np.errstate(all="ignore")
+    def estimate(
+        self, data: Data, fixed: Mapping[str, float], method: Method, start: Floats | None
+    ) -> Estimate:
+        count, size = data.values.shape
+        if "mu" in fixed:
+            data = data._replace(values=data.values - fixed["mu"], mean=np.empty((size, 0)))
+        # A sample's origin is its least-squares fit, and its unit the std of the residuals.
+        sample = Sample.of(data)
+        means = np.full((count, 1), fixed["mu"]) if "mu" in fixed else sample.origin
+        sigma = np.full(count, fixed["sigma"]) if "sigma" in fixed else sample.unit
+
+        status = np.full(count, Status.OK)
+        if "sigma" not in fixed:
+            status[existence.exactly_fitted(sample, data)] = Status.CONSTANT
+        status[np.isnan(sample.origin).any(axis=1)] = Status.COLLINEAR
+
+        mean_square = (sample.unit[0] / sigma[0]) ** 2
+        mean_logpdf = -np.log(2 * np.pi) / 2 - np.log(sigma[0]) - mean_square / 2
+        return Estimate(
+            params=np.column_stack([means, sigma]),
+            status=status,
+            loglike=float(sample.total[0] * mean_logpdf),
+            attained=True,
+            linearize=partial(self._linearize, sample, sigma[0], fixed, data),
+        )
+
+    @np.errstate(all="ignore")
+    def _linearize(
+        self, sample: Sample, sigma: float, fixed: Mapping[str, float], data: Data
+    ) -> Linearization:
+        """Linearize in log sigma and the orthonormal design's coefficients, over sigma."""
+        width = sample.design.width
+        variances = np.append(np.ones(width), 0.0 if "sigma" in fixed else 0.5)
+
+        n_means = 1 if "mu" in fixed else width
+        params = np.zeros((n_means + 1, width + 1))
+        params[:width, :width] = sigma * sample.design.basis[0]
+        params[-1, -1] = sigma
+
+        moments = np.zeros((len(MOMENTS), width + 1))
+        moments[MOMENTS.index("std")] = params[-1]
+        if not self.is_regression:
+            moments[MOMENTS.index("mean")] = params[0]
+
+        def scores() -> Floats:
+            z = np.nan_to_num(sample.values[0]) * (sample.unit[0] / sigma)
+            return np.column_stack([sample.design.columns[0].T * z[:, None], z * z - 1])
+
+        return Linearization.of(
+            covariance=np.diag(variances / sample.total),
+            params=params,
+            moments=moments,
+            scores=scores,
+            counts=data.counts,
+        )
+
+    def _standardised_errors(self, params: Floats, data: Data) -> Floats:
+        return (data.values[0] - mean_design(data) @ params[:-1]) / params[-1]
+
+    def scores(self, params: Floats, data: Data) -> Floats:
+        sigma = params[-1]
+        z = self._standardised_errors(params, data)
+        return np.column_stack([mean_design(data) * z[:, None], z * z - 1]) / sigma
+
+    def hessian(self, params: Floats, data: Data) -> Floats:
+        sigma = params[-1]
+        z = self._standardised_errors(params, data)
+        # One product gives all entries but sigma's own.
+        columns = np.column_stack([mean_design(data), 2 * z])
+        hessian = -(columns.T * data.counts) @ columns
+        hessian[-1, -1] = data.counts @ (1 - 3 * z * z)
+        return hessian / sigma / sigma
+
+    def linear_parts(self, params: Floats, data: Data) -> list[LinearPart]:
+        """Return the mean and sigma."""
+        sigma = params[-1]
+        z = self._standardised_errors(params, data)
+        return [
+            LinearPart(mean_design(data) / sigma, z),
+            LinearPart(np.full((z.size, 1), 1 / sigma), z * z - 1),
+        ]
+
+    def scoring_step(self, params: Floats, data: Data, *, on_edge: bool) -> ScoringStep:
+        information = np.diag([1.0, 2.0])[None]  # the variances of z and of z**2
+        parts = self.linear_parts(params, data)
+        return fisher.scoring_step(parts, information, data.counts, np.eye(params.size))
+
+    def with_implied(self, fixed: Mapping[str, float]) -> dict[str, float]:
+        return {**fixed, "skew": 0.0, "kappa": 0.0}
+
+    def intervals(
+        self, params: Floats, errors: Floats, reference: Reference, alpha: float
+    ) -> Floats:
+        """Return the parameters' intervals; sigma's comes from the chi-square law if it can."""
+        bounds = super().intervals(params, errors, reference, alpha)
+        nobs = reference.exact_nobs
+        if nobs is not None and np.isfinite(reference.df) and np.isfinite(errors[-1]):
+            chi_squares = special.chdtri(reference.df, [alpha / 2, 1 - alpha / 2])
+            bounds[-1] = params[-1] * np.sqrt(nobs / chi_squares)
+        return bounds
+
+    def value_intervals(
+        self, mean: Floats, error: Floats, law: FrozenLaw, reference: Reference, alpha: float
+    ) -> Floats:
+        """Return intervals for new values; under Student's t they are those of OLS."""
+        nobs = reference.exact_nobs
+        if nobs is None or np.isinf(reference.df):
+            return super().value_intervals(mean, error, law, reference, alpha)
+        unbiased_std = law.std() * np.sqrt(nobs / reference.df)
+        spread = np.hypot(reference.factor * error, unbiased_std)
+        return intervals(mean, Reference(reference.df).critical(alpha) * spread)

@@ -15,6 +15,7 @@ from nigstats._batches import Workers
 from nigstats._data import checks, price_levels
 from nigstats._estimation import ties
 from nigstats._estimation.sample import Data
+from nigstats._estimation.verdict import Verdict
 from nigstats._report import indices
 from nigstats._report.tables import TableSummary
 from nigstats._types import Floats, Labelled, Mask, Seed
@@ -27,11 +28,10 @@ from nigstats.models import prediction
 from nigstats.models._covariance import choice, descriptions, evidence, few_rows
 from nigstats.models._covariance.request import NO_TIME_ORDER, STATSMODELS_KINDS, Request
 from nigstats.models._covariance.uncertainty import Uncertainty
-from nigstats.models._family.linearization import MOMENTS, Inference, Linearization
-from nigstats.models._fitting import outcome
+from nigstats.models._family.estimate import Estimate
+from nigstats.models._family.linearization import MOMENTS, Linearization
 from nigstats.models._fitting.estimator import Estimator
 from nigstats.models._fitting.fit import Fit
-from nigstats.models._fitting.outcome import Outcome, Settings
 from nigstats.models._inference import (
     goodness,
     likelihood_tests,
@@ -82,24 +82,36 @@ class LawResults(BaseResults, Generic[Frozen]):
     model: "UnivariateModel[Any]"
 
     def __init__(
-        self, model: "UnivariateModel[Any]", found: Outcome, request: Request, use_t: bool | None
+        self,
+        model: "UnivariateModel[Any]",
+        estimator: Estimator,
+        estimate: Estimate,
+        verdict: Verdict,
+        request: Request,
+        use_t: bool | None,
     ) -> None:
-        estimator, verdict = found.estimator, found.verdict
         super().__init__(
-            model, found.params, found.llf, request, use_t, estimator.family.is_positive
+            model,
+            estimate.params[0],
+            estimate.loglike,
+            request,
+            use_t,
+            estimator.family.is_positive,
         )
         self._estimator = estimator
-        self._inference: Callable[[], Inference] | None = found.inference
+        self._inference: Callable[[], Linearization] | None = (
+            estimate.linearize if verdict.converged else None
+        )
         self._fit: Fit | None = None
-        self._notes = found.notes
+        self._notes = verdict.notes
         self._kept_dist_args: tuple[Any, ...] | None = None  # see `remove_data`
         self._kappa_intervals: dict[float, Floats] = {}  # by alpha
         self.boundary = verdict.boundary
-        self.tied_share = found.tied_share
-        self.mle_settings = found.settings.as_dict()
+        self.tied_share = verdict.tied_share
+        self.mle_settings = dict(estimator.settings)
         self.mle_retvals: dict[str, Any] = {
             "converged": verdict.converged,
-            "iterations": found.steps,
+            "iterations": estimate.steps,
             "shortfall": verdict.shortfall,
         }
         self.fixed_params = [model.exog_names[place] for place in np.flatnonzero(self._fixed)]
@@ -127,7 +139,7 @@ class LawResults(BaseResults, Generic[Frozen]):
 
     def __setstate__(self, state: dict[str, Any]) -> None:
         super().__setstate__(state)
-        self._estimator = Settings.from_dict(self.mle_settings).estimator(self.model.family)
+        self._estimator = Estimator.from_settings(self.model.family, self.mle_settings)
 
     def _compute_before_dropping_data(self) -> None:
         super()._compute_before_dropping_data()
@@ -149,7 +161,13 @@ class LawResults(BaseResults, Generic[Frozen]):
         """Return the estimator, the data and the estimates."""
         if self._fit is not None:
             return self._fit
-        return Fit(self.estimator, self.model.observations, self.params, self.model.labels_in_use)
+        return Fit(
+            self.estimator,
+            self.model.observations,
+            self.params,
+            self.model.labels_in_use,
+            self.model.has_regressors,
+        )
 
     @property
     def df_modelwc(self) -> int:
@@ -163,7 +181,7 @@ class LawResults(BaseResults, Generic[Frozen]):
         if self._inference is None:
             linear = Linearization.undefined(self.params.size, fit.data.counts)
         else:
-            linear = Linearization.of(self._inference(), fit.data.counts)
+            linear = self._inference()
         found = evidence.gather(fit, linear, has_regressors=self.model.has_regressors)
         return choice.measure(self._request, found)
 
@@ -187,7 +205,7 @@ class LawResults(BaseResults, Generic[Frozen]):
             for name, rows in wald.formula_terms(host, place.stop - place.start):
                 terms.append((prefix + name, rows @ each[place]))
         if model.formula_host("exog") is None:
-            terms += each_parameter[model.family.own]
+            terms += each_parameter[model.family.law_slice]
         return terms
 
     def conf_int(
@@ -282,8 +300,10 @@ class LawResults(BaseResults, Generic[Frozen]):
     def _laws(self, rows: Data, *, with_mean: bool = True, scalar: bool = False) -> Frozen:
         """Return the frozen law of each of these rows, or that of its error."""
         family, params = self.model.family, self.params[None]
-        *shapes, loc, scale = family.args(params, rows)
-        loc = np.broadcast_to(loc + with_mean * family.means(params, rows), rows.values.shape)
+        *shapes, loc, scale = family.law_args(params, rows)
+        loc = np.broadcast_to(
+            loc + with_mean * family.linear_predictor(params, rows), rows.values.shape
+        )
         # Arguments that all rows share stay scalars, for which the distributions are faster.
         *shapes, scale = (arg[0, 0] if arg.size == 1 else arg[0] for arg in (*shapes, scale))
         return cast(Frozen, family.distribution(*shapes, loc[0, 0] if scalar else loc[0], scale))
@@ -324,14 +344,14 @@ class LawResults(BaseResults, Generic[Frozen]):
         design = self.model.designs.get("exog_skew")
         if design is None or not design.varies or self.model.endog is None:
             return None
-        skews = self.model.observations.skew @ self.params[self.model.family.slices[2]]
+        skews = self.model.observations.skew @ self.params[self.model.family.skew_slice]
         return skews.min(), skews.max()
 
     def _new_rows(self, given: dict[str, Any], transform: bool) -> tuple[Data, pd.Index | None]:
         """Read new rows, and warn if the law of one rules out ordinary values."""
         rows, labels = self.model.new_rows(given, transform)
         if self._skew_range is not None and any(new is not None for new in given.values()):
-            skews = rows.skew @ self.params[self.model.family.slices[2]]
+            skews = rows.skew @ self.params[self.model.family.skew_slice]
             doubt = prediction.doubt_of_skew(skews, self._skew_range, self.params[-1])
             if doubt:
                 warnings.warn(doubt, EstimationWarning, stacklevel=3)
@@ -353,7 +373,7 @@ class LawResults(BaseResults, Generic[Frozen]):
     @property
     def fittedvalues(self) -> Labelled:
         """The fitted mean of each row."""
-        return self.model.means(self.params, self.model.all_rows)
+        return self.model.family.means(self.params, self.model.all_rows)
 
     @property
     def resid(self) -> Labelled:
@@ -381,14 +401,14 @@ class LawResults(BaseResults, Generic[Frozen]):
     def predict(self, exog: Any = None, transform: bool = True) -> Labelled:
         """Return the mean of each new row, or of each of the model's own."""
         rows, labels = self.model.new_rows({"exog": exog}, transform, mean_only=True)
-        means = self.model.means(self.params, rows)
+        means = self.model.family.means(self.params, rows)
         return means if exog is None or labels is None else pd.Series(means, labels)
 
     def _mean_errors(self, rows: Data) -> Floats:
         uncertainty = self._uncertainty
         if rows.mean is None:
             return np.full(rows.values.size, uncertainty.errors(uncertainty.moments[0]))
-        return uncertainty.errors(rows.mean @ uncertainty.params[self.model.family.mean])
+        return uncertainty.errors(rows.mean @ uncertainty.params[self.model.family.mean_slice])
 
     def get_prediction(
         self,
@@ -402,7 +422,7 @@ class LawResults(BaseResults, Generic[Frozen]):
         given = {"exog": exog, "exog_scale": exog_scale, "exog_skew": exog_skew}
         rows, labels = self._new_rows(given, transform)
         laws = self._laws(rows, with_mean=False) if self._rows_differ_in_shape else self.dist
-        means = self.model.means(self.params, rows)
+        means = self.model.family.means(self.params, rows)
         errors = self._mean_errors(rows)
         return Prediction(means, errors, labels, laws, self.model.family, self._reference)
 
@@ -413,9 +433,10 @@ class LawResults(BaseResults, Generic[Frozen]):
         """The log-likelihood of the same law without regressors or restrictions."""
         data = self.model.observations
         family = type(self.model)(data.values[0], freq_weights=data.weights).family
-        return outcome.assess(
-            Settings("newton"), family, Data(data.values, weights=data.weights)
-        ).llf
+        estimate, _ = Estimator.unrestricted(family).estimate_and_judge(
+            Data(data.values, weights=data.weights)
+        )
+        return estimate.loglike
 
     @np.errstate(all="ignore")
     def pseudo_rsquared(self, kind: Literal["cs", "mcf"] = "cs") -> float:
@@ -430,9 +451,8 @@ class LawResults(BaseResults, Generic[Frozen]):
         """Return these results with another covariance; see the model's `fit`."""
         model = self.model
         request = model.request(cov_type, cov_kwds)
-        settings = Settings.from_dict(self.mle_settings)
-        found = outcome.assess(settings, model.family, model.observations)
-        return wrapped(type(self)(model, found, request, use_t))
+        estimate, verdict = self._estimator.estimate_and_judge(model.observations)
+        return wrapped(type(self)(model, self._estimator, estimate, verdict, request, use_t))
 
     def compare_lr_test(self, restricted: "LawResults[Any]") -> ChiSquareTest:
         """Test a special case of this model, fitted to the same data, by the likelihood ratio.
@@ -654,7 +674,9 @@ class LawResults(BaseResults, Generic[Frozen]):
             raise ValueError(f"The data {price_levels.LACK_LOSSES}")
         # Results of the first format were saved before ties were looked for.
         tied = (
-            fit.estimator(fit.data).tied_share() if np.isnan(self.tied_share) else self.tied_share
+            fit.estimator.estimate(fit.data).verdict().tied_share
+            if np.isnan(self.tied_share)
+            else self.tied_share
         )
         if tied:
             raise ValueError(ties.note(tied))

@@ -21,7 +21,7 @@ def dependence(fit: Fit) -> Dependence:
 def shifts(fit: Fit, linear: Linearization) -> Floats | None:
     """Shift the rows' scores against each design that is more than a constant."""
     family = fit.estimator.family
-    parts = family.parts(fit.params, fit.data)
+    parts = family.linear_parts(fit.params, fit.data)
     shifted = []
     for part, place, width in zip(parts, family.slices, family.widths, strict=False):
         if width and (part.design != part.design[0]).any():

@@ -69,7 +69,7 @@ def _jackknife(fit: Fit) -> Floats | None:
     # One climb from least squares lands on whichever maximum is near, as chance would in a new
     # sample; searching each refit for its best maximum costs ten times as much for no gain.
     one_climb = replace(fit.estimator.reference(), method=Newton(thorough=False))
-    refits = replace(fit, estimator=one_climb).refit_without(left_out)[:, free]
+    refits = replace(fit, estimator=one_climb).refit_without(left_out).params_or_nan[:, free]
     refits = refits[~np.isnan(refits).any(axis=1)]
     if len(refits) < _LEAST_SHARE * groups:
         return None
@@ -86,7 +86,7 @@ def leverage(fit: Fit, linear: Linearization) -> Floats | None:
     """
     family = fit.estimator.family
     restrictions = fit.estimator.restrictions
-    free = restrictions.free[restrictions.free < family.mean.stop]
+    free = restrictions.free[restrictions.free < family.mean_slice.stop]
     if family.least_squares or not free.size:
         return None
     counts = fit.data.counts

@@ -87,8 +87,8 @@ class ObservedModel(SelfFittingModel):
                 self.df_model += len(design.labels) - 1
         self.ambiguous_labels = ambiguous_labels(self.designs, [data.mean, data.scale, data.skew])
         self.df_resid = float(self.nobs - self.k_exog)
-        self._set_extra_params_names([*extra, *self.family.names])
-        check_names(self.exog_names, self.family.names)
+        self._set_extra_params_names([*extra, *self.family.law_names])
+        check_names(self.exog_names, self.family.law_names)
 
     def __setstate__(self, state: dict[str, Any]) -> None:
         vars(self).update(migrations.upgraded_model(state))

@@ -1,1 +1,6 @@
-"""What a kind of model supplies, and the tools that the kinds share for it."""
+"""What a kind of model must supply, and the tools that the kinds share for it.
+
+A `Family` is the mathematics of one kind of model. Given data it returns an `Estimate`, which can
+be reduced to a `Linearization`, from which every standard error follows. `reference` turns errors
+into intervals, and `fisher` has the expected information, which the score test needs.
+"""

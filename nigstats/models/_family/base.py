@@ -1,9 +1,10 @@
 """What a kind of model must supply: its parameters, its estimates and its derivatives."""
 
 from abc import ABC, abstractmethod
-from collections.abc import Callable, Mapping
+from collections.abc import Mapping
 from dataclasses import dataclass
-from typing import Any, ClassVar, NamedTuple
+from functools import cached_property
+from typing import Any, ClassVar
 
 import numpy as np
 
@@ -11,70 +12,45 @@ from nigstats._data import checks
 from nigstats._estimation.layout import slices_of
 from nigstats._estimation.methods import Method
 from nigstats._estimation.sample import Data
-from nigstats._types import Boundary, Floats, Indices, Mask
+from nigstats._types import Floats, Mask
 from nigstats.diagnostics import statistics
 from nigstats.distributions.base import DropIn
 from nigstats.distributions.frozen import FrozenLaw
-from nigstats.models._family.linearization import Inference
+from nigstats.models._family.estimate import Estimate
+from nigstats.models._family.fisher import LinearPart, ScoringStep
 from nigstats.models._family.reference import Reference, intervals
-
-# A law's arguments, in scipy's order.
-Args = tuple[Floats, ...]
-
-
-class Part(NamedTuple):
-    """One part of each row's law, such as its mean or its log std, which is linear in a design."""
-
-    design: Floats  # (n, p)
-    scores: Floats  # (n,): a coefficient's score is its column times these
-
-
-class Expansion(NamedTuple):
-    """The likelihood near any parameters, to second order, by the expected information."""
-
-    step: Floats  # (q,): from those parameters to the maximum of this approximation
-    inference: Inference  # at that maximum
-
-
-class Estimate(NamedTuple):
-    """Parameters for k samples, and more about the first."""
-
-    params: Floats  # (k, q)
-    status: Indices
-    boundary: list[Boundary]
-    inference: Callable[[], Inference]
-    steps: int = 0
-    supremum: float = -np.inf  # of the log-likelihood, if a search found it
-    attained: bool = False  # whether `params`, though rounded, surely attain the supremum
-    # Whether nothing hints at a second maximum, so that a resample's lies next to this one.
-    has_one_maximum: Callable[[], bool] = lambda: False
-    tied_share: Callable[[], float] = lambda: 0.0  # see `ties.driving`
-    piled_share: Callable[[], float] = lambda: 0.0  # see `ties.piled`
-    std_ratio: Callable[[], float] = lambda: 1.0  # see `Solution.std_ratio`
 
 
 def mean_design(data: Data) -> Floats:
-    """Return the regressors, or the constant that stands in for them."""
-    return np.ones((data.values.shape[1], 1)) if data.mean is None else data.mean
+    """Return the regressors of the mean, or a constant if there are none."""
+    if data.mean is None:
+        return np.ones((data.values.shape[1], 1))
+    return data.mean
+
+
+def as_scalar_or_row(argument: Floats) -> Floats:
+    """Unpack one of `law_args` for one estimate; the distributions are faster with scalars."""
+    return argument[0, 0] if argument.size == 1 else argument[0]
 
 
 @dataclass(frozen=True)
 class Family(ABC):
     """The mathematics of one kind of model.
 
-    Its parameters are the coefficients of the mean, of the scale and of the skew, and then its
-    *own*. `slices` has their places.
+    Its parameters are the coefficients of the mean, of the scale and of the skew, and then the
+    law's own. Where a method takes k estimates at once, `params` has a row for each.
     """
 
-    widths: tuple[int, int, int] = (0, 0, 0)
+    widths: tuple[int, int, int] = (0, 0, 0)  # the numbers of those three kinds of coefficients
 
     label: ClassVar[str]  # for legends only
     distribution: ClassVar[DropIn[Any]]
     # The other distributions that are limits of this one.
     limits: ClassVar[tuple[DropIn[Any], ...]] = ()
-    # The own parameters that cannot be negative, for which a test of 0 means nothing.
+    # The law's parameters that cannot be negative, for which a test of 0 means nothing.
     positive: ClassVar[tuple[str, ...]]
-    # Whether the own parameters run off to infinity on the edge.
+    # Whether the law's parameters are in the data's units, as alpha and delta are. Those run off
+    # to infinity on the edge, where kappa is simply 0.
     classical: ClassVar[bool] = True
     # Whether the coefficients are least squares', whose errors in short samples are known.
     least_squares: ClassVar[bool] = False
@@ -82,79 +58,28 @@ class Family(ABC):
     closed_form: ClassVar[bool] = False
     tests: ClassVar[tuple[statistics.Test, ...]] = statistics.TESTS
 
+    # What each family must supply
+
     @property
     @abstractmethod
-    def names(self) -> tuple[str, ...]:
-        """The own parameters."""
-
-    @property
-    def slices(self) -> list[slice]:
-        """The places of the three groups of coefficients, and of the own parameters."""
-        return slices_of(*self.widths, len(self.names))
-
-    @property
-    def mean(self) -> slice:
-        """The place of the mean's coefficients."""
-        return self.slices[0]
-
-    @property
-    def own(self) -> slice:
-        """The place of the own parameters."""
-        return self.slices[3]
-
-    @property
-    def regression(self) -> bool:
-        """Whether the mean has a design, so that the law is that of errors of mean zero."""
-        return self.widths[0] > 0
-
-    @property
-    def is_positive(self) -> Mask:
-        """Marks, among all parameters, those that cannot be negative."""
-        own = [name in self.positive for name in self.names]
-        return np.array([False] * self.own.start + own)
-
-    @property
-    def notes(self) -> list[str]:
-        """What a summary should say of the parameters."""
-        return []
-
-    def check(self, given: Mapping[str, float]) -> None:
-        """Raise unless some own parameters, given by name, are valid."""
-        for name in given.keys() & set(self.positive):
-            checks.positive(given[name], name)
-
-    def implied(self, fixed: Mapping[str, float]) -> dict[str, float]:
-        """Return fixed own parameters with what they imply: a "skew" or a "kappa" of 0."""
-        return dict(fixed)
-
-    def units(self, params: Floats, data: Data) -> dict[str | None, float]:
-        """Return ordinary sizes of the own parameters, for where their estimates are extreme."""
-        return {}
-
-    def means(self, params: Floats, rows: Data) -> Floats:
-        """Return what the regressors add to each row's law, for each row of `params`."""
-        return (
-            np.zeros((len(params), 1)) if rows.mean is None else params[:, self.mean] @ rows.mean.T
-        )
-
-    def row_scales(self, params: Floats, rows: Data) -> Floats | float:
-        """Return each row's std, up to a factor that all share."""
-        return 1.0
+    def law_names(self) -> tuple[str, ...]:
+        """The names of the law's parameters."""
 
     @abstractmethod
-    def args(self, params: Floats, rows: Data) -> Args:
-        """Return the law of the values less `means`; each argument is (k, 1) or (k, n)."""
+    def law_args(self, params: Floats, rows: Data) -> tuple[Floats, ...]:
+        """Return scipy's arguments for the law of the values less the `linear_predictor`.
 
-    def loglikeobs(self, params: Floats, data: Data) -> Floats:
-        """Return each observation's log-density."""
-        args = (arg[0, 0] if arg.size == 1 else arg[0] for arg in self.args(params[None], data))
-        return self.distribution.logpdf((data.values - self.means(params[None], data))[0], *args)
+        For k estimates each argument is (k, 1), or (k, n) if it differs between the rows.
+        """
 
     @abstractmethod
     def estimate(
         self, data: Data, fixed: Mapping[str, float], method: Method, start: Floats | None
     ) -> Estimate:
-        """Fit each sample, with some own parameters fixed; its designs may have lost columns."""
+        """Fit each sample, with some of the law's parameters fixed.
+
+        Restrictions may have left the designs fewer columns than `widths` says.
+        """
 
     @abstractmethod
     def scores(self, params: Floats, data: Data) -> Floats:
@@ -165,12 +90,104 @@ class Family(ABC):
         """Return the Hessian of the log-likelihood."""
 
     @abstractmethod
-    def parts(self, params: Floats, data: Data) -> list[Part]:
+    def linear_parts(self, params: Floats, data: Data) -> list[LinearPart]:
         """Return the parts of the rows' laws; those that have coefficients come first."""
 
     @abstractmethod
-    def expansion(self, params: Floats, data: Data, *, on_edge: bool) -> Expansion:
-        """Expand the likelihood around parameters that need not be its maximum."""
+    def scoring_step(self, params: Floats, data: Data, *, on_edge: bool) -> ScoringStep:
+        """Take one step of Fisher's scoring from parameters that need not be the maximum."""
+
+    # Where the parameters are
+
+    @cached_property
+    def slices(self) -> list[slice]:
+        """The positions of the three kinds of coefficients, and of the law's parameters."""
+        return slices_of(*self.widths, len(self.law_names))
+
+    @property
+    def design_slices(self) -> list[slice]:
+        return self.slices[:3]
+
+    @property
+    def mean_slice(self) -> slice:
+        return self.slices[0]
+
+    @property
+    def scale_slice(self) -> slice:
+        return self.slices[1]
+
+    @property
+    def skew_slice(self) -> slice:
+        return self.slices[2]
+
+    @property
+    def law_slice(self) -> slice:
+        return self.slices[3]
+
+    @property
+    def n_coefficients(self) -> int:
+        return sum(self.widths)
+
+    @property
+    def n_params(self) -> int:
+        return self.law_slice.stop
+
+    @property
+    def is_regression(self) -> bool:
+        """Whether the mean has a design, so that the law is that of errors of mean zero."""
+        return self.widths[0] > 0
+
+    @property
+    def is_positive(self) -> Mask:
+        """Marks, among all parameters, those that cannot be negative."""
+        marked = np.zeros(self.n_params, bool)
+        marked[self.law_slice] = [name in self.positive for name in self.law_names]
+        return marked
+
+    # The rows' laws
+
+    def linear_predictor(self, params: Floats, rows: Data) -> Floats:
+        """Return what the regressors add to each row's law, for k estimates."""
+        if rows.mean is None:
+            return np.zeros((len(params), 1))
+        return params[:, self.mean_slice] @ rows.mean.T
+
+    def means(self, params: Floats, rows: Data) -> Floats:
+        """Return the mean of each row."""
+        if self.is_regression:
+            return self.linear_predictor(params[None], rows)[0]
+        mean = self.distribution.mean(*self.law_args(params[None], rows))
+        return np.full(rows.values.size, mean.item())
+
+    def row_scales(self, params: Floats, rows: Data) -> Floats | float:
+        """Return each row's std, up to a factor that all share."""
+        return 1.0
+
+    def loglikeobs(self, params: Floats, data: Data) -> Floats:
+        """Return each observation's log-density."""
+        errors = data.values - self.linear_predictor(params[None], data)
+        args = [as_scalar_or_row(arg) for arg in self.law_args(params[None], data)]
+        return self.distribution.logpdf(errors[0], *args)
+
+    # What a family may refine
+
+    @property
+    def notes(self) -> list[str]:
+        """What a summary should say of the parameters."""
+        return []
+
+    def check(self, values: Mapping[str, float]) -> None:
+        """Raise unless these values of some of the law's parameters are valid."""
+        for name in values.keys() & set(self.positive):
+            checks.positive(values[name], name)
+
+    def with_implied(self, fixed: Mapping[str, float]) -> dict[str, float]:
+        """Return the law's fixed parameters with what they imply: a "skew" or a "kappa" of 0."""
+        return dict(fixed)
+
+    def ordinary_sizes(self, params: Floats) -> dict[str, float]:
+        """Return sizes of the law's parameters that suit the data, for estimates on the edge."""
+        return {}
 
     def intervals(
         self, params: Floats, errors: Floats, reference: Reference, alpha: float
@@ -190,6 +207,5 @@ class Family(ABC):
     ) -> Floats:
         """Return 1 - alpha intervals for new values: the law, widened by the mean's error."""
         stretch = np.hypot(error / law.std(), 1.0)
-        return np.column_stack(
-            [mean + stretch * (end - law.mean()) for end in law.interval(1 - alpha)]
-        )
+        ends = [mean + stretch * (end - law.mean()) for end in law.interval(1 - alpha)]
+        return np.column_stack(ends)

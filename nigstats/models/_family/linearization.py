@@ -3,7 +3,7 @@
 from collections.abc import Callable
 from dataclasses import dataclass
 from functools import cached_property
-from typing import NamedTuple, Self
+from typing import Self
 
 import numpy as np
 
@@ -12,52 +12,59 @@ from nigstats._types import Floats
 MOMENTS = ("mean", "std", "skew", "excess_kurtosis")
 
 
-class Inference(NamedTuple):
-    """What standard errors need, in whichever c coordinates suit the family."""
-
-    covariance: Floats  # (c, c): the inverse of the observed information
-    params: Floats  # (q, c): the parameters' Jacobian; a row of NaN where there is no error
-    moments: Floats  # (4, c): likewise for `MOMENTS`
-    scores: Callable[[], Floats]  # (n, c), unweighted
-
-
 @np.errstate(all="ignore")
 def square_root(covariance: Floats) -> Floats:
     """Return R with R @ R.T = covariance, in any units; it is all NaN if there is a NaN."""
     errors = np.sqrt(covariance.diagonal(axis1=-2, axis2=-1))[..., None]
     correlation = covariance / errors / errors.mT
     # A coordinate that is held has no variance, and so no correlation.
-    sizes, axes = np.linalg.eigh(np.where(np.isfinite(correlation), correlation, 0.0))
-    root = errors * axes * np.sqrt(np.maximum(sizes, 0.0))[..., None, :]
-    return np.where(np.isnan(errors).any(axis=-2, keepdims=True), np.nan, root)
+    eigenvalues, axes = np.linalg.eigh(np.where(np.isfinite(correlation), correlation, 0.0))
+    root = errors * axes * np.sqrt(np.maximum(eigenvalues, 0.0))[..., None, :]
+    has_nan = np.isnan(errors).any(axis=-2, keepdims=True)
+    return np.where(has_nan, np.nan, root)
 
 
 @dataclass(frozen=True)
 class Linearization:
-    """One fit, in r coordinates in which the Hessian's covariance is the identity."""
+    """A fit of q parameters, in r coordinates where the Hessian's covariance is the identity."""
 
     params: Floats  # (q, r): the parameters' Jacobian; a row of NaN where there is no error
-    moments: Floats  # (4, r): likewise for the moments of the fitted law
+    moments: Floats  # (4, r): likewise for the `MOMENTS` of the fitted law
     counts: Floats  # (n,): how often each row was observed
     compute_influence: Callable[[], Floats]
 
     @classmethod
     @np.errstate(all="ignore")
-    def of(cls, inference: Inference, counts: Floats) -> Self:
-        """Change from the coordinates that a family chose."""
-        root = square_root(inference.covariance)
-        return cls(
-            inference.params @ root,
-            inference.moments @ root,
-            counts,
-            lambda: root.T @ inference.scores().T,
-        )
+    def of(
+        cls,
+        *,
+        covariance: Floats,
+        params: Floats,
+        moments: Floats,
+        scores: Callable[[], Floats],
+        counts: Floats,
+    ) -> Self:
+        """Change from whichever c coordinates suit a family.
+
+        In those, `covariance` is the inverse of the information, `params` and `moments` are the
+        Jacobians, and `scores` returns the rows' unweighted gradients, of shape (n, c).
+        """
+        root = square_root(covariance)
+        return cls(params @ root, moments @ root, counts, lambda: root.T @ scores().T)
 
     @classmethod
-    def undefined(cls, size: int, counts: Floats) -> Self:
-        """Stand for an estimate of `size` parameters that is not the maximum."""
-        nothing = np.full((size + len(MOMENTS), 1), np.nan)
-        return cls(nothing[:size], nothing[size:], counts, lambda: np.zeros((1, counts.size)))
+    def undefined(cls, n_params: int, counts: Floats) -> Self:
+        """Stand for an estimate that has no errors, as one that is not the maximum."""
+        params = np.full((n_params, 1), np.nan)
+        moments = np.full((len(MOMENTS), 1), np.nan)
+        return cls(params, moments, counts, lambda: np.zeros((1, counts.size)))
+
+    @classmethod
+    def all_fixed(cls, n_params: int, counts: Floats) -> Self:
+        """Stand for a fit in which nothing is estimated, which has no coordinates."""
+        params = np.empty((n_params, 0))
+        moments = np.empty((len(MOMENTS), 0))
+        return cls(params, moments, counts, lambda: np.empty((0, counts.size)))
 
     @cached_property
     def identity(self) -> Floats:

@@ -2,25 +2,19 @@
 
 from dataclasses import dataclass, replace
 from functools import cached_property
-from typing import NamedTuple, Self
+from typing import Self
 
 import numpy as np
 import pandas as pd
 
-from nigstats import _batches
 from nigstats._data.dates import dates_of, is_series, order_of
-from nigstats._estimation.existence import Status
 from nigstats._estimation.methods import Newton
 from nigstats._estimation.sample import Data
 from nigstats._types import Floats, Indices, Rows
+from nigstats.models._family.base import Family
+from nigstats.models._family.estimate import Estimate
 from nigstats.models._fitting.estimator import Estimator
-
-
-class Replicates(NamedTuple):
-    """The parameters of some refits, NaN for those without an estimate."""
-
-    params: Floats
-    on_edge: int
+from nigstats.models._fitting.restrictions import Restrictions
 
 
 @dataclass(frozen=True)
@@ -30,11 +24,38 @@ class Fit:
     estimator: Estimator
     data: Data
     params: Floats
-    labels: pd.Index | None = None  # those of the rows, which may be dates
+    labels: pd.Index | None  # those of the rows, which may be dates
+    has_regressors: bool  # whether any design is more than a constant
+
+    @property
+    def family(self) -> Family:
+        return self.estimator.family
+
+    @property
+    def restrictions(self) -> Restrictions:
+        return self.estimator.restrictions
+
+    @cached_property
+    def nobs(self) -> int:
+        return int(self.data.counts.sum())
+
+    @property
+    def df_least_squares(self) -> int:
+        """The degrees of freedom of Student's t, for a normal law with a free sigma; else 0."""
+        if not self.family.least_squares:
+            return 0
+        is_sigma_fixed = self.restrictions.fixed[-1]
+        free_means = self.restrictions.free.size - 1
+        return 0 if is_sigma_fixed else self.nobs - free_means
+
+    @cached_property
+    def residuals(self) -> Floats:
+        """The values less what the regressors add, over their `Family.row_scales`."""
+        explained = self.family.linear_predictor(self.params[None], self.data)[0]
+        return (self.data.values[0] - explained) / self.family.row_scales(self.params, self.data)
 
     @cached_property
     def dates(self) -> pd.Index | None:
-        """The rows' dates, if they have any."""
         return dates_of(self.labels)
 
     @cached_property
@@ -46,26 +67,6 @@ class Fit:
             return None
         return order_of(self.dates)
 
-    @cached_property
-    def nobs(self) -> int:
-        """The number of observations."""
-        return int(self.data.counts.sum())
-
-    @property
-    def df_least_squares(self) -> int:
-        """The degrees of freedom of Student's t, for a normal law with a free sigma; else 0."""
-        restrictions = self.estimator.restrictions
-        if not self.estimator.family.least_squares or restrictions.fixed[-1]:
-            return 0
-        return self.nobs - (restrictions.free.size - 1)
-
-    @cached_property
-    def residuals(self) -> Floats:
-        """The values less what the regressors add, over their `Family.row_scales`."""
-        family = self.estimator.family
-        deviations = self.data.values[0] - family.means(self.params[None], self.data)[0]
-        return deviations / family.row_scales(self.params, self.data)
-
     def in_time_order(self) -> Self:
         """Return the fit with its rows so ordered."""
         assert self.time_order is not None
@@ -74,41 +75,39 @@ class Fit:
     @property
     def cost(self) -> int:
         """About how many numbers one refit keeps in memory."""
-        return self.data.values.size * max(sum(self.estimator.family.widths) // 2, 1)
+        return self.data.values.size * max(self.family.n_coefficients // 2, 1)
 
     def for_resamples(self) -> Self:
-        """Return a fit whose refits climb from this estimate alone, if that is safe and faster."""
+        """Return a fit whose refits start from this estimate alone, if that is safe and faster."""
         estimator = self.estimator
-        if (
-            estimator.family.regression
-            and estimator.method.is_reference
-            and estimator(self.data).has_one_maximum()
-        ):
-            return replace(
-                self, estimator=replace(estimator, method=Newton(thorough=False), start=self.params)
-            )
-        return self
+        could_save_time = self.family.is_regression and estimator.method.is_reference
+        if not (could_save_time and estimator.estimate(self.data).has_one_maximum()):
+            return self
+        from_here = replace(estimator, method=Newton(thorough=False), start=self.params)
+        return replace(self, estimator=from_here)
 
-    def refit(self, data: Data, rng: np.random.Generator | None = None) -> Replicates:
+    def refit(self, data: Data, rng: np.random.Generator | None = None) -> Estimate:
         """Fit other samples the same way."""
         estimator = self.estimator
         if rng is not None:
             estimator = replace(estimator, method=estimator.method.reseeded(rng))
-        found = estimator(data)
-        params = np.where((found.status == Status.OK)[:, None], found.params, np.nan)
-        return Replicates(params, sum(map(bool, found.boundary)))
+        return estimator.estimate(data)
 
-    def refit_rows(self, rows: Indices, rng: np.random.Generator | None = None) -> Replicates:
+    def refit_rows(self, rows: Indices, rng: np.random.Generator | None = None) -> Estimate:
         """Refit to each selection of rows, of data without weights."""
-        if not self.estimator.family.regression:
+        if not self.family.is_regression:
             return self.refit(Data(self.data.values[0, rows]), rng)
-        count, size = len(rows), self.data.values.size
-        cells = rows + size * np.arange(count)[:, None]
-        counts = np.bincount(cells.ravel(), minlength=count * size).reshape(count, size)
-        return self.refit(self.data.reweighted(counts.astype(float)), rng)
+        # A batch shares its designs, so each selection becomes a row of weights.
+        size = self.data.values.size
+        counts = np.array([np.bincount(selection, minlength=size) for selection in rows], float)
+        return self.refit(self.data.reweighted(counts), rng)
 
-    def refit_without(self, left_out: Floats) -> Floats:
+    def refit_without(self, left_out: Floats) -> Estimate:
         """Refit once for each row of `left_out`, which counts the observations to drop."""
-        chunks = _batches.chunked(np.arange(len(left_out)), self.cost)
-        kept = (self.data.reweighted(self.data.counts - left_out[chunk]) for chunk in chunks)
-        return np.vstack([self.refit(data).params for data in kept])
+        kept = self.data.counts - left_out
+        is_plain_sample = self.data.weights is None and not self.family.is_regression
+        if is_plain_sample and np.ptp(kept.sum(axis=1)) == 0:
+            # Shorter samples are faster than weighted ones, but a batch's must be equally long.
+            _, rows = np.nonzero(kept)
+            return self.refit_rows(rows.reshape(len(kept), -1))
+        return self.refit(self.data.reweighted(kept))

@@ -1,13 +1,14 @@
 """Linear restrictions on a model's parameters."""
 
 import functools
-from collections.abc import Mapping, Sequence
+from collections.abc import Hashable, Mapping, Sequence
 from dataclasses import dataclass
-from typing import Any, Self
+from typing import Any, Self, TypeAlias
 
 import numpy as np
 import pandas as pd
 import patsy
+from numpy.typing import ArrayLike
 from scipy import linalg
 
 from nigstats._data import checks
@@ -15,17 +16,17 @@ from nigstats._estimation.sample import Data
 from nigstats._types import Floats, Indices, Mask
 from nigstats.models._family.base import Family
 
-_REDUNDANT = 1e-12
+# Text such as "a = b", values by name, a matrix R, or R and q of R @ params = q.
+Constraints: TypeAlias = str | Mapping[Any, float] | ArrayLike | tuple[ArrayLike, ArrayLike]
+
+# Below this, an entry of a matrix that was scaled to 1 is the rounding of a zero.
+_ROUNDING = 1e-12
 
 
-def parse(constraints: Any, names: Sequence[Any]) -> tuple[Floats, Floats]:
+def parse(constraints: Constraints, names: Sequence[Hashable]) -> tuple[Floats, Floats]:
     """Return R and q of R @ params = q, from a mapping or from whatever `t_test` takes."""
     if isinstance(constraints, Mapping | pd.Series):
-        matrix, values = np.zeros((len(constraints), len(names))), []
-        for row, (name, value) in zip(matrix, constraints.items(), strict=True):
-            row[list(names).index(checks.option(name, "A fixed parameter", names))] = 1.0
-            values.append(checks.finite(value, str(name)).item())
-        return matrix, np.array(values)
+        return _fixing(constraints, list(names))
     try:
         parsed = patsy.DesignInfo([str(name) for name in names]).linear_constraint(constraints)
     except (patsy.PatsyError, ValueError) as error:
@@ -34,6 +35,16 @@ def parse(constraints: Any, names: Sequence[Any]) -> tuple[Floats, Floats]:
             f"{{'beta': 0}}: {error}"
         ) from None
     return parsed.coefs, checks.finite(parsed.constants.ravel(), "The restrictions' values")
+
+
+def _fixing(by_name: Mapping[Any, Any] | pd.Series, names: list[Hashable]) -> tuple[Floats, Floats]:
+    matrix = np.zeros((len(by_name), len(names)))
+    values = np.zeros(len(by_name))
+    for row, (name, value) in enumerate(by_name.items()):
+        checks.option(name, "A fixed parameter", names)
+        matrix[row, names.index(name)] = 1.0
+        values[row] = checks.finite(value, str(name)).item()
+    return matrix, values
 
 
 @dataclass(frozen=True)
@@ -48,36 +59,34 @@ class Restrictions:
 
     @classmethod
     @functools.lru_cache(maxsize=16)
-    def none(cls, size: int) -> Self:
+    def none(cls, n_params: int) -> Self:
         """Leave all parameters free."""
-        return cls(np.empty((0, size)), np.empty(0), np.zeros(size), np.eye(size), np.arange(size))
+        return cls(
+            matrix=np.empty((0, n_params)),
+            values=np.empty(0),
+            origin=np.zeros(n_params),
+            basis=np.eye(n_params),
+            free=np.arange(n_params),
+        )
 
     @classmethod
     def of(cls, matrix: Floats, values: Floats, family: Family) -> Self:
-        """Solve restrictions that each stay within one design, or fix one own parameter."""
-        count, size = matrix.shape
+        """Solve restrictions that each stay within one design, or fix one parameter of the law."""
+        count, n_params = matrix.shape
         if not count:
-            return cls.none(size)
-        touched = np.array([(matrix[:, place] != 0).any(axis=1) for place in family.slices])
-        if (touched.sum(axis=0) > 1).any() or (
-            np.count_nonzero(matrix[:, family.own], axis=1) > 1
-        ).any():
-            raise ValueError(
-                "A restriction may relate the coefficients of one design, or fix one of "
-                f"{', '.join(family.names)}. Test any other with wald_test."
-            )
-        lengths = abs(matrix).max(axis=1, keepdims=True)
-        scaled = matrix / np.where(lengths > 0, lengths, 1.0)
-        triangle, order = linalg.qr(scaled, mode="r", pivoting=True)
-        if count > size or abs(triangle.diagonal()).min() < _REDUNDANT:
-            raise ValueError("The restrictions repeat or contradict one another. Drop one.")
-        bound, free = order[:count], np.sort(order[count:])
-        origin, basis = np.zeros(size), np.eye(size)[:, free]
+            return cls.none(n_params)
+        _check_supported(matrix, family)
+        bound, free = _bound_and_free(matrix)
+
         solved = np.linalg.solve(matrix[:, bound], np.column_stack([values, -matrix[:, free]]))
-        origin[bound], basis[bound] = solved[:, 0], solved[:, 1:]
-        found = cls(matrix, values, origin, basis, free)
-        family.check(found.own(family))
-        return found
+        origin = np.zeros(n_params)
+        origin[bound] = solved[:, 0]
+        basis = np.eye(n_params)[:, free]
+        basis[bound] = solved[:, 1:]
+
+        restrictions = cls(matrix, values, origin, basis, free)
+        family.check(restrictions.fixed_law_params(family))
+        return restrictions
 
     def __len__(self) -> int:
         return len(self.values)
@@ -85,32 +94,69 @@ class Restrictions:
     @functools.cached_property
     def fixed(self) -> Mask:
         """Marks the parameters that have a value of their own."""
-        return abs(self.basis).max(axis=1, initial=0.0) <= _REDUNDANT
+        return abs(self.basis).max(axis=1, initial=0.0) <= _ROUNDING
 
     def settled(self, matrix: Floats) -> Mask:
         """Mark the combinations of the parameters whose values the restrictions settle."""
-        moved = abs(matrix @ self.basis) > _REDUNDANT * (abs(matrix) @ abs(self.basis))
-        return ~np.logical_or.reduce(moved, axis=-1)
+        moves = abs(matrix @ self.basis) > _ROUNDING * (abs(matrix) @ abs(self.basis))
+        return ~np.logical_or.reduce(moves, axis=-1)
 
-    def own(self, family: Family) -> dict[str, float]:
-        """Return the family's own parameters that are fixed."""
+    def fixed_law_params(self, family: Family) -> dict[str, float]:
+        """Return the values of those of the law's parameters that are fixed."""
         if not self:
             return {}
-        held = zip(family.names, self.fixed[family.own], self.origin[family.own], strict=True)
-        return {name: float(value) for name, fixed, value in held if fixed}
+        positions = enumerate(family.law_names, start=family.n_coefficients)
+        return {name: float(self.origin[i]) for i, name in positions if self.fixed[i]}
 
-    def also(self, place: int, value: float, family: Family) -> Self:
-        """Fix one more parameter."""
-        matrix = np.vstack([self.matrix, np.eye(len(self.origin))[place]])
+    def free_in(self, group: slice) -> Mask:
+        """Mark, among the free parameters, those of one group."""
+        return (self.free >= group.start) & (self.free < group.stop)
+
+    def also_fixing(self, position: int, value: float, family: Family) -> Self:
+        """Return the restrictions with one more parameter fixed."""
+        matrix = np.vstack([self.matrix, np.eye(family.n_params)[position]])
         return self.of(matrix, np.append(self.values, value), family)
 
     def reduce(self, data: Data, family: Family) -> Data:
         """Return data whose designs have a column for each free coefficient, and offsets."""
-        designs, offsets = [data.mean, data.scale, data.skew], [0.0, 0.0, 0.0]
-        for part, place in enumerate(family.slices[:3]):
-            among = (self.free >= place.start) & (self.free < place.stop)
-            if (design := designs[part]) is not None and among.sum() < design.shape[1]:
-                offsets[part] = design @ self.origin[place]  # type: ignore[call-overload]
-                designs[part] = design @ self.basis[place][:, among]
-        mean, scale, skew = designs
-        return Data(data.values - offsets[0], mean, data.weights, scale, skew, *offsets[1:])
+        mean, mean_offset = self._reduce_design(data.mean, family.mean_slice)
+        scale, scale_offset = self._reduce_design(data.scale, family.scale_slice)
+        skew, skew_offset = self._reduce_design(data.skew, family.skew_slice)
+        return data._replace(
+            values=data.values - mean_offset,
+            mean=mean,
+            scale=scale,
+            skew=skew,
+            scale_offset=scale_offset,
+            skew_offset=skew_offset,
+        )
+
+    def _reduce_design(
+        self, design: Floats | None, group: slice
+    ) -> tuple[Floats | None, Floats | float]:
+        is_free = self.free_in(group)
+        if design is None or is_free.sum() == design.shape[1]:
+            return design, 0.0
+        return design @ self.basis[group][:, is_free], design @ self.origin[group]
+
+
+def _check_supported(matrix: Floats, family: Family) -> None:
+    touches_group = np.array([matrix[:, group].any(axis=1) for group in family.slices])
+    crosses_groups = touches_group.sum(axis=0) > 1
+    relates_law_params = np.count_nonzero(matrix[:, family.law_slice], axis=1) > 1
+    if (crosses_groups | relates_law_params).any():
+        raise ValueError(
+            "A restriction may relate the coefficients of one design, or fix one of "
+            f"{', '.join(family.law_names)}. Test any other with wald_test."
+        )
+
+
+def _bound_and_free(matrix: Floats) -> tuple[Indices, Indices]:
+    """Choose a parameter for each restriction to determine, by a pivoted QR decomposition."""
+    count, n_params = matrix.shape
+    lengths = abs(matrix).max(axis=1, keepdims=True)
+    scaled = matrix / np.where(lengths > 0, lengths, 1.0)
+    triangle, order = linalg.qr(scaled, mode="r", pivoting=True)
+    if count > n_params or abs(triangle.diagonal()).min() < _ROUNDING:
+        raise ValueError("The restrictions repeat or contradict one another. Drop one.")
+    return order[:count].astype(np.intp), np.sort(order[count:]).astype(np.intp)

@@ -11,14 +11,15 @@ from nigstats import _batches
 from nigstats._batches import Workers
 from nigstats._types import Floats, Seed
 from nigstats.exceptions import BoundaryWarning
-from nigstats.models._fitting.fit import Fit, Replicates
+from nigstats.models._family.estimate import Estimate
+from nigstats.models._fitting.fit import Fit
 
 # Resamples that lack an estimate are no random part of all, so without many of them the rest
 # say nothing of the spread.
 _LEAST_SHARE = 0.5
 
 
-def _resampled(fit: Fit, block_size: int, count: int, rng: np.random.Generator) -> Replicates:
+def _resampled(fit: Fit, block_size: int, count: int, rng: np.random.Generator) -> Estimate:
     size, weights = fit.data.values.size, fit.data.weights
     if block_size > 1:
         from arch.bootstrap import CircularBlockBootstrap  # noqa: PLC0415 - slow to import
@@ -31,6 +32,13 @@ def _resampled(fit: Fit, block_size: int, count: int, rng: np.random.Generator) 
     return fit.refit(fit.data.reweighted(counts.astype(float)), rng)
 
 
+def _replicates(
+    fit: Fit, block_size: int, count: int, rng: np.random.Generator
+) -> tuple[Floats, int]:
+    estimate = _resampled(fit, block_size, count, rng)
+    return estimate.params_or_nan, estimate.count_on_edge
+
+
 def bootstrap(
     fit: Fit, count: int, block_size: int, rng: Seed, workers: Workers
 ) -> tuple[Floats, Floats, Floats]:
@@ -39,7 +47,7 @@ def bootstrap(
         raise ValueError("Rows with freq_weights have no order in time. Leave out block_size.")
     if block_size > 1 and fit.time_order is not None:
         fit = fit.in_time_order()
-    task = partial(_resampled, fit.for_resamples(), block_size)
+    task = partial(_replicates, fit.for_resamples(), block_size)
     chunks = _batches.replicate(task, count, fit.cost, rng=rng, workers=workers, title="bootstrap")
     parts, edges = zip(*chunks, strict=True)
     replicates = np.vstack(parts)
@@ -58,7 +66,7 @@ def bootstrap(
     if fitted < 2:
         std[free] = np.nan
     if sum(edges) and family.classical:
-        unbounded = free & (np.arange(mean.size) >= family.own.start)
+        unbounded = free & (np.arange(mean.size) >= family.n_coefficients)
         mean[unbounded] = std[unbounded] = np.nan
         warnings.warn(
             f"{sum(edges)} of {count} resamples lie on the edge of the NIG family, so its "

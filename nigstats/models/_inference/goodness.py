@@ -20,8 +20,12 @@ _MOST_SIMULATED = 10**6
 
 
 def _statistics(family: Family, data: Data, params: Floats, bins: int) -> Floats:
-    errors = data.values - family.means(params, data) if family.regression else data.values
-    samples = statistics.FittedBatch(errors, family.distribution, family.args(params, data), bins)
+    errors = (
+        data.values - family.linear_predictor(params, data) if family.is_regression else data.values
+    )
+    samples = statistics.FittedBatch(
+        errors, family.distribution, family.law_args(params, data), bins
+    )
     return np.column_stack([test(samples) for test in family.tests])
 
 
@@ -30,10 +34,10 @@ def _exceedances(
 ) -> Indices:
     """Count the simulated samples that fit as badly as the data by each test, then all that fit."""
     family, data, params = fit.estimator.family, fit.data, fit.params[None]
-    args = (np.squeeze(arg) for arg in family.args(params, data))
+    args = (np.squeeze(arg) for arg in family.law_args(params, data))
     draws = family.distribution.rvs(*args, size=(count, data.values.size), random_state=rng)
-    samples = draws + family.means(params, data)
-    refits, _ = fit.refit(data._replace(values=samples), rng)
+    samples = draws + family.linear_predictor(params, data)
+    refits = fit.refit(data._replace(values=samples), rng).params_or_nan
     # The data had an estimate, so they are compared with samples that have one.
     kept = ~np.isnan(refits).any(axis=1)
     if not kept.any():

@@ -90,13 +90,12 @@ def score(
     """
     family = fit.estimator.family
     matrix = fit.estimator.restrictions.matrix
-    if on_edge and matrix[:, family.own].any():
+    if on_edge and matrix[:, family.law_slice].any():
         raise ValueError(
             "On the edge, a score test of the law's parameters fails. Use compare_lr_test."
         )
-    step, inference = family.expansion(fit.params, fit.data, on_edge=on_edge)
-    linear = Linearization.of(inference, fit.data.counts)
-    if not np.isfinite(inference.covariance).all():
+    step, linear = family.scoring_step(fit.params, fit.data, on_edge=on_edge)
+    if np.isnan(linear.params).all():
         raise ValueError(_TOO_FAR)
     # The law's parameters may have no derivatives on the edge, but there they are not tested.
     tested = matrix @ np.nan_to_num(linear.params)

@@ -37,7 +37,7 @@ _NOT_NESTED = (
 
 def _held(estimator: Estimator) -> dict[str, float]:
     """Return the law's parameters that are fixed, with what that implies."""
-    return estimator.family.implied(estimator.restrictions.own(estimator.family))
+    return estimator.family.with_implied(estimator.restrictions.fixed_law_params(estimator.family))
 
 
 def _spans(estimator: Estimator, data: Data) -> list[tuple[Floats, Floats]]:
@@ -91,7 +91,7 @@ def coefficients_by_designs(full: Fit, restricted: Fit) -> Floats:
     inner_spans = _spans(restricted.estimator, theirs)
     free = full.estimator.restrictions.free
     tested = []
-    for part, place in enumerate(full.estimator.family.slices[:3]):
+    for part, place in enumerate(full.estimator.family.design_slices):
         outer, outer_offset = outer_spans[part]
         inner, inner_offset = inner_spans[part]
         tolerance = _OUTSIDE * abs(outer_offset).max()
@@ -116,8 +116,8 @@ def coefficients_by_names(
     full: Estimator, names: Sequence[Any], restricted: Estimator, their_names: Sequence[Any]
 ) -> Floats:
     """Return the same for fits whose data have been removed, as far as the names tell."""
-    mine = list(names[: full.family.own.start])
-    theirs = list(their_names[: restricted.family.own.start])
+    mine = list(names[: full.family.n_coefficients])
+    theirs = list(their_names[: restricted.family.n_coefficients])
     if not set(theirs) <= set(mine):
         raise ValueError("The models are not nested: the argument has regressors of its own.")
     if not mine:
@@ -161,11 +161,11 @@ def tested_jacobian(
     family = full.family
     rows = [*uncertainty.jacobian_of(coefficients)]
     held = _held(restricted).keys() - _held(full).keys()
-    if "skew" in held and "beta" in family.names:
+    if "skew" in held and "beta" in family.law_names:
         held = held - {"skew"} | {"beta"}  # which is 0 without skew, whatever the tails are
     for name in sorted(held):
-        if name in family.names:
-            rows.append(uncertainty.params[family.own.start + family.names.index(name)])
+        if name in family.law_names:
+            rows.append(uncertainty.params[family.n_coefficients + family.law_names.index(name)])
         else:  # the two models name their laws differently
             rows.append(uncertainty.moments[MOMENTS.index(_NEAREST_MOMENT[name])])
     return np.reshape(rows, (len(rows), uncertainty.params.shape[1]))

@@ -22,15 +22,17 @@ _LARGEST_DEVIANCE = 1e6
 def _axis(fit: Fit, place: int, error: float) -> tuple[Callable[[float], float], float, float]:
     """Return a map from a coordinate to the parameter, the estimate's coordinate and a step."""
     family, estimate = fit.estimator.family, fit.params[place]
-    name = family.names[place - family.own.start] if place >= family.own.start else None
+    name = (
+        family.law_names[place - family.n_coefficients] if place >= family.n_coefficients else None
+    )
     if name in family.positive and family.classical:
         # The classical parameters are in the data's units or their inverse.
-        unit = estimate if np.isfinite(error) else family.units(fit.params, fit.data)[name]
+        unit = estimate if np.isfinite(error) else family.ordinary_sizes(fit.params)[name]
         return lambda u: unit * np.exp(u), np.log(estimate / unit), np.fmin(error / estimate, 0.5)
     if np.isfinite(error):
         centre, unit = estimate, error
     else:
-        centre, unit = 0.0, family.units(fit.params, fit.data).get(name, 1.0)
+        centre, unit = 0.0, family.ordinary_sizes(fit.params).get(str(name), 1.0)
     least = 0.0 if name in family.positive else -np.inf
     return (
         lambda u: max(centre + unit * np.sinh(u), least),
@@ -52,12 +54,12 @@ def _end(excess: Callable[[float], float], start: float, step: float) -> float:
 
 def _supremum(fit: Fit, held: Restrictions) -> float:
     """Return that of the log-likelihood under some restrictions; it may be infinite."""
-    found = replace(fit.estimator, restrictions=held)(fit.data)
+    found = replace(fit.estimator, restrictions=held).estimate(fit.data)
     if not held.free.size:
         return float(fit.data.counts @ fit.estimator.family.loglikeobs(found.params[0], fit.data))
     status = Status(found.status[0])
     was_searched = status in (Status.OK, Status.NOT_CONVERGED) or status.ran_off
-    return found.supremum if was_searched else np.inf
+    return found.loglike if was_searched else np.inf
 
 
 def _interval(
@@ -70,7 +72,7 @@ def _interval(
         """Return the root of the scaled deviance, which is nearly linear, less `critical`."""
         if (value := value_at(coordinate)) not in known:
             try:
-                held = fit.estimator.restrictions.also(place, value, fit.estimator.family)
+                held = fit.estimator.restrictions.also_fixing(place, value, fit.estimator.family)
             except ValueError:  # outside the range that the other fixed parameters leave
                 return critical
             deviance = 2 * (llf - _supremum(fit, held)) / effect

@@ -68,7 +68,9 @@ def _without_runs(fit: Fit, n_blocks: int) -> tuple[Floats, float]:
     starts, length = runs(size, n_blocks)
     kept = np.arange(size - length)
     chunks = _batches.chunked(starts, fit.cost)
-    refits = [fit.refit_rows(kept + length * (kept >= chunk[:, None])).params for chunk in chunks]
+    refits = [
+        fit.refit_rows(kept + length * (kept >= chunk[:, None])).params_or_nan for chunk in chunks
+    ]
     return np.vstack(refits), length / size
 
 
@@ -79,14 +81,14 @@ def _without_lots(fit: Fit, n_blocks: int) -> tuple[Floats, float]:
     dealt = np.random.default_rng(0).multinomial(counts, np.full(n_blocks, 1 / n_blocks))
     left_out = np.empty((n_blocks, order.size))
     left_out[:, order] = dealt.T
-    return fit.refit_without(left_out), 1 / n_blocks
+    return fit.refit_without(left_out).params_or_nan, 1 / n_blocks
 
 
 def _without_clusters(fit: Fit, groups: Indices) -> tuple[Floats, float]:
     """Likewise for blocks that whole clusters are dealt to in turn."""
     count = min(int(groups.max()) + 1, _LOTS)
     is_left_out = groups % count == np.arange(count)[:, None]
-    return fit.refit_without(np.where(is_left_out, fit.data.counts, 0.0)), 1 / count
+    return fit.refit_without(np.where(is_left_out, fit.data.counts, 0.0)).params_or_nan, 1 / count
 
 
 @np.errstate(all="ignore")
@@ -120,9 +122,9 @@ def risk(fit: Fit, rows: Data, cases: pd.MultiIndex, alpha: float, plan: Plan) -
     complete = np.flatnonzero(~np.isnan(np.hstack([rows.values.T, *designs])).any(axis=1))
     for chunk in _batches.chunked(complete, len(params) * len(cases)):
         part = rows.take(chunk)
-        args = (arg[..., None] for arg in family.args(params, part))
+        args = (arg[..., None] for arg in family.law_args(params, part))
         law = family.distribution.horizon(horizon, *args)
-        shift = family.means(params, part)[..., None] * horizon
+        shift = family.linear_predictor(params, part)[..., None] * horizon
         columns = [
             column
             for measure in (law.value_at_risk, law.expected_shortfall)
