@@ -6,8 +6,7 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 
 from nigstats._report.tables import Grid, TableSummary, number
-from nigstats.models._covariance import few_rows
-from nigstats.models._covariance.request import STATSMODELS_KINDS
+from nigstats.models._covariance import few_rows, named
 from nigstats.models.hypotheses import ChiSquareTest
 
 if TYPE_CHECKING:
@@ -57,7 +56,7 @@ def _spread_note(results: "LawResults[Any]", spread: ChiSquareTest) -> str:
 
 def _regression_notes(results: "LawResults[Any]", spread: ChiSquareTest | None) -> list[str]:
     model, notes = results.model, []
-    if results.cov_type in STATSMODELS_KINDS and few_rows.is_short(model.nobs, model.family):
+    if results.cov_type in named.KINDS and few_rows.is_short(model.nobs, model.family):
         notes.append("In so short a sample, robust errors are too small; the default's are safer.")
     coefficients = np.count_nonzero(results.estimator.free_coefficients < model.k_exog)
     if not model.family.least_squares and model.nobs < _ROWS_FOR_KURTOSIS * coefficients:

@@ -25,8 +25,8 @@ from nigstats.distributions.base import Frozen, SummableDropIn
 from nigstats.distributions.frozen import FrozenLaw
 from nigstats.distributions.normal import norm
 from nigstats.models import prediction
-from nigstats.models._covariance import choice, descriptions, evidence, few_rows
-from nigstats.models._covariance.request import NO_TIME_ORDER, STATSMODELS_KINDS, Request
+from nigstats.models._covariance import choice, descriptions, evidence, few_rows, named
+from nigstats.models._covariance.request import NO_TIME_ORDER, Request
 from nigstats.models._covariance.uncertainty import Uncertainty
 from nigstats.models._family.estimate import Estimate
 from nigstats.models._family.linearization import MOMENTS, Linearization
@@ -121,7 +121,7 @@ class LawResults(BaseResults, Generic[Frozen]):
         self._fit = self.as_fit()
         if request.kind == "blocks" and self._fit.time_order is None:
             raise ValueError(NO_TIME_ORDER)
-        if request.kind in STATSMODELS_KINDS:
+        if request.kind in named.KINDS:
             _ = self._uncertainty  # any warning belongs to the call of fit
 
     def _restricted_slopes(self) -> int:
@@ -182,7 +182,7 @@ class LawResults(BaseResults, Generic[Frozen]):
             linear = Linearization.undefined(self.params.size, fit.data.counts)
         else:
             linear = self._inference()
-        found = evidence.gather(fit, linear, has_regressors=self.model.has_regressors)
+        found = evidence.FitEvidence.at_maximum(fit, linear)
         return choice.measure(self._request, found)
 
     @property
@@ -233,7 +233,9 @@ class LawResults(BaseResults, Generic[Frozen]):
         return bounds
 
     def _profile(self, uncertainty: Uncertainty, alpha: float, wanted: Mask) -> Floats:
-        effects = np.hstack([uncertainty.widening(row[None]) for row in uncertainty.params])
+        effects = np.hstack(
+            [uncertainty.design_effects_of(row[None]) for row in uncertainty.params]
+        )
         effects[~wanted] = np.nan
         critical = self._reference._replace(factor=1.0).critical(alpha)
         return profile.intervals(self.as_fit(), self.llf, self.bse, effects, critical)
@@ -266,7 +268,7 @@ class LawResults(BaseResults, Generic[Frozen]):
 
     def _for_likelihood_ratio(self) -> Uncertainty:
         """Return the uncertainty, with a warning if it was saved without its design effects."""
-        if self._uncertainty.design_effects is None and self.cov_type in STATSMODELS_KINDS:
+        if self._uncertainty.design_effects is None and self.cov_type in named.KINDS:
             message = (
                 "The likelihood ratio ignores the robust covariance of results that an earlier "
                 f"release saved. Take get_robustcov_results({self.cov_type!r}, ...) first."
@@ -491,7 +493,7 @@ class LawResults(BaseResults, Generic[Frozen]):
         return likelihood_tests.likelihood_ratio(
             gain,
             df,
-            uncertainty.widening(tested),
+            uncertainty.design_effects_of(tested),
             likelihood_tests.df_of_variance(uncertainty, tested, self.use_t),
             at_edge=nesting.is_at_edge(mine, theirs),
         )
@@ -517,7 +519,6 @@ class LawResults(BaseResults, Generic[Frozen]):
             self._request,
             self._use_t,
             on_edge=bool(self.boundary),
-            has_regressors=self.model.has_regressors,
         )
 
     @cached_property
@@ -615,7 +616,7 @@ class LawResults(BaseResults, Generic[Frozen]):
         """
         fit, count = self.as_fit(), checks.count(n_mc_samples, "n_mc_samples")
         table = goodness.goodness_of_fit(fit, count, bins, rng, workers)
-        if (dependence := evidence.dependence(fit)).found:
+        if (dependence := evidence.dependence_of(fit)).found:
             message = (
                 f"{descriptions.symptom(dependence)}, and these tests cannot allow for that, so "
                 "their p-values are too small. To test the law's shape alone, divide the values "
@@ -681,18 +682,18 @@ class LawResults(BaseResults, Generic[Frozen]):
         if tied:
             raise ValueError(ties.note(tied))
         alpha = checks.significance(alpha)
-        plan = risk_intervals.plan_for(fit, self._request, n_blocks)
+        fit, deletion = risk_intervals.plan(fit, self._request, n_blocks)
         if all(rows is None for rows in given.values()):
             if model.has_regressors:
                 raise ValueError(
                     "A regression's risk depends on its regressors. Pass the rows as in "
                     "risk(exog=frame.tail(1)); the errors' own risk is dist.value_at_risk(level)."
                 )
-            table = risk_intervals.risk(fit, model.average_row, cases, alpha, plan)
+            table = risk_intervals.risk(fit, deletion, model.average_row, cases, alpha)
             return pd.DataFrame(table, cases, risk_intervals.COLUMNS)
         rows, labels = self._new_rows(given, transform)
         labels = pd.RangeIndex(rows.values.size) if labels is None else labels
-        table = risk_intervals.risk(fit, rows, cases, alpha, plan)
+        table = risk_intervals.risk(fit, deletion, rows, cases, alpha)
         return pd.DataFrame(table, indices.crossed(labels, cases, "row"), risk_intervals.COLUMNS)
 
     def _plotted(self, label: str | None, color: str | None) -> plots.Subject:

@@ -1,6 +1,5 @@
 """What a summary says of its standard errors: which they are, and why."""
 
-from nigstats.models._covariance.request import Request
 from nigstats.models._covariance.symptoms import Dependence
 
 TOO_SHORT = (
@@ -19,31 +18,12 @@ def hessian(*, chosen: bool) -> str:
     return f"{assumption} The data show no sign that this is wrong." if chosen else assumption
 
 
-def named_sandwich(request: Request) -> str:
-    """Describe one of statsmodels' covariances."""
-    if request.groups is not None:
-        counts = " and within ".join(str(numbers.max() + 1) for numbers in request.groups)
-        return f"Standard errors are robust to dependence within {counts} clusters."
-    if request.kind == "HAC":
-        lags = request.options["maxlags"]
-        return f"Standard errors are robust to dependence over {lags} lags (HAC)."
-    return f"Standard errors are robust to a misspecified law ({request.kind})."
-
-
 def jackknife(n_blocks: int) -> str:
     """Describe the errors of a joint fit that come from refits."""
     return (
         f"Standard errors come from refits that each leave out one of {n_blocks} runs of "
         "consecutive rows, which allows for volatility clustering. Tests use Student's t with "
         f"{n_blocks - 1} degrees of freedom."
-    )
-
-
-def no_variance(kind: str) -> str:
-    """Explain why a sandwich left some errors NaN."""
-    return (
-        f"The {kind} covariance gives some parameters no positive variance, so their errors are "
-        "NaN. Use the Bartlett kernel, more clusters, or another cov_type."
     )
 
 

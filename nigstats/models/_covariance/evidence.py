@@ -1,34 +1,70 @@
-"""Gather what the errors of a univariate fit are judged by."""
+"""What the errors of a fit are judged by: the facts that `choice` asks of any kind of fit."""
 
+from abc import ABC, abstractmethod
 from dataclasses import dataclass
 from functools import cached_property
+from typing import Self
 
-from nigstats._types import Floats
+from nigstats._types import Floats, Mask, Rows
 from nigstats.models._covariance import few_rows, symptoms, widening
-from nigstats.models._covariance.choice import Evidence
 from nigstats.models._covariance.symptoms import Dependence
 from nigstats.models._family.linearization import Linearization
 from nigstats.models._fitting.fit import Fit
 
 
-def dependence(fit: Fit) -> Dependence:
-    """Test whether a fit's residuals depend on those before them."""
-    if fit.time_order is None:
-        return symptoms.INDEPENDENT
-    return symptoms.dependence(fit.residuals[fit.time_order])
+@dataclass(frozen=True, kw_only=True)
+class Evidence(ABC):
+    """Each kind of fit has a subclass.
 
+    The costly parts are methods, which are called only if they are needed. Covariances are in the
+    coordinates of `linear`.
+    """
 
-def shifts(fit: Fit, linear: Linearization) -> Floats | None:
-    """Shift the rows' scores against each design that is more than a constant."""
-    family = fit.estimator.family
-    parts = family.linear_parts(fit.params, fit.data)
-    shifted = []
-    for part, place, width in zip(parts, family.slices, family.widths, strict=False):
-        if width and (part.design != part.design[0]).any():
-            design = part.design[fit.time_order]
-            scores = part.scores[fit.time_order]
-            shifted.append((design, linear.params[place], scores))
-    return widening.between_shifts(shifted) if shifted else None
+    linear: Linearization
+    df_resid: int  # the observations less the free parameters
+    time_order: Rows | None  # None if the rows have no order
+    closed_form: bool = False  # whether the last parameter is a normal or exponential spread
+    df_least_squares: int = 0  # those of Student's t, in a model in which that is exact
+    is_short: bool = False  # whether it is a regression with few rows for each coefficient
+
+    @property
+    @abstractmethod
+    def dependence(self) -> Dependence:
+        """How the rows depend on those before them."""
+
+    @property
+    def nobs(self) -> int:
+        return int(self.linear.counts.sum())
+
+    def has_wrong_spread(self, covariance: Floats) -> Mask:
+        """Tell whether the rows move some parameter clearly more than a covariance says."""
+        return symptoms.wrong_spread(
+            self.linear.influence,
+            self.linear.counts,
+            self.linear.reported,
+            covariance,
+            closed_form=self.closed_form,
+        )
+
+    def repeats_dates(self) -> bool:
+        """Tell whether several rows share a date, as in a stacked panel."""
+        return False
+
+    def influence_for_runs(self) -> Floats:
+        """Return the influences that are summed over runs of rows, in order of time."""
+        return self.linear.influence[:, self.time_order]
+
+    def small_sample(self) -> Floats | None:
+        """Return a short regression's covariance; None if it is too short to have one."""
+        return None
+
+    def leverage(self) -> Floats | None:
+        """Return the covariance that rows of high leverage give; None if there are none."""
+        return None
+
+    def shifts(self) -> Floats | None:
+        """Return that over shifts of the residuals along the regressors; None without those."""
+        return None
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -36,40 +72,51 @@ class FitEvidence(Evidence):
     """The evidence on a univariate fit."""
 
     fit: Fit
-    has_regressors: bool
+
+    @classmethod
+    def at_maximum(cls, fit: Fit, linear: Linearization) -> Self:
+        return cls(
+            fit=fit,
+            linear=linear,
+            df_resid=fit.nobs - fit.restrictions.free.size,
+            time_order=fit.time_order,
+            closed_form=fit.family.closed_form,
+            df_least_squares=fit.df_least_squares,
+            is_short=fit.has_regressors and few_rows.is_short(fit.nobs, fit.family),
+        )
 
     @cached_property
     def dependence(self) -> Dependence:
-        """How the residuals depend on those before them."""
-        return dependence(self.fit)
+        return dependence_of(self.fit)
 
     def repeats_dates(self) -> bool:
-        """Tell whether the rows have dates, and some are the same."""
         return self.fit.dates is not None and self.fit.dates.has_duplicates
 
     def small_sample(self) -> Floats | None:
-        """Refit without each row, or use the formula of least squares."""
         return few_rows.small_sample(self.fit, self.linear)
 
     def leverage(self) -> Floats | None:
-        """Look for rows of high leverage in the mean's design."""
-        return few_rows.leverage(self.fit, self.linear) if self.has_regressors else None
+        return few_rows.leverage(self.fit, self.linear)
 
     def shifts(self) -> Floats | None:
-        """Shift the residuals along the regressors, if there are any."""
-        return shifts(self.fit, self.linear) if self.has_regressors else None
+        return shifts_of(self.fit, self.linear)
 
 
-def gather(fit: Fit, linear: Linearization, *, has_regressors: bool) -> FitEvidence:
-    """Return the evidence on a fit at its maximum."""
-    family = fit.estimator.family
-    return FitEvidence(
-        fit=fit,
-        has_regressors=has_regressors,
-        linear=linear,
-        df_resid=fit.nobs - fit.estimator.restrictions.free.size,
-        time_order=fit.time_order,
-        closed_form=family.closed_form,
-        df_least_squares=fit.df_least_squares,
-        is_short=has_regressors and few_rows.is_short(fit.nobs, family),
-    )
+def dependence_of(fit: Fit) -> Dependence:
+    """Test whether a fit's residuals depend on those before them."""
+    if fit.time_order is None:
+        return symptoms.INDEPENDENT
+    return symptoms.dependence(fit.residuals[fit.time_order])
+
+
+def shifts_of(fit: Fit, linear: Linearization) -> Floats | None:
+    """Shift the rows' scores against each design that is more than a constant."""
+    if not fit.has_regressors:
+        return None
+    parts = fit.family.linear_parts(fit.params, fit.data)
+    shifted = []
+    for part, coefficients in zip(parts, fit.family.design_slices, strict=False):
+        jacobian = linear.params[coefficients]
+        if len(jacobian) and (part.design != part.design[0]).any():
+            shifted.append((part.design[fit.time_order], jacobian, part.scores[fit.time_order]))
+    return widening.between_shifts(shifted) if shifted else None

@@ -11,7 +11,7 @@ import numpy as np
 
 from nigstats._estimation.methods import Newton
 from nigstats._types import Floats
-from nigstats.models._covariance import widening
+from nigstats.models._covariance import jackknife, widening
 from nigstats.models._family.base import Family
 from nigstats.models._family.linearization import Linearization
 from nigstats.models._fitting.fit import Fit
@@ -21,7 +21,7 @@ from nigstats.models._fitting.fit import Fit
 _ROWS_FOR_MEAN = 40
 _ROWS_FOR_SHAPE = 250
 _ROWS_FOR_RATIO = 20
-# Longer samples are dealt to this many groups, which are left out in turn, to keep the cost linear.
+# Longer samples are dealt to this many parts, which are left out in turn, to keep the cost linear.
 _MOST_REFITS = 128
 # If fewer of the refits than this have an estimate, the sample is too short to have errors.
 _LEAST_SHARE = 0.75
@@ -43,7 +43,7 @@ def is_short(nobs: int, family: Family) -> bool:
 
 def is_very_short(nobs: int, family: Family) -> bool:
     """Tell whether it has too few even for the likelihood-ratio test."""
-    return nobs < _ROWS_FOR_RATIO * sum(family.widths) and not family.least_squares
+    return nobs < _ROWS_FOR_RATIO * family.n_coefficients and not family.least_squares
 
 
 def small_sample(fit: Fit, linear: Linearization) -> Floats | None:
@@ -52,31 +52,27 @@ def small_sample(fit: Fit, linear: Linearization) -> Floats | None:
     if not free.size:
         return linear.identity
     jacobian = linear.params[free]
-    if fit.estimator.family.least_squares:
+    if fit.family.least_squares:
         unbiased = np.sqrt(fit.nobs / fit.df_least_squares) if fit.df_least_squares else 1.0
         return widening.covariance_of(unbiased * jacobian.T, jacobian)
-    deviations = _jackknife(fit)
+    deviations = _jackknife_deviations(fit)
     return None if deviations is None else widening.covariance_of(deviations, jacobian)
 
 
-def _jackknife(fit: Fit) -> Floats | None:
+def _jackknife_deviations(fit: Fit) -> Floats | None:
     """Return deviations D of the coefficients, scaled so that D.T @ D is their covariance."""
+    deletion = jackknife.dealt_in_turn(fit.data.counts, min(fit.nobs, _MOST_REFITS))
+    # One search from least squares lands on whichever maximum is near, as chance would in a new
+    # sample; seeking each refit's best maximum costs ten times as much for no gain.
+    one_search = replace(fit.estimator.reference(), method=Newton(thorough=False))
     free = fit.estimator.free_coefficients
-    groups = min(fit.nobs, _MOST_REFITS)
-    # The observations are dealt to the groups in turn, a weighted row's one by one.
-    ends = np.append(0, fit.data.counts.cumsum())
-    left_out = np.diff((ends + np.arange(groups)[:, None]) // groups, axis=1)
-    # One climb from least squares lands on whichever maximum is near, as chance would in a new
-    # sample; searching each refit for its best maximum costs ten times as much for no gain.
-    one_climb = replace(fit.estimator.reference(), method=Newton(thorough=False))
-    refits = replace(fit, estimator=one_climb).refit_without(left_out).params_or_nan[:, free]
+    refits = deletion.refit(replace(fit, estimator=one_search))[:, free]
     refits = refits[~np.isnan(refits).any(axis=1)]
-    if len(refits) < _LEAST_SHARE * groups:
+    if len(refits) < _LEAST_SHARE * deletion.n_parts:
         return None
-    centre = refits.mean(axis=0)
-    spread = (refits - centre) * np.sqrt((groups - 1) / len(refits))
     # If the estimate stands on a sharp peak that the refits pass by, its distance counts too.
-    return np.vstack([spread, fit.params[free] - centre])
+    distance = fit.params[free] - refits.mean(axis=0)
+    return np.vstack([deletion.deviations(refits), distance])
 
 
 def leverage(fit: Fit, linear: Linearization) -> Floats | None:
@@ -84,10 +80,12 @@ def leverage(fit: Fit, linear: Linearization) -> Floats | None:
 
     A coefficient that rests on such rows is at least as uncertain as their errors make it.
     """
-    family = fit.estimator.family
-    restrictions = fit.estimator.restrictions
-    free = restrictions.free[restrictions.free < family.mean_slice.stop]
-    if family.least_squares or not free.size:
+    family = fit.family
+    restrictions = fit.restrictions
+    if family.least_squares or not fit.has_regressors:
+        return None
+    free = restrictions.free[restrictions.free_in(family.mean_slice)]
+    if not free.size:
         return None
     counts = fit.data.counts
     design = restrictions.reduce(fit.data, family).mean
@@ -100,6 +98,7 @@ def leverage(fit: Fit, linear: Linearization) -> Floats | None:
         return None
     sizes = abs(fit.residuals)
     spread = np.quantile(sizes, _RANGE, weights=counts, method="inverted_cdf") / _NORMAL_RANGE
+    # A row passes on this share of its error's variance to the fit.
     shares = np.minimum(_ROWS_WITHOUT_VOTE * leverages[high], 1.0)
     deviations = np.linalg.solve(triangle, columns[high].T * np.sqrt(shares)).T * spread
     return widening.covariance_of(deviations, linear.params[free])

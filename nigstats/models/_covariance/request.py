@@ -2,36 +2,42 @@
 
 from collections.abc import Callable, Collection, Mapping
 from dataclasses import dataclass, field
-from typing import Any, Self
+from typing import Any, Literal, Self, TypedDict, get_args
 
 import numpy as np
 import pandas as pd
-from numpy.typing import NDArray
+from numpy.typing import ArrayLike, NDArray
 from statsmodels.stats import sandwich_covariance
 
 from nigstats._data import arrays, checks
-from nigstats._types import Indices
+from nigstats._types import Floats, Indices
 from nigstats.models._covariance.widening import DEFAULT_BLOCKS
 
-# Each cov_type, with its cov_kwds. HC2 and HC3 need leverages, which only least squares has.
+# HC2 and HC3 are lacking because they need leverages, which only least squares has.
+CovType = Literal[
+    "nonrobust", "leverage", "small-sample", "sandwich", "blocks", "HC0", "HC1", "HAC", "cluster"
+]
+# The cov_kwds of those that take any.
 _KEYWORDS = {
-    "nonrobust": (),
-    "leverage": (),
-    "small-sample": (),
-    "sandwich": (),
     "blocks": ("n_blocks",),
-    "HC0": (),
-    "HC1": (),
     "HAC": ("maxlags", "kernel", "use_correction"),
     "cluster": ("groups", "use_correction"),
 }
-# statsmodels' own kinds, which unlike the others can come out below the Hessian's.
-STATSMODELS_KINDS = ("HC0", "HC1", "HAC", "cluster")
 _MOST_LAGS = 10_000
 NO_TIME_ORDER = (
     "Sorted values, and rows with freq_weights above 1, have no order in time to cut into blocks. "
     "Pass the rows as they were observed."
 )
+
+
+class CovOptions(TypedDict, total=False):
+    """All the cov_kwds, for type checkers."""
+
+    n_blocks: int
+    maxlags: int | None
+    kernel: Literal["bartlett", "uniform"] | Callable[[int], Floats]
+    use_correction: bool
+    groups: ArrayLike
 
 
 @dataclass(frozen=True)
@@ -52,8 +58,8 @@ class Request:
     ) -> Self:
         """Check `fit`'s arguments; `align` returns a column's values for the rows in use."""
         options = dict(cov_kwds or {})
-        kind = checked_kind(cov_type, _KEYWORDS)
-        known = () if kind is None else _KEYWORDS[kind]
+        kind = checked_kind(cov_type, get_args(CovType))
+        known = _KEYWORDS.get(str(kind), ())
         if unknown := options.keys() - set(known):
             raise ValueError(
                 f"cov_type={kind!r} has no cov_kwds {sorted(unknown)}; it has "
@@ -115,6 +121,8 @@ def _group_numbers(groups: Any, align: Callable[[Any], NDArray[Any]]) -> Indices
             "of labels to cluster in two ways."
         )
     numbers = np.array([pd.factorize(align(column))[0] for column in columns])
-    if numbers.min() < 0 or numbers.max(axis=1).min() < 1:
+    has_unlabelled_row = numbers.min() < 0
+    has_one_cluster = numbers.max(axis=1).min() < 1
+    if has_unlabelled_row or has_one_cluster:
         raise ValueError("groups must label every row, and hold at least two clusters.")
     return numbers

@@ -28,12 +28,12 @@ _FEWEST_ROWS = 32
 _LARGEST_NOISE = 0.35
 # In a short sample it may be as much as this over the root of the rows.
 _LARGEST_NOISE_OF_A_ROW = 7.0
-# For the spread of a normal or exponential law that standard error is known: this over that root.
+# For the spread of a normal or exponential law it is known: this over the root of the rows.
 _CLOSED_FORM_NOISE = 3.0
 # An NIG fit's Hessian is itself noisy, since the few rows at the peak make most of it. So there
 # the log must stand out by more standard errors.
 _NIG_THRESHOLD = 3.1
-# It must also exceed this over the root of the rows.
+# It must also exceed this over the root of the rows, of which there must be enough.
 _NIG_LEAST_EXCESS = 7.5
 _NIG_FEWEST_ROWS = 100
 
@@ -74,6 +74,7 @@ def _persistence(values: Floats, lengths: Indices, lags: int) -> Floats:
     width = lags + 1
     present = ~np.isnan(values)
     mean = np.sum(values, axis=-1, keepdims=True, where=present) / lengths
+    # Zeros at both ends let the first and the last values enter as many sums as the others.
     padded = np.zeros((*values.shape[:-1], values.shape[-1] + 2 * width))
     np.subtract(values, mean, out=padded[..., width:-width], where=present)
     totals = padded.cumsum(axis=-1)
@@ -81,6 +82,7 @@ def _persistence(values: Floats, lengths: Indices, lags: int) -> Floats:
     variance_ratio = np.vecdot(moving_sums, moving_sums) / (width * np.vecdot(padded, padded))
     weighted_sum = (variance_ratio - 1) / 2
 
+    # The sum's mean and standard error for independent values.
     lag = np.arange(1, width)
     weights = 1 - lag / width
     pairs = np.maximum(lengths - lag, 0)
@@ -109,7 +111,7 @@ def dependence(residuals: Floats, sizes: Floats | None = None, *, tests: int = 1
     clustering = _persistence(capped_sizes, lengths, _CLUSTERING_LAGS)
     clustered = long_enough & (clustering > _among(tests, _THRESHOLD))
     if clustered.all():  # as is usual for returns, and then nothing more needs asking
-        return Dependence(clustered, ~clustered)
+        return Dependence(clustered, autocorrelated=~clustered)
     signed = np.copysign(capped_residuals, centred)
     autocorrelation = _persistence(signed, lengths, _AUTOCORRELATION_LAGS)
     autocorrelated = long_enough & (autocorrelation > _among(tests, _AUTOCORRELATION_THRESHOLD))
@@ -137,8 +139,10 @@ def wrong_spread(
     assumed = np.vecdot(directions @ covariance, directions)
     excess = np.log(observed / assumed)
 
+    # The noise is the standard error of that log.
     noise = np.sqrt(np.vecdot(squares * squares, counts) / observed**2 - 1 / nobs)
-    noise = np.minimum(noise, np.maximum(_LARGEST_NOISE, _LARGEST_NOISE_OF_A_ROW / np.sqrt(nobs)))
+    largest_noise = np.maximum(_LARGEST_NOISE, _LARGEST_NOISE_OF_A_ROW / np.sqrt(nobs))
+    noise = np.minimum(noise, largest_noise)
     if closed_form:
         noise[..., -1:] = _CLOSED_FORM_NOISE / np.sqrt(nobs)
         return (excess > _THRESHOLD * noise).any(axis=-1)

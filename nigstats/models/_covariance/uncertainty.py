@@ -1,13 +1,13 @@
 """The covariance of a fit's estimates, and all that is read from it."""
 
 from dataclasses import dataclass, replace
-from typing import Any, Self
+from typing import Self
 
 import numpy as np
 from numpy.typing import ArrayLike
 
 from nigstats._estimation.information import standard_errors
-from nigstats._types import Floats
+from nigstats._types import Floats, Mask
 from nigstats.models._family.reference import Reference
 
 # Of several combinations of the parameters, one that the others leave less than this share of is
@@ -60,7 +60,7 @@ class Uncertainty:
         spoilt = (matrix != 0) @ undefined
         return np.where(spoilt[..., None], np.nan, jacobian)
 
-    def widening(self, jacobian: Floats) -> Floats:
+    def design_effects_of(self, jacobian: Floats) -> Floats:
         """Return the design effects along the independent directions of some quantities.
 
         A design effect is a variance over the Hessian's. If a quantity has no error, as on the
@@ -73,29 +73,35 @@ class Uncertainty:
         if not np.isfinite(jacobian).all():
             return np.linalg.eigvalsh(self.design_effects)[-1:]
         axes, _ = independent_directions(jacobian)
-        return np.linalg.eigvalsh(axes @ self.design_effects @ axes.T) if axes.size else np.ones(1)
+        if not axes.size:
+            return np.ones(1)
+        return np.linalg.eigvalsh(axes @ self.design_effects @ axes.T)
 
     def df_of(self, jacobian: Floats) -> int:
         """Return the denominator's degrees of freedom in a joint test of some quantities.
 
-        Only what runs of rows add to the Hessian's variance is as rough as their number says. So
-        by Satterthwaite's rule, a test of several quantities that they widen little has more.
+        A few runs of rows estimate a variance poorly, but that holds only for what they add to the
+        Hessian's. So by Satterthwaite's rule, a test of quantities that they widen little has more.
         """
         if self.kind != "blocks" or not len(jacobian):
             return self.df
-        effects = np.fmax(self.widening(jacobian), 1.0)
-        rough_share = 1 - np.mean(1 / effects)
-        return int(self.df / max(rough_share**2, 1 / effects.size) + 0.5)
+        shares = self._shares_from_runs(jacobian)
+        df = self.df / max(shares.mean() ** 2, 1 / shares.size)
+        return int(df + 0.5)
 
-    def rough_directions(self, jacobian: Floats) -> int:
+    def directions_from_runs(self, jacobian: Floats) -> int:
         """Count the directions of a joint test whose variance comes from a few runs of rows."""
         if self.kind == "jackknife":
             return len(jacobian)
         if self.kind != "blocks" or not len(jacobian):
             return 0
-        return round(np.sum(1 - 1 / np.fmax(self.widening(jacobian), 1.0)))
+        return round(self._shares_from_runs(jacobian).sum())
 
-    def without_errors_for(self, params: Any, moments: Any) -> Self:
+    def _shares_from_runs(self, jacobian: Floats) -> Floats:
+        """Return, for each direction, the share of its variance that runs add to the Hessian's."""
+        return 1 - 1 / np.fmax(self.design_effects_of(jacobian), 1.0)
+
+    def without_errors_for(self, params: Mask, moments: Mask) -> Self:
         """Return it with NaN for the parameters and the moments that two masks mark."""
         return replace(
             self,

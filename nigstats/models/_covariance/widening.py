@@ -70,10 +70,10 @@ def between_runs(influence: Floats, lengths: Indices, n_blocks: int) -> Floats:
     borders = lengths[..., None, None] * np.arange(n_blocks + 1) / n_blocks
     border_rows = np.minimum(borders.astype(np.intp), influence.shape[-1] - 1)
     share_beyond = border_rows + 1 - borders
-    # Places in the flattened array are faster to take than those along an axis.
+    # Positions in the flattened array are faster to take than those along an axis.
     row_starts = np.arange(0, influence.size, influence.shape[-1])
-    places = row_starts.reshape(*influence.shape[:-1], 1) + border_rows
-    totals = influence.cumsum(axis=-1).take(places) - share_beyond * influence.take(places)
+    positions = row_starts.reshape(*influence.shape[:-1], 1) + border_rows
+    totals = influence.cumsum(axis=-1).take(positions) - share_beyond * influence.take(positions)
     sums = totals[..., 1:] - totals[..., :-1]
     sums -= sums.mean(axis=-1, keepdims=True)
     return sums @ sums.mT * n_blocks / (n_blocks - 1)
@@ -86,11 +86,13 @@ def between_shifts(parts: Sequence[tuple[Floats, Floats, Floats]]) -> Floats:
     dummy for one year: its rows' influences add up to zero. Shifting the dummy along the series
     shows how much such years differ by chance.
 
-    Each part has a design (n, p), its coefficients' Jacobian (p, r), and a score for each row.
+    Each part has a design (n, p), its coefficients' Jacobian (p, r), and a score for each row. The
+    Fourier transform gives all shifts at once; a *wave* is one of its frequencies.
     """
-    size = len(parts[0][0])
+    first_design, _, _ = parts[0]
+    size = len(first_design)
     length = fft.next_fast_len(size, real=True)
-    spectrum = 0.0
+    spectra = []
     for design, jacobian, scores in parts:
         basis, triangle = np.linalg.qr(design)
         residuals = scores - basis @ (scores @ basis)
@@ -101,6 +103,6 @@ def between_shifts(parts: Sequence[tuple[Floats, Floats, Floats]]) -> Floats:
         left_over = np.maximum(1 - leverage, _LEAST_LEFT_OVER)
         # As in HC4, the correction grows with the leverage: from HC2's power to HC3's.
         restored = fft.rfft(residuals, length) / left_over ** np.clip(leverage, 0.5, 1.0)
-        spectrum = spectrum + (triangle @ jacobian).T @ waves * restored.conj()
-    steps = fft.irfft(spectrum, length)
+        spectra.append((triangle @ jacobian).T @ waves * restored.conj())
+    steps = fft.irfft(np.sum(spectra, axis=0), length)  # the estimate's, under each shift
     return steps @ steps.T / size

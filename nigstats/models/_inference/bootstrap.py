@@ -62,7 +62,7 @@ def bootstrap(
     if fitted < count:
         message = f"{count - fitted} of {count} resamples have no estimate, and are left out."
         warnings.warn(message, EstimationWarning, stacklevel=3)
-    family, free = fit.estimator.family, ~fit.estimator.restrictions.fixed
+    family, free = fit.family, ~fit.restrictions.fixed
     if fitted < 2:
         std[free] = np.nan
     if sum(edges) and family.classical:

@@ -33,7 +33,7 @@ def _exceedances(
     fit: Fit, bins: int, observed: Floats, count: int, rng: np.random.Generator
 ) -> Indices:
     """Count the simulated samples that fit as badly as the data by each test, then all that fit."""
-    family, data, params = fit.estimator.family, fit.data, fit.params[None]
+    family, data, params = fit.family, fit.data, fit.params[None]
     args = (np.squeeze(arg) for arg in family.law_args(params, data))
     draws = family.distribution.rvs(*args, size=(count, data.values.size), random_state=rng)
     samples = draws + family.linear_predictor(params, data)
@@ -50,7 +50,7 @@ def goodness_of_fit(
     fit: Fit, count: int, bins: int | None, rng: Seed, workers: Workers
 ) -> pd.DataFrame:
     """See `LawResults.goodness_of_fit`."""
-    family, size = fit.estimator.family, fit.nobs
+    family, size = fit.family, fit.nobs
     if (weights := fit.data.weights) is not None:
         if size > max(_MOST_SIMULATED, weights.size):
             raise ValueError(

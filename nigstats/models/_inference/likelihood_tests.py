@@ -5,9 +5,9 @@ from dataclasses import dataclass, replace
 import numpy as np
 
 from nigstats._types import Floats
-from nigstats.models._covariance import choice, evidence, widening
+from nigstats.models._covariance import choice, evidence, named, widening
 from nigstats.models._covariance.evidence import FitEvidence
-from nigstats.models._covariance.request import STATSMODELS_KINDS, Request
+from nigstats.models._covariance.request import Request
 from nigstats.models._covariance.uncertainty import Uncertainty
 from nigstats.models._family.linearization import Linearization
 from nigstats.models._family.reference import chi_square_tail
@@ -66,7 +66,7 @@ class _ScoreEvidence(FitEvidence):
 
     def shifts(self) -> Floats | None:
         """Shift every design, whether it is tested or not."""
-        return evidence.shifts(self.fit, self.of_all_params) if self.has_regressors else None
+        return evidence.shifts_of(self.fit, self.of_all_params)
 
     def influence_for_runs(self) -> Floats:
         """Scale the influences up wherever they scatter less than the restricted law says.
@@ -81,15 +81,13 @@ class _ScoreEvidence(FitEvidence):
 
 
 @np.errstate(all="ignore")
-def score(
-    fit: Fit, request: Request, use_t: bool | None, *, on_edge: bool, has_regressors: bool
-) -> ChiSquareTest:
+def score(fit: Fit, request: Request, use_t: bool | None, *, on_edge: bool) -> ChiSquareTest:
     """Test a fit's restrictions by the slope of the unrestricted likelihood at its estimate.
 
     This is Wald's test of the step that Fisher's scoring would take from there.
     """
-    family = fit.estimator.family
-    matrix = fit.estimator.restrictions.matrix
+    family = fit.family
+    matrix = fit.restrictions.matrix
     if on_edge and matrix[:, family.law_slice].any():
         raise ValueError(
             "On the edge, a score test of the law's parameters fails. Use compare_lr_test."
@@ -102,7 +100,6 @@ def score(
 
     found = _ScoreEvidence(
         fit=fit,
-        has_regressors=has_regressors,
         linear=replace(linear, params=tested),
         of_all_params=linear,
         df_resid=fit.nobs - fit.params.size,
@@ -115,7 +112,7 @@ def score(
 
     gaps = matrix @ np.nan_to_num(step)
     statistic, df = wald.statistic(uncertainty, uncertainty.params, gaps)
-    if np.isnan(statistic) and request.kind not in STATSMODELS_KINDS:
+    if np.isnan(statistic) and request.kind not in named.KINDS:
         raise ValueError(_TOO_FAR)
     use_t = uncertainty.use_t if use_t is None else use_t
     use_f = use_t and uncertainty.exact_nobs is None

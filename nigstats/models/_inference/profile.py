@@ -21,7 +21,7 @@ _LARGEST_DEVIANCE = 1e6
 
 def _axis(fit: Fit, place: int, error: float) -> tuple[Callable[[float], float], float, float]:
     """Return a map from a coordinate to the parameter, the estimate's coordinate and a step."""
-    family, estimate = fit.estimator.family, fit.params[place]
+    family, estimate = fit.family, fit.params[place]
     name = (
         family.law_names[place - family.n_coefficients] if place >= family.n_coefficients else None
     )
@@ -56,7 +56,7 @@ def _supremum(fit: Fit, held: Restrictions) -> float:
     """Return that of the log-likelihood under some restrictions; it may be infinite."""
     found = replace(fit.estimator, restrictions=held).estimate(fit.data)
     if not held.free.size:
-        return float(fit.data.counts @ fit.estimator.family.loglikeobs(found.params[0], fit.data))
+        return float(fit.data.counts @ fit.family.loglikeobs(found.params[0], fit.data))
     status = Status(found.status[0])
     was_searched = status in (Status.OK, Status.NOT_CONVERGED) or status.ran_off
     return found.loglike if was_searched else np.inf
@@ -72,7 +72,7 @@ def _interval(
         """Return the root of the scaled deviance, which is nearly linear, less `critical`."""
         if (value := value_at(coordinate)) not in known:
             try:
-                held = fit.estimator.restrictions.also_fixing(place, value, fit.estimator.family)
+                held = fit.restrictions.also_fixing(place, value, fit.family)
             except ValueError:  # outside the range that the other fixed parameters leave
                 return critical
             deviance = 2 * (llf - _supremum(fit, held)) / effect

@@ -67,8 +67,8 @@ def joint(
     # Hotelling's T²: inverting a covariance from few runs costs a degree of freedom for each
     # direction beyond the first.
     freedom = uncertainty.df_of(jacobian)
-    rough = min(uncertainty.rough_directions(jacobian), freedom)
-    df_denom = freedom - max(rough - 1, 0)
+    from_runs = min(uncertainty.directions_from_runs(jacobian), freedom)
+    df_denom = freedom - max(from_runs - 1, 0)
     ratio = chi_square / df / uncertainty.t_factor**2 * df_denom / freedom
     return ContrastResults(F=ratio, df_denom=df_denom, df_num=df)
 

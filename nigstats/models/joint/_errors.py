@@ -23,12 +23,13 @@ from nigstats._estimation import joint
 from nigstats._estimation.information import standard_errors
 from nigstats._estimation.joint_information import JointDerivatives
 from nigstats._types import Boundary, Floats, Mask, Rows
-from nigstats.models._covariance import choice, descriptions, symptoms, widening
+from nigstats.models._covariance import choice, descriptions, jackknife, symptoms, widening
+from nigstats.models._covariance.evidence import Evidence
+from nigstats.models._covariance.jackknife import Deletion
 from nigstats.models._covariance.request import Request
 from nigstats.models._covariance.symptoms import Dependence
 from nigstats.models._covariance.uncertainty import Uncertainty
 from nigstats.models._family.linearization import Linearization
-from nigstats.models._inference.risk_intervals import runs
 from nigstats.models.joint._parameters import JointParameters
 
 KINDS = ("nonrobust", "sandwich", "blocks", "jackknife")
@@ -124,7 +125,7 @@ def _curvature(fit: JointFit) -> _Curvature | None:
 
 
 @dataclass(frozen=True, kw_only=True)
-class _JointEvidence(choice.Evidence):
+class _JointEvidence(Evidence):
     fit: JointFit
     curvature: _Curvature | None
 
@@ -193,18 +194,16 @@ def _reason_for_jackknife(fit: JointFit, named: str | None) -> str | None:
 
 def _jackknife(fit: JointFit, n_blocks: int, reason: str) -> Uncertainty:
     places = fit.places
-    size = len(fit.values)
-    starts, length = runs(size, n_blocks)
-    refits = _refits(fit, starts, length)
+    deletion = jackknife.of_runs(len(fit.values), n_blocks)
+    refits = _refits(fit, deletion)
     # zeta's error is taken in its log, where the refits are nearly symmetric.
     refits[:, places.zeta] = fit.law.zeta * np.log(refits[:, places.zeta])
     if fit.boundary == "normal":
         refits[:, places.rho.start : places.zeta.stop] = np.nan
-    deviations = (refits - refits.mean(axis=0)) * np.sqrt((size / length - 1) / n_blocks)
     return Uncertainty(
         kind="jackknife",
         description=f"{reason} {descriptions.jackknife(n_blocks)}".lstrip(),
-        params=deviations.T,
+        params=deletion.deviations(refits).T,
         moments=np.empty((0, n_blocks)),
         covariance=np.eye(n_blocks),
         design_effects=None,
@@ -213,16 +212,17 @@ def _jackknife(fit: JointFit, n_blocks: int, reason: str) -> Uncertainty:
     )
 
 
-def _refits(fit: JointFit, starts: np.ndarray, length: int) -> Floats:
+def _refits(fit: JointFit, deletion: Deletion) -> Floats:
     """Return the parameters without each run of rows; all are NaN if one run is indispensable."""
     places = fit.places
     values = fit.values[fit.time_order]
-    nothing = np.full((starts.size, places.cov.stop), np.nan)
+    nothing = np.full((deletion.n_parts, places.cov.stop), np.nan)
     if not fit.converged:
         return nothing
     refits = []
-    for start in starts:
-        rest = np.delete(values, slice(start, start + length), axis=0)
+    for part in range(deletion.n_parts):
+        (left_out,) = deletion.left_out(np.array([part]))
+        rest = values[left_out == 0]
         has_rows = len(rest) > places.dimension + 2
         found = joint.maximize(rest, symmetric=fit.symmetric, start=fit.law) if has_rows else None
         if found is None or not found.converged:

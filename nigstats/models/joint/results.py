@@ -165,7 +165,7 @@ class MultivariateResults(BaseResults):
             effects = np.array([self._design_effect_of_skew])
             df_denom *= width  # it is a mean over the columns
         else:
-            effects = uncertainty.widening(tested)
+            effects = uncertainty.design_effects_of(tested)
         gain = self.llf - restricted.llf
         return likelihood_tests.likelihood_ratio(gain, width, effects, df_denom)
 
