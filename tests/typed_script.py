@@ -25,5 +25,5 @@ def mistaken(values: list[float], results: LawResults) -> None:
     ns.norm.from_std(mean=0, std=1).entrpy()  # type: ignore[attr-defined]
     ns.ExponentialModel(values).fit().dist.horizon(2)  # type: ignore[attr-defined]
     ns.NIGModel.from_formula("y ~ 1", {"y": values}).fit().sumary()  # type: ignore[attr-defined]
-    ns.forecast(values, tails="heavy")  # type: ignore[arg-type]
+    ns.forecast(values, tails="heavy")  # type: ignore[call-overload]
     ns.MultivariateNIGModel([values]).fit().dist.min_se()  # type: ignore[attr-defined]

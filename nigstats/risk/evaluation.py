@@ -26,7 +26,7 @@ _MOST_NAMES = 9
 
 def evaluate(
     returns: ArrayLike,
-    forecasts: Mapping[Any, ArrayLike],
+    forecasts: Mapping[Any, Any],
     level: float = 0.99,
     *,
     n_mc_samples: int = N_MC_SAMPLES,

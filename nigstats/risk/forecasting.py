@@ -42,7 +42,7 @@ class Forecast(Generic[Dist_co]):
     _units: ClassVar[Units] = RETURNS
 
     def __init__(self, table: ReturnTable, next_returns: NextReturns, description: str) -> None:
-        self._table = table
+        self._table = table._replace(inputs={})  # they have served, and would double its size
         self._next = next_returns
         self._description = description
 
@@ -127,17 +127,17 @@ class Forecast(Generic[Dist_co]):
             return plots.riskiest(risk.droplevel(["level", "horizon"]).dropna(), level, ax)
         if self.reason is not None:
             raise ValueError(f"There is no forecast to plot: {self.reason}.")
-        returns = self._table.frame.iloc[:, 0].dropna()
         var, es = risk.iloc[0]
         return plots.next_return(
-            returns, self.dist, var=var, es=es, level=level, units=self._units, ax=ax
+            self._past_returns(), self.dist, var=var, es=es, level=level, units=self._units, ax=ax
         )
 
     def __getitem__(self, name: Hashable) -> "Forecast[Dist_co]":
         place = self._places[name]
         if not self._table.is_panel:
             return self
-        return Forecast(self._table.select(place), self._next.select(place), self._description)
+        column = ReturnTable(self._table.frame.iloc[:, [place]], is_panel=False)
+        return Forecast(column, self._next.select(place), self._description)
 
     def __iter__(self) -> Iterator[Hashable]:
         return iter(self._places)
@@ -183,7 +183,7 @@ class Forecast(Generic[Dist_co]):
     @cached_property
     def _autocorrelations(self) -> Floats:
         latest = np.full(len(self._names), np.nan)
-        for place, moves in enumerate(self._table.moves):
+        for place, moves in enumerate(self._table.moves()):
             if moves.nobs >= FEWEST_MOVES:
                 latest[place] = autocorrelations(moves.values)[moves.nobs]
         return latest
@@ -191,6 +191,10 @@ class Forecast(Generic[Dist_co]):
     def _growth(self, horizon: ArrayLike) -> Floats:
         """Return each series' risk over a horizon, over that of its next return."""
         return growth(horizon, self._autocorrelations, self._next.usual_ratio)
+
+    def _past_returns(self) -> pd.Series:
+        """Return what a picture of one series shows."""
+        return self._table.frame.iloc[:, 0].dropna()
 
     def _last_dates(self) -> list[str]:
         """Return each series' `last_valid_index`, as text, without a loop over a wide panel."""

@@ -21,7 +21,6 @@ from nigstats.risk.forecasting import Forecast
 from nigstats.risk.scoring.table import FEWEST_PERIODS
 from nigstats.risk.units import MONEY
 from nigstats.risk.volatility.blend import Blend
-from nigstats.risk.volatility.moves import Moves
 
 # A daily return's mean absolute size over its standard deviation. It turns a std into a level,
 # which the blend's priors assume.
@@ -52,9 +51,15 @@ class Profit(NamedTuple):
     accruals: Floats  # the interest on each day, and on the next
     limit: Limit
 
-    def total(self) -> pd.Series:
-        """Return the sum of the parts."""
-        return self.surprises + self.accruals[:-1]
+    @property
+    def past_accruals(self) -> Floats:
+        """The interest on the days of the surprises."""
+        return self.accruals[:-1]
+
+    @property
+    def next_accrual(self) -> float:
+        """The interest on the day after them."""
+        return self.accruals[-1]
 
 
 class ProfitForecast(Forecast[ForecastLaw]):
@@ -63,23 +68,23 @@ class ProfitForecast(Forecast[ForecastLaw]):
     _units = MONEY
 
     def __init__(self, profit: Profit, forecaster: Forecaster) -> None:
-        self._accrual = profit.accruals[-1]
-        self._limit = profit.limit
         table = as_table(profit.surprises)
-        next_profit = forecast_next(forecaster, table, shift=self._accrual)
-        # The moves are those of the surprises, but a picture shows the whole profit.
-        shown = table._replace(frame=profit.total().to_frame())
-        super().__init__(shown, next_profit, forecaster.description)
+        next_profit = forecast_next(forecaster, table, shift=profit.next_accrual)
+        super().__init__(table, next_profit, forecaster.description)
+        self._profit = profit
 
     def risk(self, levels: ArrayLike = (0.975, 0.99), horizons: ArrayLike = (1,)) -> pd.DataFrame:
         """Return `var` and `es` in money, as positive losses, by (level, horizon)."""
         table = super().risk(levels, horizons)
         losses = table.to_numpy()
-        if self._accrual != 0:
+        if self._profit.next_accrual != 0:
             # Interest grows with the horizon itself, not as the risk does.
             horizon = table.index.get_level_values("horizon").to_numpy(float)[:, None]
-            losses = losses - self._accrual * (horizon - self._growth(horizon))
-        return pd.DataFrame(self._limit.apply(losses), table.index, table.columns)
+            losses = losses - self._profit.next_accrual * (horizon - self._growth(horizon))
+        return pd.DataFrame(self._profit.limit.apply(losses), table.index, table.columns)
+
+    def _past_returns(self) -> pd.Series:
+        return self._profit.surprises + self._profit.past_accruals
 
 
 def with_covariance(forecaster: Forecaster, covariance: Covariance, first: int) -> Forecaster:
@@ -100,8 +105,7 @@ def as_table(profits: pd.Series) -> ReturnTable:
     They are not checked, since a deposit's are all positive and yet no prices. Nor are they
     searched for halts, since those of the holdings have been filled.
     """
-    moves = Moves.nonzero(profits.to_numpy())
-    return ReturnTable(profits.to_frame(), is_panel=False, moves=[moves])
+    return ReturnTable(profits.to_frame(), is_panel=False, may_have_halts=False)
 
 
 def with_interest_and_limit(
@@ -111,7 +115,7 @@ def with_interest_and_limit(
 
     `filled_share` is the share of the book whose return is an estimate, on each day.
     """
-    accruals = options.by_period(profit.accruals[:-1])
+    accruals = options.by_period(profit.past_accruals)
     # A forecast knows the interest of its period's first day only.
     expected_interest = options.horizon * accruals[:, 0]
     risk = profit.limit.apply(surprises.risk - expected_interest)

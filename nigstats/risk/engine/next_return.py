@@ -49,14 +49,15 @@ def forecast_next(
     forecaster: Forecaster, table: ReturnTable, workers: Workers = 1, shift: float = 0.0
 ) -> NextReturns:
     """Forecast each series' next move plus `shift`. Raise if there is no forecast to give."""
-    counts = np.array([moves.nobs for moves in table.moves])
+    series = table.moves()
+    counts = np.array([moves.nobs for moves in series])
     long_enough = np.flatnonzero(counts >= FEWEST_MOVES)
     if not long_enough.size:
         raise ValueError(
             f"There is no forecast: {TOO_FEW_MOVES}, apart from halts. Pass a longer series."
         )
     chunks = _batches.chunked(long_enough, forecaster.volatility.cost * counts.max())
-    jobs = ([table.moves[place] for place in chunk] for chunk in chunks)
+    jobs = ([series[place] for place in chunk] for chunk in chunks)
     task = partial(_forecast_chunk, forecaster, shift)
     parts = list(_batches.run(task, jobs, len(chunks), workers, "series"))
 
@@ -94,6 +95,7 @@ def _gather(parts: Sequence[NextReturns], places: Indices, n_series: int) -> Nex
     def in_panel(arrays: Sequence[Floats]) -> Floats:
         values = np.full(n_series, np.nan)
         values[places] = np.concatenate(arrays)
+        values.flags.writeable = False  # users get the law itself, and not a copy
         return values
 
     reason = np.full(n_series, TOO_FEW_MOVES, object)

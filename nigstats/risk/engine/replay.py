@@ -88,7 +88,8 @@ def replay(
     forecaster: Forecaster, table: ReturnTable, options: BacktestOptions, workers: Workers
 ) -> list[SeriesBacktest]:
     """Forecast each period of each series from the days before it."""
-    longest = max(moves.n_returns for moves in table.moves)
+    series = table.moves()
+    longest = max(moves.n_returns for moves in series)
     if longest < options.min_nobs + FEWEST_PERIODS * options.horizon:
         raise ValueError(
             f"There are {longest} returns, too few to fit to {options.min_nobs} and forecast two "
@@ -96,7 +97,7 @@ def replay(
         )
 
     # The chunks of all series go through one pool of workers, and come back in order.
-    schedules = [_Schedule(forecaster, moves, options) for moves in table.moves]
+    schedules = [_Schedule(forecaster, moves, options) for moves in series]
     jobs = (windows for schedule in schedules for windows in schedule.windows_by_chunk())
     n_jobs = sum(len(schedule.chunks) for schedule in schedules)
     task = partial(_forecast_chunk, forecaster, options.levels)

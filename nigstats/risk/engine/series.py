@@ -1,6 +1,6 @@
 """One series or a panel of returns, and any dated inputs, as the forecasts take them."""
 
-from collections.abc import Iterator, Mapping
+from collections.abc import Mapping
 from typing import NamedTuple, Self
 
 import numpy as np
@@ -15,11 +15,12 @@ from nigstats.risk.volatility.moves import Moves
 
 
 class ReturnTable(NamedTuple):
-    """The returns of one series or of several, and the moves among them."""
+    """The returns of one series or of several, and any dated inputs beside them."""
 
     frame: pd.DataFrame  # a column for each series, oldest first, with NaN for gaps
     is_panel: bool
-    moves: list[Moves]  # of each series
+    inputs: Mapping[str, Floats] = {}  # by their keywords; each has the frame's shape
+    may_have_halts: bool = True
 
     @classmethod
     def read(
@@ -42,11 +43,17 @@ class ReturnTable(NamedTuple):
             aligned = alignment.table_beside(dated_input, keyword, returns, frame)
             input_checks[keyword](aligned, frame)
             aligned_inputs[keyword] = aligned.to_numpy()
-        return cls(frame, is_panel, list(_moves(frame, aligned_inputs)))
+        return cls(frame, is_panel, aligned_inputs)
 
-    def select(self, place: int) -> Self:
-        """Return one series of a panel."""
-        return type(self)(self.frame.iloc[:, [place]], is_panel=False, moves=[self.moves[place]])
+    def moves(self) -> list[Moves]:
+        """Return the moves of each series, with their inputs."""
+        pick = Moves.without_halts if self.may_have_halts else Moves.nonzero
+        by_series = []
+        for place, values in enumerate(_columns(self.frame)):
+            present = ~np.isnan(values)
+            inputs = {keyword: table[present, place] for keyword, table in self.inputs.items()}
+            by_series.append(pick(values[present], inputs))
+        return by_series
 
 
 def passed_inputs(**inputs: ArrayLike | None) -> dict[str, ArrayLike]:
@@ -60,14 +67,6 @@ def check_returns(values: Floats, name: str) -> None:
     # So many returns would include a loss, so these pass for prices whatever their order.
     never_negative = values.size >= FEWEST_MOVES and values.min() >= 0
     price_levels.refuse_prices(values, name, ordered=not never_negative)
-
-
-def _moves(frame: pd.DataFrame, inputs: Mapping[str, Floats]) -> Iterator[Moves]:
-    """Yield the moves of each series, given inputs of the frame's shape."""
-    for place, values in enumerate(_columns(frame)):
-        present = ~np.isnan(values)
-        series_inputs = {keyword: table[present, place] for keyword, table in inputs.items()}
-        yield Moves.without_halts(values[present], series_inputs)
 
 
 def _columns(frame: pd.DataFrame) -> Floats:

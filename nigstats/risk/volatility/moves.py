@@ -9,7 +9,7 @@ from typing import NamedTuple, Self
 
 import numpy as np
 
-from nigstats._types import Floats, Indices
+from nigstats._types import Floats, Indices, Mask
 from nigstats.risk.volatility.halts import find_halts
 
 
@@ -34,14 +34,13 @@ class Moves(NamedTuple):
         # A halt's first value or two stay moves, since no later row may change what an earlier
         # forecast saw. But while the halt lasts, forecasts go back to before them.
         count_before = np.append(0, moved.cumsum() - halts.mistaken)
-        moved_inputs = {keyword: column[moved] for keyword, column in inputs.items()}
-        return cls(returns[moved], moved_inputs, count_before)
+        return cls(returns[moved], _on_rows(inputs, moved), count_before)
 
     @classmethod
-    def nonzero(cls, returns: Floats) -> Self:
-        """Pick the moves from returns that have neither gaps nor halts."""
+    def nonzero(cls, returns: Floats, inputs: Mapping[str, Floats]) -> Self:
+        """Pick the moves likewise, from returns that are known to have no halts."""
         moved = returns != 0
-        return cls(returns[moved], {}, np.append(0, moved.cumsum()))
+        return cls(returns[moved], _on_rows(inputs, moved), np.append(0, moved.cumsum()))
 
     @property
     def n_returns(self) -> int:
@@ -52,3 +51,7 @@ class Moves(NamedTuple):
     def nobs(self) -> int:
         """The number of moves that the next return's forecast rests on."""
         return int(self.count_before[-1])
+
+
+def _on_rows(inputs: Mapping[str, Floats], rows: Mask) -> dict[str, Floats]:
+    return {keyword: column[rows] for keyword, column in inputs.items()}
