@@ -1,6 +1,6 @@
 """Match a second input to the first: by label if both have labels, and otherwise by position.
 
-- `table_beside` and `on_rows` put dated input, such as ranges or forecasts, on the rows of the
+- `table_beside` and `on_dates` put dated input, such as ranges or forecasts, on the rows of the
   returns. A date that the input lacks gets NaN.
 - `for_rows` takes a value, such as a cluster, for each row of a model. None may be lacking.
 - `by_labels` takes a value for each of some names, such as those of parameters or of assets.
@@ -39,7 +39,7 @@ def table_beside(
     else:
         numbers = _several_columns(table, name, frame.columns, by_label=has_labels(returns))
     index = values.index if has_labels(values) else None
-    return on_rows(numbers, index, name, returns, frame.index).set_axis(frame.columns, axis=1)
+    return on_dates(numbers, index, name, returns, frame.index).set_axis(frame.columns, axis=1)
 
 
 def _one_column(table: ArrayLike, name: str, label: Hashable) -> Floats:
@@ -71,10 +71,10 @@ def _several_columns(table: ArrayLike, name: str, columns: pd.Index, *, by_label
     return frames.numbers(table, name).to_numpy()
 
 
-def on_rows(
+def on_dates(
     numbers: Floats, index: pd.Index | None, name: str, returns: Any, rows: pd.Index
 ) -> pd.DataFrame:
-    """Return columns of numbers on `rows`, with NaN where they have none.
+    """Return columns of numbers on the returns' `rows`, with NaN where they have none.
 
     `index` labels the numbers, if anything does. `returns` are as the user gave them, and `rows`
     are their labels in order of time.

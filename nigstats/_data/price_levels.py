@@ -22,11 +22,11 @@ LACK_LOSSES = (
 )
 
 
-def are_prices(values: Floats, *, ordered: bool = True) -> bool:
-    """Tell prices: nearly all are positive and, if they are `ordered` in time, close in turn."""
+def are_prices(values: Floats, *, is_series: bool = True) -> bool:
+    """Tell prices: nearly all are positive and, in a time series, each is near the one before."""
     if np.count_nonzero(values > 0) <= _POSITIVE_SHARE * values.size:
         return False
-    if not ordered or values.size < 2:
+    if not is_series or values.size < 2:
         return True
     lower_quartile, upper_quartile = np.quantile(values, [0.25, 0.75])
     median_step = np.median(abs(np.diff(values)))
@@ -37,12 +37,12 @@ def lack_losses(values: Floats, *, is_series: bool = True) -> bool:
     """Tell values that cannot be gains and losses: prices, or amounts that are never negative."""
     if values.size and values.min() >= 0:
         return True
-    return are_prices(values, ordered=is_series)
+    return are_prices(values, is_series=is_series)
 
 
-def refuse_prices(values: Floats, name: str, *, ordered: bool = True) -> None:
+def refuse_prices(values: Floats, name: str, *, is_series: bool = True) -> None:
     """Raise if values that should be returns look like prices."""
-    if are_prices(values, ordered=ordered):
+    if are_prices(values, is_series=is_series):
         raise ValueError(
             f"{name} are nearly all positive, as prices are, so they show no losses to measure. "
             "Pass nigstats.returns(prices)."
@@ -55,7 +55,7 @@ def refuse_impossible(prices: pd.DataFrame, *, name_column: bool) -> None:
     arrays.refuse_infinite(values, "prices")
     is_impossible = values <= 0
     if is_impossible.any():
-        row, column = np.argwhere(is_impossible)[0]
+        row, column = np.argwhere(is_impossible)[0].tolist()
         in_column = f" in column {prices.columns[column]!r}" if name_column else ""
         raise ValueError(
             f"Prices must be positive, but the one at {prices.index[row]}{in_column} is "

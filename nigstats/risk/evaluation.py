@@ -104,7 +104,7 @@ def _beside_returns(
     """
     subject = f"The forecasts {name!r}"
     forecasts = origin.select_level(forecasts, subject, level)
-    aligned = alignment.on_rows(
+    aligned = alignment.on_dates(
         _var_and_es(forecasts, subject),
         index=forecasts.index if alignment.has_labels(forecasts) else None,
         name=f"the forecasts {name!r}",

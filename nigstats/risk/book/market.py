@@ -159,7 +159,7 @@ class Changes(Market):
     def _check(self, columns: pd.DataFrame) -> None:
         for asset, column in zip(columns, columns.to_numpy().T, strict=True):
             values = column[~np.isnan(column)]
-            if not price_levels.are_prices(values, ordered=False):
+            if not price_levels.are_prices(values, is_series=False):
                 continue
             # A deposit's returns are all positive too, but they are small, and seldom alone.
             if np.median(values) > LARGEST_ACCRUAL or not np.any(columns.to_numpy() < 0):

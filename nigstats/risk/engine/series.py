@@ -66,7 +66,7 @@ def check_returns(values: Floats, name: str) -> None:
     arrays.refuse_infinite(values, name)
     # So many returns would include a loss, so these pass for prices whatever their order.
     never_negative = values.size >= FEWEST_MOVES and values.min() >= 0
-    price_levels.refuse_prices(values, name, ordered=not never_negative)
+    price_levels.refuse_prices(values, name, is_series=not never_negative)
 
 
 def _columns(frame: pd.DataFrame) -> Floats:
