@@ -12,12 +12,12 @@ from numpy.typing import ArrayLike
 
 from nigstats._core.blocks import anywhere
 from nigstats._data.arrays import floats
-from nigstats._types import Floats
+from nigstats._types import Floats, Mask
 
 _Option = TypeVar("_Option")
 
 
-def require(condition: ArrayLike, rule: str, /, **values: ArrayLike) -> None:
+def require(condition: bool | np.bool_ | Mask, rule: str, /, **values: ArrayLike) -> None:
     """Raise unless a condition holds everywhere, quoting the first values that break it."""
     broken = np.logical_not(condition)
     if anywhere(broken):

@@ -64,5 +64,6 @@ def _zoom_to_bulk(ax: "Axes", curve: pd.Series, lower: Floats, upper: Floats) ->
     """Show all but the extremes of a curve, with some room for its intervals."""
     low, high = curve.quantile([_OFF_AXES, 1 - _OFF_AXES])
     if high > low:
-        margin = (high - low + np.nanmedian(upper - lower)) / 4
+        usual_width = float(np.nanmedian(upper - lower))
+        margin = (high - low + usual_width) / 4
         ax.set_ylim(max(low - margin, float(np.nanmin(lower))), high + margin)

@@ -67,8 +67,8 @@ class RollingNIGResults:
 
     def __repr__(self) -> str:
         fitted = self.llf.count()
-        edge = self.boundary.count()
-        return f"<RollingNIGResults: {len(self.llf)} rows, {fitted} fitted, {edge} on the edge>"
+        on_edge = self.boundary.count()
+        return f"<RollingNIGResults: {len(self.llf)} rows, {fitted} fitted, {on_edge} on the edge>"
 
     @property
     def _lacks_losses(self) -> bool:

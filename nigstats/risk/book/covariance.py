@@ -123,7 +123,7 @@ def _diagonal_band(matrix: Floats, width: int) -> Floats:
 
 
 def _levels_and_capped(returns: Floats) -> tuple[Floats, Floats]:
-    """Return each asset's usual move on each day and the next, and its returns within the cap."""
+    """Return each asset's level on each day and the next, and its returns within the cap."""
     levels = np.ones((returns.shape[1], len(returns) + 1))
     capped = np.zeros(returns.T.shape)
     for asset, column in enumerate(returns.T):

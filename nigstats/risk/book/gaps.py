@@ -76,7 +76,7 @@ class _Spans(NamedTuple):
         uncovered_before = self.stops - self.lengths.cumsum()
         return np.arange(self.lengths.sum()) + uncovered_before.repeat(self.lengths)
 
-    def sums(self, values: Floats) -> Floats:
+    def sums(self, values: Floats | Indices) -> Floats:
         """Sum daily values over each span, along their last axis."""
         starts = self.lengths.cumsum() - self.lengths
         return np.add.reduceat(values[..., self.days()], starts, axis=-1)
@@ -156,7 +156,7 @@ class _Filler:
         self.steps[holding, days] = fitted[days] + noise
         ended_gaps = spans.take(spans.lengths > 1)
         if ended_gaps.lengths.size:
-            self._match_quotes(self.steps[holding], ended_gaps, fitted, residuals.std())
+            self._match_quotes(self.steps[holding], ended_gaps, fitted, float(residuals.std()))
 
     def _peers(self, holding: int, sample: _Spans) -> Indices:
         """Return the holdings that move most with this one over the sample."""

@@ -116,7 +116,7 @@ def _spelling_hint(asset: object, columns: pd.Index) -> str:
         return str(name).strip().casefold()
 
     by_spelling = {spelling(column): column for column in columns}
-    similar = difflib.get_close_matches(spelling(asset), by_spelling, 1, _SIMILAR_SPELLING)
+    similar = difflib.get_close_matches(spelling(asset), by_spelling, n=1, cutoff=_SIMILAR_SPELLING)
     return f" Is {asset!r} the column {by_spelling[similar[0]]!r}?" if similar else ""
 
 

@@ -122,7 +122,7 @@ class RiskModel:
 def _limit(exposures: Floats, weights: Floats) -> total.Limit:
     is_risky_long = (exposures > 0) & (weights > 0)
     short_share = weights[exposures < 0].sum() / weights.sum()
-    return total.Limit(exposures[is_risky_long].sum(), short_share)
+    return total.Limit(long=float(exposures[is_risky_long].sum()), short_share=float(short_share))
 
 
 def _matching_shape(losses: Floats) -> tuple[float, float]:

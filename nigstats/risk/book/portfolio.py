@@ -3,7 +3,7 @@
 import warnings
 from enum import Enum
 from functools import cached_property
-from typing import TYPE_CHECKING, Final, Literal, Self, TypeAlias, TypedDict, get_args
+from typing import TYPE_CHECKING, Final, Self, TypedDict
 
 import numpy as np
 import pandas as pd
@@ -15,6 +15,7 @@ from nigstats._data import checks
 from nigstats._data.dates import period_name
 from nigstats._report.tables import TableSummary
 from nigstats._types import Floats, Mask
+from nigstats.distributions.allocation import MEASURES, Measure
 from nigstats.distributions.multivariate import FrozenMultivariateNIG
 from nigstats.risk.backtesting import Backtest
 from nigstats.risk.book import amounts, plots, stress, summary, total
@@ -33,8 +34,6 @@ from nigstats.risk.volatility.registry import VolatilityName
 if TYPE_CHECKING:
     from matplotlib.axes import Axes
     from matplotlib.figure import Figure
-
-Measure: TypeAlias = Literal["var", "es"]
 
 
 class _ForecastOptions(TypedDict):
@@ -207,7 +206,7 @@ class Portfolio:
         self, level: float = 0.975, measure: Measure = "es", *, horizon: int = 1
     ) -> pd.Series:
         """Return what each holding adds to `risk`, in money; a hedge's is negative."""
-        checks.option(measure, "measure", get_args(Measure))
+        checks.option(measure, "measure", MEASURES)
         if np.ndim(level) or np.ndim(horizon):
             raise ValueError("contributions takes one level and one horizon. Call it for each.")
         risk = self.risk(level, horizon)[measure].item()
