@@ -14,6 +14,8 @@ if TYPE_CHECKING:
 FitMethod: TypeAlias = Literal["mle", "mm"]
 ScipyOptimizer: TypeAlias = Callable[..., object] | str
 
+_METHODS = get_args(FitMethod)
+
 
 class ParameterKwargs(TypedDict, total=False):
     """The parameters by name; only the NIG law has the shapes a and b."""
@@ -102,7 +104,7 @@ def read(law: "DropIn[Any]", args: Sequence[float], kwds: Mapping[str, Any]) -> 
     if len(fixed) == len(names):
         raise ValueError("All parameters fixed. There is nothing to optimize.")
 
-    method = checks.option(unread.pop("method", "mle").lower(), "method", get_args(FitMethod))
+    method = checks.option(unread.pop("method", "mle").lower(), "method", _METHODS)
     optimizer = unread.pop("optimizer", None)
     if unread:
         fixers = ", ".join(f"f{name}" for name in names)
@@ -117,12 +119,15 @@ def _pop_fixed(kwds: dict[str, Any], names: list[str], n_shapes: int) -> dict[st
         aliases = [f"f{name}"]
         if position < n_shapes:
             aliases += [f"f{position}", f"fix_{name}"]
-        values = {alias: kwds.pop(alias, None) for alias in aliases}
-        used = [alias for alias in aliases if values[alias] is not None]
+        used = {}
+        for alias in aliases:
+            value = kwds.pop(alias, None)
+            if value is not None:
+                used[alias] = value
         if len(used) > 1:
             raise ValueError(f"{' and '.join(used)} fix the same parameter. Give one of them.")
         if used:
-            alias = used[0]
+            alias, value = used.popitem()
             check = checks.positive if name in ("a", "scale") else checks.finite
-            fixed[name] = check(values[alias], alias).item()
+            fixed[name] = check(value, alias).item()
     return fixed
