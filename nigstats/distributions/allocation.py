@@ -83,7 +83,7 @@ def least_shortfall(law: JointLaw, level: float, lower: Floats, upper: Floats) -
     if ((lower <= weights) & (weights <= upper)).all():
         return weights
 
-    if np.isfinite([lower, upper]).any():
+    if np.isfinite(lower).any() or np.isfinite(upper).any():
         root = _padded_root(law)
         weights = _bounded_minimum(shortfall, law, root, lower, upper)
     std = linalg.norm(weights @ law.root, check_finite=False)

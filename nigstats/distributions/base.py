@@ -30,6 +30,7 @@ class DropIn(rv_continuous, Generic[Frozen]):
 
     The public methods can therefore skip scipy's masking and copying, which costs more than the
     functions themselves. As in scipy, they take the shapes, `loc` and `scale` by position or name.
+    For invalid parameters, scipy's methods give NaN, and those that scipy lacks raise.
     """
 
     # A subclass writes scipy's hooks, and these four, for its standard law.
@@ -191,8 +192,6 @@ class DropIn(rv_continuous, Generic[Frozen]):
 
         *shapes, loc, scale = self._checked_parameters(args, kwds)
         return blockwise(kernel, arrays.numeric(t, "t"), loc, scale, *shapes)
-
-    # scipy's methods give NaN for invalid parameters. Those that scipy lacks check them, and raise.
 
     @property
     def _parameter_names(self) -> list[str]:

@@ -178,7 +178,8 @@ class NormalInverseGaussian(SummableDropIn[FrozenNIG]):
         TiesWarning
             If tied values drive the fit.
         """
-        return nig_fit.fit(self, data, args, dict(kwds))
+        a, b, loc, scale = nig_fit.fit(self, data, args, dict(kwds))
+        return a, b, loc, scale
 
     def _freeze_checked(self, a: Real, b: Real, loc: Real, scale: Real) -> FrozenNIG:
         """Freeze converted parameters, which overflow or rounding may have made invalid."""

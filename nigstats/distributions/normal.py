@@ -35,7 +35,7 @@ def _estimate(
     if loc is None:
         loc = mean
     if scale is None:
-        deviations = values - loc
+        deviations: Real = values - loc
         squares = np.vdot(deviations, deviations)
         # In extreme units the squares leave the range of doubles; BLAS's slower norm rescales.
         is_in_range = _LEAST_SAFE_SQUARES < squares < math.inf

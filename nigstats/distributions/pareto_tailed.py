@@ -264,11 +264,12 @@ class ParetoTailed:
         high = np.inf if ub is None else ub
         # `expectation.integrate` cuts the line for exponential tails, and loses digits on these.
         # Each half is taken from its own end, where small probabilities keep their digits.
-        halves = (self.ppf, self.cdf([low, high])), (self.isf, self.sf([high, low]))
+        lower_half = (self.ppf, self.cdf([low, high]))
+        upper_half = (self.isf, self.sf([high, low]))
         integral = 0.0
         mass = 0.0
-        for quantile, probabilities in halves:
-            outer, inner = np.minimum(probabilities, 0.5)
+        for quantile, probabilities in (lower_half, upper_half):
+            outer, inner = probabilities.clip(max=0.5)
             joint = np.clip(float(self.share), min(outer, inner), max(outer, inner))
             integral += _over_probabilities(function, quantile, (outer, joint, inner), kwds)
             mass += inner - outer

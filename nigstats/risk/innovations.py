@@ -57,7 +57,7 @@ class NIGInnovations(Distribution):
     """
 
     def __init__(self, *, seed: Seed = None) -> None:
-        super().__init__(seed=seed)
+        super().__init__(seed=seed)  # type: ignore[arg-type]  # arch takes NumPy's integers too
         self._name = "Standardized NIG"
         self.num_params = 2
 
