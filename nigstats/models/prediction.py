@@ -82,7 +82,8 @@ class Prediction:
     @property
     def dist_args(self) -> tuple[float, ...]:
         """The arguments of `dist`."""
-        df, factor, _ = self._reference
+        df = self._reference.df
+        factor = self._reference.factor
         if np.isinf(df):
             return ()
         return (df,) if factor == 1 else (df, 0.0, factor)
@@ -94,15 +95,17 @@ class Prediction:
         for the normal and exponential models both intervals are exact.
         """
         alpha = checks.significance(alpha)
-        mean, error = self.predicted_mean, self.se_mean
+        mean = self.predicted_mean
+        error = self.se_mean
         if obs:
             return self._family.value_intervals(mean, error, self._laws, self._reference, alpha)
         return self._family.mean_intervals(mean, error, self._reference, alpha)
 
     def summary_frame(self, alpha: float = 0.05) -> pd.DataFrame:
         """Return the means, their errors and both kinds of interval."""
-        intervals = self.conf_int(False, alpha), self.conf_int(True, alpha)
-        values = np.column_stack([self.predicted_mean, self.se_mean, *intervals])
+        for_mean = self.conf_int(obs=False, alpha=alpha)
+        for_value = self.conf_int(obs=True, alpha=alpha)
+        values = np.column_stack([self.predicted_mean, self.se_mean, for_mean, for_value])
         return pd.DataFrame(values, self.row_labels, _COLUMNS)
 
 
@@ -111,18 +114,20 @@ def doubt_of_skew(skews: Floats, seen: tuple[float, float], kappa: float) -> str
 
     They do not if it lies beyond the range that was `seen`, or if the fit is on the edge.
     """
+    least, greatest = seen
     doubtful = skews[~np.isnan(skews)]
     if kappa > 0:
-        doubtful = doubtful[(doubtful < seen[0]) | (doubtful > seen[1])]
+        doubtful = doubtful[(doubtful < least) | (doubtful > greatest)]
     if not doubtful.size:
         return None
     worst = doubtful[abs(doubtful).argmax()]
+    # A positive skew cuts off the left tail, and a negative one is its mirror image.
     law = Law(0.0, 1.0, abs(worst) / 3, kappa).inside()
     if norminvgauss.cdf(-_ORDINARY, *law.scipy()) > _RULED_OUT:
         return None
     return (
-        f"A new row has a skewness of {worst:.2f}, where the fitted rows' runs from {seen[0]:.2f} "
-        f"to {seen[1]:.2f}. Its law all but rules out values {_ORDINARY:.0f} stds "
+        f"A new row has a skewness of {worst:.2f}, where the fitted rows' runs from {least:.2f} "
+        f"to {greatest:.2f}. Its law all but rules out values {_ORDINARY:.0f} stds "
         f"{'below' if worst > 0 else 'above'} its mean, which the data cannot vouch for. Use fewer "
         "regressors for the skew, or none."
     )

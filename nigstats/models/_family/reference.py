@@ -27,7 +27,7 @@ class Reference(NamedTuple):
         """Return the half-width of a 1 - alpha interval, in standard errors."""
         tail = checks.significance(alpha) / 2
         quantile = special.ndtri(tail) if np.isinf(self.df) else special.stdtrit(self.df, tail)
-        return -quantile * self.factor
+        return float(-quantile * self.factor)
 
     def pvalues(self, statistics: Floats) -> Floats:
         """Return two-sided p-values."""

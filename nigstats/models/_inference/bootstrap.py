@@ -4,14 +4,12 @@ import warnings
 from functools import partial
 
 import numpy as np
-import pandas as pd
 from statsmodels.tools.sm_exceptions import EstimationWarning
 
 from nigstats import _batches
 from nigstats._batches import Workers
 from nigstats._types import Floats, Seed
 from nigstats.exceptions import BoundaryWarning
-from nigstats.models._family.estimate import Estimate
 from nigstats.models._fitting.fit import Fit
 
 # Resamples that lack an estimate are no random part of all, so without many of them the rest
@@ -19,59 +17,64 @@ from nigstats.models._fitting.fit import Fit
 _LEAST_SHARE = 0.5
 
 
-def _resampled(fit: Fit, block_size: int, count: int, rng: np.random.Generator) -> Estimate:
-    size, weights = fit.data.values.size, fit.data.weights
-    if block_size > 1:
-        from arch.bootstrap import CircularBlockBootstrap  # noqa: PLC0415 - slow to import
-
-        blocks = CircularBlockBootstrap(block_size, np.arange(size), seed=rng)
-        return fit.refit_rows(np.array([blocks.update_indices() for _ in range(count)]), rng)
-    if weights is None:
-        return fit.refit_rows(rng.integers(size, size=(count, size)), rng)
-    counts = rng.multinomial(fit.nobs, weights / fit.nobs, count)
-    return fit.refit(fit.data.reweighted(counts.astype(float)), rng)
-
-
-def _replicates(
-    fit: Fit, block_size: int, count: int, rng: np.random.Generator
-) -> tuple[Floats, int]:
-    estimate = _resampled(fit, block_size, count, rng)
-    return estimate.params_or_nan, estimate.count_on_edge
-
-
 def bootstrap(
     fit: Fit, count: int, block_size: int, rng: Seed, workers: Workers
 ) -> tuple[Floats, Floats, Floats]:
-    """See `LawResults.bootstrap`."""
+    """Return the mean and the std of the parameters over resamples, and each resample's."""
     if block_size > 1 and fit.nobs > fit.data.values.size:
         raise ValueError("Rows with freq_weights have no order in time. Leave out block_size.")
     if block_size > 1 and fit.time_order is not None:
         fit = fit.in_time_order()
-    task = partial(_replicates, fit.for_resamples(), block_size)
-    chunks = _batches.replicate(task, count, fit.cost, rng=rng, workers=workers, title="bootstrap")
-    parts, edges = zip(*chunks, strict=True)
-    replicates = np.vstack(parts)
-    table = pd.DataFrame(replicates)
-    mean, std = table.mean().to_numpy(copy=True), table.std(ddof=0).to_numpy(copy=True)
-    fitted = table[0].count()
-    if fitted < _LEAST_SHARE * count:
-        raise ValueError(
-            f"Only {fitted} of {count} resamples have an estimate, since repeated rows are ties "
-            "for the law to collapse on. The sample is too short to bootstrap; use its .bse."
-        )
-    if fitted < count:
-        message = f"{count - fitted} of {count} resamples have no estimate, and are left out."
-        warnings.warn(message, EstimationWarning, stacklevel=3)
-    family, free = fit.family, ~fit.restrictions.fixed
-    if fitted < 2:
-        std[free] = np.nan
-    if sum(edges) and family.classical:
-        unbounded = free & (np.arange(mean.size) >= family.n_coefficients)
-        mean[unbounded] = std[unbounded] = np.nan
+    task = partial(_replicate, fit.for_resamples(), block_size)
+    chunks = list(
+        _batches.replicate(task, count, fit.cost, rng=rng, workers=workers, title="bootstrap")
+    )
+    replicates = np.vstack([params for params, _ in chunks])
+    n_on_edge = sum(on_edge for _, on_edge in chunks)
+
+    fitted = replicates[~np.isnan(replicates[:, 0])]
+    _check_enough(len(fitted), count)
+    mean = fitted.mean(axis=0)
+    std = fitted.std(axis=0)
+    is_free = ~fit.restrictions.fixed
+    if len(fitted) < 2:
+        std[is_free] = np.nan
+    if n_on_edge and fit.family.classical:
+        is_unbounded = is_free & (np.arange(mean.size) >= fit.family.n_coefficients)
+        mean[is_unbounded] = std[is_unbounded] = np.nan
         warnings.warn(
-            f"{sum(edges)} of {count} resamples lie on the edge of the NIG family, so its "
+            f"{n_on_edge} of {count} resamples lie on the edge of the NIG family, so its "
             "parameters have no mean or std. Use percentiles of the replicates.",
             BoundaryWarning,
             stacklevel=3,
         )
     return mean, std, replicates
+
+
+def _check_enough(n_fitted: int, count: int) -> None:
+    if n_fitted < _LEAST_SHARE * count:
+        raise ValueError(
+            f"Only {n_fitted} of {count} resamples have an estimate, since repeated rows are ties "
+            "for the law to collapse on. The sample is too short to bootstrap; use its .bse."
+        )
+    if n_fitted < count:
+        message = f"{count - n_fitted} of {count} resamples have no estimate, and are left out."
+        warnings.warn(message, EstimationWarning, stacklevel=4)
+
+
+def _replicate(
+    fit: Fit, block_size: int, count: int, rng: np.random.Generator
+) -> tuple[Floats, int]:
+    """Return the parameters of some resamples, and how many of them lie on the edge."""
+    size = fit.data.values.size
+    if block_size > 1:
+        from arch.bootstrap import CircularBlockBootstrap  # noqa: PLC0415 - slow to import
+
+        blocks = CircularBlockBootstrap(block_size, np.arange(size), seed=rng)
+        estimate = fit.refit_rows(np.array([blocks.update_indices() for _ in range(count)]), rng)
+    elif fit.data.weights is None:
+        estimate = fit.refit_rows(rng.integers(size, size=(count, size)), rng)
+    else:
+        counts = rng.multinomial(fit.nobs, fit.data.weights / fit.nobs, count)
+        estimate = fit.refit(fit.data.reweighted(counts.astype(float)), rng)
+    return estimate.params_or_nan, estimate.count_on_edge

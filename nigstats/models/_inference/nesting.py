@@ -1,7 +1,7 @@
 """Whether one fit is a special case of another, and in which directions the two differ."""
 
-from collections.abc import Sequence
-from typing import Any
+from collections.abc import Hashable, Sequence
+from typing import NamedTuple
 
 import numpy as np
 from scipy import linalg
@@ -29,6 +29,7 @@ _NEAREST_MOMENT = {
     "alpha": "excess_kurtosis",
     "kappa": "excess_kurtosis",
 }
+DIFFERENT_DATA = "The two fits are to different data or weights. Fit both to the same rows."
 _NOT_NESTED = (
     "The argument must be a special case of this model, with fewer free parameters: call "
     "full.compare_lr_test(restricted). Compare other models by their AIC."
@@ -40,9 +41,16 @@ def _held(estimator: Estimator) -> dict[str, float]:
     return estimator.family.with_implied(estimator.restrictions.fixed_law_params(estimator.family))
 
 
-def _spans(estimator: Estimator, data: Data) -> list[tuple[Floats, Floats]]:
-    """Return the columns and the offset that give the mean, the log std and the skewness."""
-    # Of zeros, the reduction leaves minus the mean's offset, with all the digits of a tiny one.
+class _Span(NamedTuple):
+    """What one part of the rows' laws can be: an offset plus any combination of some columns."""
+
+    columns: Floats
+    offset: Floats
+
+
+def _spans(estimator: Estimator, data: Data) -> list[_Span]:
+    """Return those of the mean, the log std and the skewness."""
+    # The reduction subtracts the mean's offset from the values. Zeros keep all of its digits.
     zeros = data._replace(values=np.zeros_like(data.values))
     reduced = estimator.restrictions.reduce(zeros, estimator.family)
     size = data.values.size
@@ -54,18 +62,22 @@ def _spans(estimator: Estimator, data: Data) -> list[tuple[Floats, Floats]]:
     else:
         skew = np.ones((size, 1))
     return [
-        (mean_design(reduced), -reduced.values[0]),
-        (scale, np.broadcast_to(reduced.scale_offset, size)),
-        (skew, np.broadcast_to(reduced.skew_offset, size)),
+        _Span(mean_design(reduced), -reduced.values[0]),
+        _Span(scale, np.broadcast_to(reduced.scale_offset, size)),
+        _Span(skew, np.broadcast_to(reduced.skew_offset, size)),
     ]
 
 
-def _within(inner: Floats, outer: Floats) -> bool:
-    """Tell whether some columns lie in the span of others."""
-    inner = inner / abs(inner).max(axis=0, initial=np.finfo(float).tiny)
-    basis = np.linalg.qr(outer).Q
-    left = inner - basis @ (basis.T @ inner)
-    return bool(np.linalg.norm(left) <= _OUTSIDE * np.linalg.norm(inner))
+def _within(inner: _Span, outer: _Span) -> bool:
+    """Tell whether one span lies in another."""
+    needed = inner.columns
+    tolerance = _OUTSIDE * abs(outer.offset).max()
+    if not np.allclose(inner.offset, outer.offset, rtol=_OUTSIDE, atol=tolerance):
+        needed = np.column_stack([needed, inner.offset - outer.offset])
+    needed = needed / abs(needed).max(axis=0, initial=np.finfo(float).tiny)
+    basis = np.linalg.qr(outer.columns).Q
+    outside = needed - basis @ (basis.T @ needed)
+    return bool(np.linalg.norm(outside) <= _OUTSIDE * np.linalg.norm(needed))
 
 
 def _same_rows(full: Data, restricted: Data) -> tuple[Data, Data]:
@@ -75,9 +87,7 @@ def _same_rows(full: Data, restricted: Data) -> tuple[Data, Data]:
         restricted = restricted.take(np.lexsort((restricted.counts, restricted.values[0])))
     same_values = np.array_equal(full.values, restricted.values)
     if not (same_values and np.array_equal(full.counts, restricted.counts)):
-        raise ValueError(
-            "The two fits are to different data or weights. Fit both to the same rows."
-        )
+        raise ValueError(DIFFERENT_DATA)
     return full, restricted
 
 
@@ -86,64 +96,67 @@ def coefficients_by_designs(full: Fit, restricted: Fit) -> Floats:
 
     Raises unless both are to the same data, and the one's designs hold the other's.
     """
-    mine, theirs = _same_rows(full.data, restricted.data)
-    outer_spans = _spans(full.estimator, mine)
-    inner_spans = _spans(restricted.estimator, theirs)
-    free = full.estimator.restrictions.free
-    tested = []
-    for part, place in enumerate(full.estimator.family.design_slices):
-        outer, outer_offset = outer_spans[part]
-        inner, inner_offset = inner_spans[part]
-        tolerance = _OUTSIDE * abs(outer_offset).max()
-        needed = inner
-        if not np.allclose(inner_offset, outer_offset, _OUTSIDE, tolerance):
-            needed = np.column_stack([inner, inner_offset - outer_offset])
-        if not _within(needed, outer):
+    full_data, restricted_data = _same_rows(full.data, restricted.data)
+    outer_spans = _spans(full.estimator, full_data)
+    inner_spans = _spans(restricted.estimator, restricted_data)
+    tested = [np.empty((0, full.params.size))]
+    for inner, outer, group in zip(
+        inner_spans, outer_spans, full.family.design_slices, strict=True
+    ):
+        if not _within(inner, outer):
             raise ValueError(f"The models are not nested. {_NOT_NESTED}")
-
-        coefficients = free[(place.start <= free) & (free < place.stop)]
-        if coefficients.size > inner.shape[1]:
+        coefficients = full.restrictions.free[full.restrictions.free_in(group)]
+        inner_width = inner.columns.shape[1]
+        if coefficients.size > inner_width:
             # The restricted model holds what the outer columns can do and the inner ones cannot.
-            basis, triangle = np.linalg.qr(outer)
-            beyond = np.linalg.qr(basis.T @ inner, mode="complete").Q[:, inner.shape[1] :]
-            rows = np.zeros((beyond.shape[1], full.params.size))
-            rows[:, coefficients] = beyond.T @ triangle
+            basis, triangle = np.linalg.qr(outer.columns)
+            beyond_inner = np.linalg.qr(basis.T @ inner.columns, mode="complete").Q[:, inner_width:]
+            rows = np.zeros((beyond_inner.shape[1], full.params.size))
+            rows[:, coefficients] = beyond_inner.T @ triangle
             tested.append(rows)
-    return np.vstack([np.empty((0, full.params.size)), *tested])
+    return np.vstack(tested)
 
 
 def coefficients_by_names(
-    full: Estimator, names: Sequence[Any], restricted: Estimator, their_names: Sequence[Any]
+    full: Estimator,
+    full_names: Sequence[Hashable],
+    restricted: Estimator,
+    restricted_names: Sequence[Hashable],
 ) -> Floats:
     """Return the same for fits whose data have been removed, as far as the names tell."""
-    mine = list(names[: full.family.n_coefficients])
-    theirs = list(their_names[: restricted.family.n_coefficients])
-    if not set(theirs) <= set(mine):
+    outer = list(full_names[: full.family.n_coefficients])
+    inner = list(restricted_names[: restricted.family.n_coefficients])
+    if not set(inner) <= set(outer):
         raise ValueError("The models are not nested: the argument has regressors of its own.")
-    if not mine:
-        return np.empty((0, len(names)))
-    each = np.eye(len(mine))
-    shared = each[:, [mine.index(name) for name in theirs]]
-    movable = shared @ restricted.restrictions.basis[: len(theirs)]
-    # A model that lacks a design still has that design's constant.
-    constants = [
-        prefix + name
-        for prefix, width in zip(("", "scale_", "skew_"), restricted.family.widths, strict=True)
-        for name in _CONSTANTS
-        if not width
-    ]
-    movable = np.hstack([movable, each[:, [name in constants for name in mine]]])
-    held = linalg.null_space(movable.T).T
-    return np.pad(held, [(0, 0), (0, len(names) - len(mine))])
+    if not outer:
+        return np.empty((0, len(full_names)))
+
+    # The directions, among the full model's coefficients, in which the restricted one can move.
+    identity = np.eye(len(outer))
+    shared = identity[:, [outer.index(name) for name in inner]]
+    by_coefficients = shared @ restricted.restrictions.basis[: len(inner)]
+    implicit = _implicit_constants(restricted)
+    by_constants = identity[:, [name in implicit for name in outer]]
+
+    held = linalg.null_space(np.hstack([by_coefficients, by_constants]).T).T
+    law_params = np.zeros((len(held), len(full_names) - len(outer)))
+    return np.hstack([held, law_params])
+
+
+def _implicit_constants(estimator: Estimator) -> list[str]:
+    """Name the constants of the designs that a model lacks, which its law's parameters supply."""
+    prefixes = zip(("", "scale_", "skew_"), estimator.family.widths, strict=True)
+    return [prefix + name for prefix, width in prefixes if not width for name in _CONSTANTS]
 
 
 def degrees_of_freedom(full: Estimator, restricted: Estimator, gain: float) -> int:
     """Return the number of restrictions; raise unless the one's law can be the other's."""
-    family, mine = full.family, _held(full)
-    mine.pop("skew", None)  # that is a matter of the designs
     df = full.restrictions.free.size - restricted.restrictions.free.size
-    related = restricted.family.distribution in (family.distribution, *family.limits)
-    if not related or df <= 0 or not mine.items() <= _held(restricted).items() or gain < -_ROUNDING:
+    is_related = restricted.family.distribution in (full.family.distribution, *full.family.limits)
+    held_by_full = _held(full)
+    held_by_full.pop("skew", None)  # that is a matter of the designs
+    holds_as_much = held_by_full.items() <= _held(restricted).items()
+    if not (is_related and holds_as_much) or df <= 0 or gain < -_ROUNDING:
         raise ValueError(_NOT_NESTED)
     return df
 
@@ -159,10 +172,10 @@ def tested_jacobian(
 ) -> Floats:
     """Return the Jacobian of all that the restricted model holds, given the coefficients."""
     family = full.family
-    rows = [*uncertainty.jacobian_of(coefficients)]
+    rows = list(uncertainty.jacobian_of(coefficients))
     held = _held(restricted).keys() - _held(full).keys()
     if "skew" in held and "beta" in family.law_names:
-        held = held - {"skew"} | {"beta"}  # which is 0 without skew, whatever the tails are
+        held = (held - {"skew"}) | {"beta"}  # which is 0 without skew, whatever the tails are
     for name in sorted(held):
         if name in family.law_names:
             rows.append(uncertainty.params[family.n_coefficients + family.law_names.index(name)])
