@@ -159,7 +159,7 @@ def joint_sample(days, width, size, rng):
 def joint_covered(truth, days, width, size, rng):
     """Return the errors' kind, and the coverage of each group of parameters."""
     model = ns.MultivariateNIGModel(joint_sample(days, width, size, rng))
-    results, places = model.fit(), model.parameters
+    results, places = model.fit(), model._parameters
     lower, upper = results.conf_int().T
     hits = (lower < truth) & (truth < upper)
     covariances = np.setdiff1d(np.arange(truth.size)[places.cov], places.variances)

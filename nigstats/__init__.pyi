@@ -7,9 +7,13 @@ from .distributions.normal import norm as norm
 from .exceptions import BoundaryWarning as BoundaryWarning
 from .exceptions import TiesWarning as TiesWarning
 from .models.exponential import ExponentialModel as ExponentialModel
+from .models.hypotheses import ChiSquareTest as ChiSquareTest
 from .models.joint.model import MultivariateNIGModel as MultivariateNIGModel
+from .models.joint.results import MultivariateResults as MultivariateResults
 from .models.nig import NIGModel as NIGModel
 from .models.normal import NormalModel as NormalModel
+from .models.prediction import Prediction as Prediction
+from .models.results import LawResults as LawResults
 from .models.windows.panel import fit_columns as fit_columns
 from .models.windows.rolling import RollingNIG as RollingNIG
 from .prices import returns as returns

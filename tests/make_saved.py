@@ -66,9 +66,10 @@ def said_of(results):
     said["cov"] = np.array(results.cov_params())
     if isinstance(results.model, ns.MultivariateNIGModel):
         return said | {"density": results.dist.logpdf(_joint_points(results))}
-    if "exog_scale" in results.model.designs and results.model.endog is None:
+    has_scale = any(name.startswith("scale_") for name in results.model.exog_names)
+    if has_scale and results.model.endog is None:
         return said | {"quantile": results.dist.ppf(0.01)}
-    if results.model.exog_scale is not None:
+    if has_scale:
         return said | {"quantile": results.get_distribution().ppf(0.01)}
     said |= {"quantile": results.dist.ppf(0.01), "moments": results.moments.to_numpy()}
     if results.model.endog is not None:

@@ -1,47 +1,204 @@
-"""What the three univariate models share: their likelihood, and `fit`."""
+"""What the three univariate models share: their data, their likelihood, and `fit`."""
 
-from collections.abc import Mapping
-from typing import Any, Generic, get_args
+from collections.abc import Callable, Mapping, Sequence
+from functools import cached_property
+from typing import Any, Generic, Literal, Self, TypedDict, Unpack, get_args
 
 import numpy as np
 from numpy.typing import ArrayLike
 from statsmodels.tools.sm_exceptions import ConvergenceWarning
 
 from nigstats._batches import draw_seed
-from nigstats._data import alignment, checks
+from nigstats._data import arrays, checks
 from nigstats._types import Floats, Seed
 from nigstats.distributions.base import Frozen
-from nigstats.models._covariance.request import Request
-from nigstats.models._design.dataset import ObservedModel
+from nigstats.models._covariance.request import CovType, Request
+from nigstats.models._design import columns, formulas
+from nigstats.models._design.columns import Missing
+from nigstats.models._design.dataset import Dataset
+from nigstats.models._design.formulas import Formula, FromFormula
+from nigstats.models._family.base import Family
 from nigstats.models._fitting import restrictions
 from nigstats.models._fitting.estimator import CLOSED_FORM, Estimator, mle_settings
-from nigstats.models._fitting.methods import MethodName, check_options
+from nigstats.models._fitting.methods import MethodName, OptimizerOptions, check_options
+from nigstats.models._fitting.restrictions import Constraints
+from nigstats.models._statsmodels.model import BaseModel
+from nigstats.models._storage import migrations, plain
 from nigstats.models.results import LawResults
 from nigstats.models.wrapper import wrapped
 
+# The arguments that have a value for each row of a formula's frame.
+_BESIDE_FRAME = ("freq_weights", "exog_scale", "exog_skew")
 
-class UnivariateModel(ObservedModel, Generic[Frozen]):
-    """Independent observations from one law, or a linear mean plus errors from it."""
 
-    def vector(self, params: ArrayLike, name: str = "params") -> Floats:
-        """Return one value for each parameter; a Series goes by its labels."""
-        return alignment.by_labels(params, self.exog_names, name)
+class _ModelOptions(TypedDict, total=False):
+    """The keywords of the three models' constructors that `from_formula` passes on."""
+
+    exog_scale: ArrayLike | None
+    exog_skew: ArrayLike | None
+    hasconst: bool | None
+    convention: Literal["scale", "rate"]
+
+
+class UnivariateModel(BaseModel, Generic[Frozen]):
+    """Independent observations from one law, or a linear mean plus errors from it.
+
+    A subclass states its arguments in `__init__`, and its mathematics in `_make_family`.
+    """
+
+    def __init__(
+        self,
+        arguments: Mapping[str, ArrayLike | None],
+        missing: Missing,
+        hasconst: bool | None,
+        from_formula: FromFormula,
+    ) -> None:
+        if unknown := from_formula.keys() - FromFormula.__annotations__.keys():
+            raise TypeError(f"{type(self).__name__} got unknown keywords: {sorted(unknown)}.")
+        missing_idx = from_formula.pop("missing_idx", None)
+        dropped_by_formula = None if missing_idx is None else np.asarray(missing_idx)
+        given, dropped = columns.read(arguments, missing, dropped_by_formula)
+        given = columns.with_all_designs(given, "Intercept" if from_formula else "const")
+
+        super().__init__(given["endog"], given.get("exog"), hasconst=hasconst, **from_formula)
+        formulas.forget_spec(self)
+        self.data.missing_row_idx = dropped.tolist()
+        self._init_keys = [
+            "freq_weights",
+            *(key for key in ("exog_scale", "exog_skew") if key in given),
+        ]
+        self._dataset = Dataset.of(self.data, given, dropped)
+        self._count_and_name()
+
+    def _count_and_name(self) -> None:
+        """Count the degrees of freedom, and name the parameters."""
+        mean_width, _, _ = self._dataset.widths
+        self.nobs = int(self._dataset.all_rows.counts.sum())
+        self.df_resid = float(self.nobs - mean_width)
+        self.df_model = float(mean_width - self.k_constant)
+
+        extra_names = []
+        for keyword, design in self._dataset.designs.items():
+            if keyword != "exog":
+                extra_names += [f"{design.prefix}{label}" for label in design.labels]
+                self.df_model += len(design.labels) - 1
+        self._set_extra_params_names([*extra_names, *self._family.law_names])
+
+        names = self.exog_names
+        if len(set(names)) < len(names):
+            repeated = next(name for name in names if names.count(name) > 1)
+            raise ValueError(
+                f"The name {repeated!r} is used twice among the columns of the designs and the "
+                f"parameters {', '.join(self._family.law_names)}. Rename the column."
+            )
+
+    def _make_family(self) -> Family:
+        """Return the mathematics of the model, for the designs of its dataset."""
+        raise NotImplementedError
+
+    @cached_property
+    def _family(self) -> Family:
+        return self._make_family()
+
+    @classmethod
+    def from_formula(  # type: ignore[override]
+        cls,
+        formula: str,
+        data: Any,
+        subset: Any = None,
+        drop_cols: Sequence[str] | None = None,
+        *,
+        scale: str | None = None,
+        skew: str | None = None,
+        freq_weights: ArrayLike | None = None,
+        missing: Missing = "drop",
+        eval_env: object = None,
+        **model_options: Unpack[_ModelOptions],
+    ) -> Self:
+        """Build a model from a formula and a frame, as statsmodels does.
+
+        `scale` and `skew`, for `NIGModel`, are the right-hand sides of formulas for the log of
+        the std and for the skewness, such as "~ np.log(vix)". Rows that lack a value for any
+        formula are dropped. Other keywords go to the model.
+        """
+        eval_env = formulas.one_call_deeper(eval_env)
+        options: dict[str, Any] = {"freq_weights": freq_weights, **model_options}
+        beside = {key: options[key] for key in _BESIDE_FRAME if options.get(key) is not None}
+        data, beside = formulas.select(arrays.from_polars(data), subset, beside)
+        options |= beside
+
+        evaluated = {}
+        for name, terms in (("scale", scale), ("skew", skew)):
+            keyword = f"exog_{name}"
+            if terms is None:
+                continue
+            if keyword in beside:
+                raise ValueError(f"{keyword} is given twice, as a formula and as data. Drop one.")
+            whole = formulas.with_response(formula, terms, name)
+            evaluated[keyword], options[keyword] = formulas.evaluate(whole, data, eval_env, missing)
+
+        model = super().from_formula(
+            formula, data, None, drop_cols, eval_env=eval_env, missing=missing, **options
+        )
+        model._dataset.formulas = {"exog": Formula(formula, model.data), **evaluated}
+        for argument in beside.values():
+            model._dataset.ambiguous_labels += formulas.redefined_columns(data, argument)
+        return model
+
+    # The data
+
+    @property
+    def freq_weights(self) -> Floats | None:
+        """How many times each row was observed; ones by default, as in GLM."""
+        rows = self._dataset.rows
+        return None if rows is None else rows.counts
+
+    @property
+    def exog_scale(self) -> Floats | None:
+        """The regressors of the log of the std, if it has any."""
+        rows = self._dataset.rows
+        return None if rows is None else rows.scale
+
+    @property
+    def exog_skew(self) -> Floats | None:
+        """The regressors of the skewness, if it has any."""
+        rows = self._dataset.rows
+        return None if rows is None else rows.skew
+
+    def _drop_data(self) -> None:
+        super()._drop_data()
+        self._dataset.drop_rows()
+
+    def __getstate__(self) -> dict[str, Any]:
+        state = dict(vars(self))
+        state.pop("_family", None)
+        dataset = state.pop("_dataset")
+        return state | plain.dataset_values(dataset) | {"format": migrations.FORMAT}
+
+    def __setstate__(self, state: dict[str, Any]) -> None:
+        migrations.upgrade_model(state)
+        self._dataset = plain.pop_dataset(state)
+        vars(self).update(state)
+
+    # The likelihood
 
     def _weighted(self, values: Floats) -> Floats:
-        if self.row_counts is None:
+        """Multiply each row by its weight; one of weight zero gives 0, whatever it holds."""
+        weights = self._dataset.all_rows.weights
+        if weights is None:
             return values
-        return np.where(self.row_counts > 0, values.T * self.row_counts, 0.0).T
+        return np.where(weights > 0, values.T * weights, 0.0).T
 
     @np.errstate(all="ignore")
     def loglikeobs(self, params: ArrayLike) -> Floats:
         """Return each row's weighted log-likelihood; -inf for invalid parameters."""
-        logpdf = self.family.loglikeobs(self.vector(params), self.all_rows)
-        return self._weighted(np.fmax(logpdf, -np.inf))
+        logpdf = self._family.loglikeobs(self._vector(params), self._dataset.all_rows)
+        return self._weighted(np.where(np.isnan(logpdf), -np.inf, logpdf))
 
     @np.errstate(all="ignore")
     def score_obs(self, params: ArrayLike) -> Floats:
         """Return each row's weighted gradient, analytically."""
-        return self._weighted(self.family.scores(self.vector(params), self.all_rows))
+        return self._weighted(self._family.scores(self._vector(params), self._dataset.all_rows))
 
     def score(self, params: ArrayLike) -> Floats:
         """Return the gradient of the log-likelihood, analytically."""
@@ -50,29 +207,31 @@ class UnivariateModel(ObservedModel, Generic[Frozen]):
     @np.errstate(all="ignore")
     def hessian(self, params: ArrayLike) -> Floats:
         """Return the Hessian of the log-likelihood, analytically."""
-        return self.family.hessian(self.vector(params), self.observations)
+        return self._family.hessian(self._vector(params), self._dataset.observations)
 
     def predict(self, params: ArrayLike, exog: ArrayLike | None = None) -> Floats:
         """Return the mean at each row of `exog`, or of the model's own data."""
-        rows, _ = self.new_rows({"exog": exog}, transform=False, mean_only=True)
-        return self.family.means(self.vector(params), rows)
+        rows, _ = self._dataset.new_rows({"exog": exog}, transform=False, mean_only=True)
+        return self._family.means(self._vector(params), rows)
+
+    # Fitting
 
     def fit(
         self,
         start_params: ArrayLike | None = None,
-        method: str = "newton",
+        method: MethodName = "newton",
         maxiter: int | None = None,
         full_output: bool = True,
         disp: bool = False,
-        callback: Any = None,
+        callback: Callable[..., object] | None = None,
         retall: bool = False,
         *,
         rng: Seed = None,
-        cov_type: str | None = None,
+        cov_type: CovType | None = None,
         cov_kwds: Mapping[str, Any] | None = None,
         use_t: bool | None = None,
         skip_hessian: bool = False,
-        **optimizer_kwds: Any,
+        **optimizer_kwds: Unpack[OptimizerOptions],
     ) -> LawResults[Frozen]:
         """Estimate the parameters; by default, reach the supremum of the likelihood.
 
@@ -135,29 +294,28 @@ class UnivariateModel(ObservedModel, Generic[Frozen]):
         if retall:
             raise ValueError("retall=True is not offered. Pass a callback, with method='bfgs'.")
         checks.option(method, "method", get_args(MethodName))
-        options = optimizer_kwds | ({} if callback is None else {"callback": callback})
-        start = None
-        if start_params is not None:
-            start = checks.finite(self.vector(start_params, "start_params"), "start_params")
-            self.family.check(
-                dict(zip(self.family.law_names, start[self.family.law_slice], strict=True))
-            )
+        start = None if start_params is None else self._checked_start(start_params)
+
+        options: dict[str, object] = dict(optimizer_kwds)
+        if callback is not None:
+            options["callback"] = callback
         if maxiter is not None:
             options["maxiter"] = checks.count(maxiter, "maxiter")
         if method == "random-search":
             options["seed"] = draw_seed(rng)
         check_options(method, options)
-        if self.family.closed_form:
+
+        if self._family.closed_form:
             settings = mle_settings(CLOSED_FORM)
         else:
             settings = mle_settings(method, start, None, **options)
-        return self._fit(settings, self.request(cov_type, cov_kwds), use_t, disp)
+        return self._fit(settings, self._request(cov_type, cov_kwds), use_t, disp)
 
     def fit_constrained(
         self,
-        constraints: str | Mapping[Any, float] | tuple[ArrayLike, ArrayLike],
+        constraints: Constraints,
         *,
-        cov_type: str | None = None,
+        cov_type: CovType | None = None,
         cov_kwds: Mapping[str, Any] | None = None,
         use_t: bool | None = None,
         disp: bool = False,
@@ -173,20 +331,28 @@ class UnivariateModel(ObservedModel, Generic[Frozen]):
         cov_type, cov_kwds, use_t, disp
             As in `fit`.
         """
-        name = CLOSED_FORM if self.family.closed_form else "newton"
-        settings = mle_settings(name, constraints=restrictions.parse(constraints, self.exog_names))
-        return self._fit(settings, self.request(cov_type, cov_kwds), use_t, disp)
+        settings = mle_settings(
+            CLOSED_FORM if self._family.closed_form else "newton",
+            constraints=restrictions.parse(constraints, self.exog_names),
+        )
+        return self._fit(settings, self._request(cov_type, cov_kwds), use_t, disp)
 
-    def request(self, cov_type: str | None, cov_kwds: Mapping[str, Any] | None) -> Request:
-        """Check the choice of a covariance."""
-        return Request.of(cov_type, cov_kwds, self.nobs, self.for_rows_in_use)
+    def _checked_start(self, start_params: ArrayLike) -> Floats:
+        family = self._family
+        start = checks.finite(self._vector(start_params, "start_params"), "start_params")
+        family.check(dict(zip(family.law_names, start[family.law_slice], strict=True)))
+        return start
+
+    def _request(self, cov_type: CovType | None, cov_kwds: Mapping[str, Any] | None) -> Request:
+        return Request.of(cov_type, cov_kwds, self.nobs, align=self._dataset.groups_in_use)
 
     def _fit(
         self, settings: Mapping[str, Any], request: Request, use_t: bool | None, disp: bool
     ) -> LawResults[Frozen]:
-        estimator = Estimator.from_settings(self.family, settings)
-        estimate, verdict = estimator.estimate_and_judge(self.observations)
-        verdict.warn(ConvergenceWarning if estimator.method.seeks_maximum else None, stacklevel=3)
+        estimator = Estimator.from_settings(self._family, settings)
+        estimate, verdict = estimator.estimate_and_judge(self._dataset.observations)
+        if_short = ConvergenceWarning if estimator.method.seeks_maximum else None
+        verdict.warn(if_short, stacklevel=3)
         if disp:
             print(
                 f"Log-likelihood {estimate.loglike:.6f} after {estimate.steps} iterations; "

@@ -3,7 +3,7 @@
 from collections.abc import Mapping
 from dataclasses import dataclass
 from functools import partial
-from typing import Any, Literal, get_args
+from typing import Literal, Unpack, get_args
 
 import numpy as np
 from numpy.typing import ArrayLike
@@ -16,6 +16,8 @@ from nigstats._estimation.sample import Data
 from nigstats._types import Floats
 from nigstats.distributions.exponential import expon
 from nigstats.distributions.frozen import FrozenLaw
+from nigstats.models._design.columns import Missing
+from nigstats.models._design.formulas import FromFormula
 from nigstats.models._family import fisher
 from nigstats.models._family.base import Family
 from nigstats.models._family.estimate import Estimate
@@ -44,8 +46,8 @@ class ExponentialModel(UnivariateModel[FrozenLaw]):
         Regressors are not supported; the formula "y ~ 1" is.
     convention : {"scale", "rate"}
         Whether the one parameter is the mean or its reciprocal.
-    **kwds
-        `freq_weights` and `missing`, as for `NIGModel`.
+    freq_weights, missing, hasconst, **from_formula
+        As for `NIGModel`.
 
     Examples
     --------
@@ -60,22 +62,24 @@ class ExponentialModel(UnivariateModel[FrozenLaw]):
         exog: None = None,
         *,
         convention: Convention = "scale",
-        **kwds: Any,
+        freq_weights: ArrayLike | None = None,
+        missing: Missing = "none",
+        hasconst: bool | None = None,
+        **from_formula: Unpack[FromFormula],
     ) -> None:
         if exog is not None and list(getattr(exog, "columns", [])) != ["Intercept"]:
             raise ValueError(
                 "ExponentialModel takes no regressors; use statsmodels' GLM with the Gamma family "
                 "for those. Give the convention by keyword."
             )
-        self.convention = checks.option(convention, "convention", get_args(Convention))
-        super().__init__(endog, **kwds)
+        self.convention: Convention = checks.option(convention, "convention", get_args(Convention))
+        arguments = {"endog": endog, "freq_weights": freq_weights}
+        super().__init__(arguments, missing, hasconst, from_formula)
         self._init_keys.append("convention")
         rule = "The exponential law starts at 0, so the data must not be negative; shift them"
         checks.require(self.endog >= 0, rule, endog=self.endog)
 
-    @property
-    def family(self) -> Family:
-        """The mathematics of the model."""
+    def _make_family(self) -> Family:
         return _ExponentialFamily(convention=self.convention)
 
 

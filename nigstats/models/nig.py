@@ -3,7 +3,7 @@
 from collections.abc import Mapping
 from dataclasses import dataclass
 from functools import partial
-from typing import Any
+from typing import Unpack
 
 import numpy as np
 from numpy.typing import ArrayLike
@@ -21,6 +21,8 @@ from nigstats._estimation.solution import Solution
 from nigstats._types import Floats, Real
 from nigstats.distributions.nig import FrozenNIG, norminvgauss
 from nigstats.distributions.normal import norm
+from nigstats.models._design.columns import Missing
+from nigstats.models._design.formulas import FromFormula
 from nigstats.models._family import fisher
 from nigstats.models._family.base import Family, mean_design
 from nigstats.models._family.estimate import Estimate, SearchedEstimate
@@ -61,6 +63,8 @@ class NIGModel(UnivariateModel[FrozenNIG]):
         "drop" leaves out rows with NaN; otherwise they are an error. Masked rows are left out.
     hasconst : bool, optional
         Whether `exog` spans a constant, if it should not be detected.
+    **from_formula
+        What `from_formula` passes on; not for users.
 
     Examples
     --------
@@ -78,19 +82,24 @@ class NIGModel(UnivariateModel[FrozenNIG]):
         *,
         exog_scale: ArrayLike | None = None,
         exog_skew: ArrayLike | None = None,
-        **kwds: Any,
+        freq_weights: ArrayLike | None = None,
+        missing: Missing = "none",
+        hasconst: bool | None = None,
+        **from_formula: Unpack[FromFormula],
     ) -> None:
-        self._set_up(
-            endog, {"exog": exog, "exog_scale": exog_scale, "exog_skew": exog_skew}, **kwds
-        )
+        arguments = {
+            "endog": endog,
+            "exog": exog,
+            "exog_scale": exog_scale,
+            "exog_skew": exog_skew,
+            "freq_weights": freq_weights,
+        }
+        super().__init__(arguments, missing, hasconst, from_formula)
 
-    @property
-    def family(self) -> Family:
-        """The mathematics of the model."""
-        if "exog_scale" not in self.designs:
-            return _OneLawFamily((self.k_exog, 0, 0))
-        mean, scale, skew = (len(design.labels) for design in self.designs.values())
-        return _ScaleSkewFamily((mean, scale, skew))
+    def _make_family(self) -> Family:
+        if "exog_scale" in self._dataset.designs:
+            return _ScaleSkewFamily(self._dataset.widths)
+        return _OneLawFamily(self._dataset.widths)
 
 
 @dataclass(frozen=True)

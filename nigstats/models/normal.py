@@ -3,8 +3,10 @@
 from collections.abc import Mapping
 from dataclasses import dataclass
 from functools import partial
+from typing import Unpack
 
 import numpy as np
+from numpy.typing import ArrayLike
 from scipy import special
 
 from nigstats._estimation import existence
@@ -15,6 +17,8 @@ from nigstats._types import Floats
 from nigstats.diagnostics import statistics
 from nigstats.distributions.frozen import FrozenLaw, FrozenSummable
 from nigstats.distributions.normal import norm
+from nigstats.models._design.columns import Missing
+from nigstats.models._design.formulas import FromFormula
 from nigstats.models._family import fisher
 from nigstats.models._family.base import Family, mean_design
 from nigstats.models._family.estimate import Estimate
@@ -39,10 +43,21 @@ class NormalModel(UnivariateModel[FrozenSummable]):
     array([5., 2.])
     """
 
-    @property
-    def family(self) -> Family:
-        """The mathematics of the model."""
-        return _NormalFamily((self.k_exog, 0, 0))
+    def __init__(
+        self,
+        endog: ArrayLike,
+        exog: ArrayLike | None = None,
+        *,
+        freq_weights: ArrayLike | None = None,
+        missing: Missing = "none",
+        hasconst: bool | None = None,
+        **from_formula: Unpack[FromFormula],
+    ) -> None:
+        arguments = {"endog": endog, "exog": exog, "freq_weights": freq_weights}
+        super().__init__(arguments, missing, hasconst, from_formula)
+
+    def _make_family(self) -> Family:
+        return _NormalFamily(self._dataset.widths)
 
 
 @dataclass(frozen=True)

@@ -1,9 +1,9 @@
 """The results of every univariate model."""
 
 import warnings
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 from functools import cached_property
-from typing import TYPE_CHECKING, Any, Generic, Literal, Self, cast
+from typing import TYPE_CHECKING, Any, Generic, Literal, Self, Unpack, cast, get_args
 
 import numpy as np
 import pandas as pd
@@ -12,8 +12,7 @@ from scipy import special
 from statsmodels.tools.sm_exceptions import EstimationWarning, InvalidTestWarning
 
 from nigstats._batches import Workers
-from nigstats._data import checks, price_levels
-from nigstats._estimation import ties
+from nigstats._data import checks
 from nigstats._estimation.sample import Data
 from nigstats._estimation.verdict import Verdict
 from nigstats._report import indices
@@ -25,9 +24,12 @@ from nigstats.distributions.base import Frozen, SummableDropIn
 from nigstats.distributions.frozen import FrozenLaw
 from nigstats.distributions.normal import norm
 from nigstats.models import prediction
-from nigstats.models._covariance import choice, descriptions, evidence, few_rows, named
-from nigstats.models._covariance.request import NO_TIME_ORDER, Request
+from nigstats.models._covariance import choice, few_rows, named
+from nigstats.models._covariance.evidence import FitEvidence
+from nigstats.models._covariance.request import NO_TIME_ORDER, CovOptions, CovType, Request
 from nigstats.models._covariance.uncertainty import Uncertainty
+from nigstats.models._design.dataset import Dataset
+from nigstats.models._family.base import Family, as_scalar_or_row
 from nigstats.models._family.estimate import Estimate
 from nigstats.models._family.linearization import MOMENTS, Linearization
 from nigstats.models._fitting.estimator import Estimator
@@ -38,16 +40,16 @@ from nigstats.models._inference import (
     nesting,
     profile,
     risk_intervals,
+    spread_test,
     wald,
 )
 from nigstats.models._inference.bootstrap import bootstrap
-from nigstats.models._inference.spread_test import spread
 from nigstats.models._statsmodels.results import BaseResults
 from nigstats.models._summary import summarize
 from nigstats.models.hypotheses import ChiSquareTest
 from nigstats.models.prediction import Prediction
 from nigstats.models.wrapper import LawResultsWrapper as LawResultsWrapper  # as format 1 names it
-from nigstats.models.wrapper import wrapped
+from nigstats.models.wrapper import unwrapped, wrapped
 
 if TYPE_CHECKING:
     from matplotlib.axes import Axes
@@ -56,8 +58,10 @@ if TYPE_CHECKING:
     from nigstats.models.base import UnivariateModel
 
 
-def _scalar_if_constant(values: Any) -> Any:
-    return np.ravel(values)[0] if np.ptp(values) == 0 else values
+IntervalMethod = Literal["wald", "profile"]
+RSquaredKind = Literal["cs", "mcf"]
+# Beyond this log of the cdf, a value is so high that only its survival function has the digits.
+_UPPER_TAIL = -1e-3
 
 
 class LawResults(BaseResults, Generic[Frozen]):
@@ -90,22 +94,10 @@ class LawResults(BaseResults, Generic[Frozen]):
         request: Request,
         use_t: bool | None,
     ) -> None:
+        family = estimator.family
         super().__init__(
-            model,
-            estimate.params[0],
-            estimate.loglike,
-            request,
-            use_t,
-            estimator.family.is_positive,
+            model, estimate.params[0], estimate.loglike, request, use_t, family.is_positive
         )
-        self._estimator = estimator
-        self._inference: Callable[[], Linearization] | None = (
-            estimate.linearize if verdict.converged else None
-        )
-        self._fit: Fit | None = None
-        self._notes = verdict.notes
-        self._kept_dist_args: tuple[Any, ...] | None = None  # see `remove_data`
-        self._kappa_intervals: dict[float, Floats] = {}  # by alpha
         self.boundary = verdict.boundary
         self.tied_share = verdict.tied_share
         self.mle_settings = dict(estimator.settings)
@@ -114,76 +106,99 @@ class LawResults(BaseResults, Generic[Frozen]):
             "iterations": estimate.steps,
             "shortfall": verdict.shortfall,
         }
-        self.fixed_params = [model.exog_names[place] for place in np.flatnonzero(self._fixed)]
+        self._notes = verdict.notes
+        self._estimator = estimator
+        self.fixed_params = [model.exog_names[i] for i in np.flatnonzero(self._fixed)]
         self.df_resid = model.df_resid + len(estimator.restrictions)
-        self.df_model = max(model.df_model - self._restricted_slopes(), 0.0)
-        # Another fit of this model may remove its data before this one's errors are first used.
-        self._fit = self.as_fit()
+        self.df_model = max(model.df_model - self._count_restricted_slopes(), 0.0)
+
+        # These two hold the data, which another fit of this model may remove from it.
+        self._fit: Fit | None = self._fit_from_model()
+        self._linearize = estimate.linearize if verdict.converged else None
+        # These two stand in for the data after `remove_data`.
+        self._kept_dist_args: tuple[ArrayLike, ...] | None = None
+        self._kappa_intervals: dict[float, Floats] = {}  # by alpha
+
         if request.kind == "blocks" and self._fit.time_order is None:
             raise ValueError(NO_TIME_ORDER)
         if request.kind in named.KINDS:
             _ = self._uncertainty  # any warning belongs to the call of fit
 
-    def _restricted_slopes(self) -> int:
-        """Count the restrictions on coefficients other than the constants."""
-        if not self._estimator.restrictions:
-            return 0
-        slopes = [~design.constant for design in self.model.designs.values()]
-        places = np.flatnonzero(np.concatenate([[], *slopes]))
-        return int(self._estimator.restrictions.matrix[:, places].any(axis=1).sum())
-
-    def __getstate__(self) -> dict[str, Any]:
-        state = super().__getstate__()
-        del state["_estimator"]
-        return state | {"_inference": None, "_fit": None}
-
-    def __setstate__(self, state: dict[str, Any]) -> None:
-        super().__setstate__(state)
-        self._estimator = Estimator.from_settings(self.model.family, self.mle_settings)
-
-    def _compute_before_dropping_data(self) -> None:
-        super()._compute_before_dropping_data()
-        _ = self._spread_test
-        _ = self._skew_range
-        _ = self.conf_int()  # as the summary shows them
-        self.model.data.ynames = self.model.endog_names
-        if self._rows_differ_in_shape and self.model.endog is not None:
-            self._kept_dist_args = tuple(map(_scalar_if_constant, self.dist.args))
-        self._inference = self._fit = None  # they hold the data too
+    @property
+    def _family(self) -> Family:
+        return self._estimator.family
 
     @property
-    def estimator(self) -> Estimator:
-        """How refits are made: as the original was, but every way to the maximum is the same."""
-        same = self.mle_retvals["converged"] or self._estimator.method.is_reference
-        return self._estimator.reference() if same else self._estimator
+    def _dataset(self) -> Dataset:
+        return self.model._dataset
 
-    def as_fit(self) -> Fit:
-        """Return the estimator, the data and the estimates."""
-        if self._fit is not None:
-            return self._fit
+    @property
+    def _converged(self) -> bool:
+        return self.mle_retvals["converged"]
+
+    def _fit_from_model(self) -> Fit:
+        # Refits are made as the original was, but every way to the maximum is the same.
+        estimator = self._estimator
+        if self._converged or estimator.method.is_reference:
+            estimator = estimator.reference()
+        dataset = self._dataset
         return Fit(
-            self.estimator,
-            self.model.observations,
+            estimator,
+            dataset.observations,
             self.params,
-            self.model.labels_in_use,
-            self.model.has_regressors,
+            dataset.labels_in_use,
+            dataset.has_regressors,
         )
+
+    def _as_fit(self) -> Fit:
+        """Return the estimator, the data and the estimates; raise if the data are gone."""
+        return self._fit_from_model() if self._fit is None else self._fit
+
+    def _count_restricted_slopes(self) -> int:
+        """Count the restrictions on coefficients other than the constants."""
+        restrictions = self._estimator.restrictions
+        if not (restrictions and self._family.is_regression):
+            return 0
+        is_slope = np.concatenate([~design.constant for design in self._dataset.designs.values()])
+        on_slopes = restrictions.matrix[:, np.flatnonzero(is_slope)]
+        return int(on_slopes.any(axis=1).sum())
 
     @property
     def df_modelwc(self) -> int:
         """The number of estimated parameters, which AIC and BIC count."""
         return self._estimator.restrictions.free.size
 
-    # Errors, intervals and tests
+    # Saving
+
+    def __getstate__(self) -> dict[str, Any]:
+        state = super().__getstate__()
+        for name in ("_estimator", "_fit", "_linearize"):
+            del state[name]
+        return state
+
+    def __setstate__(self, state: dict[str, Any]) -> None:
+        super().__setstate__(state)
+        self._estimator = Estimator.from_settings(self.model._family, self.mle_settings)
+        self._fit = self._linearize = None
+
+    def _compute_before_dropping_data(self) -> None:
+        super()._compute_before_dropping_data()
+        _ = self._spread_test
+        _ = self._skew_range
+        _ = self.conf_int()  # as the summary shows them
+        if self._dataset.has_shape_regressors and self._dataset.rows is not None:
+            self._kept_dist_args = tuple(_scalar_if_constant(arg) for arg in self.dist.args)
+        self._fit = self._linearize = None
+
+    # Errors and intervals
 
     def _measure(self) -> Uncertainty:
-        fit = self.as_fit()
-        if self._inference is None:
+        fit = self._as_fit()
+        if self._linearize is None:
             linear = Linearization.undefined(self.params.size, fit.data.counts)
         else:
-            linear = self._inference()
-        found = evidence.FitEvidence.at_maximum(fit, linear)
-        return choice.measure(self._request, found)
+            linear = self._linearize()
+        return choice.measure(self._request, FitEvidence.at_maximum(fit, linear))
 
     @property
     def _fixed(self) -> Mask:
@@ -193,24 +208,9 @@ class LawResults(BaseResults, Generic[Frozen]):
         return self._estimator.restrictions.settled(matrix)
 
     def _terms(self) -> list[wald.Term]:
-        model, each_parameter = self.model, super()._terms()
-        each = np.eye(self.params.size)
-        terms = []
-        for keyword, place in zip(model.designs, model.family.slices, strict=False):
-            host = model.formula_host(keyword)
-            if host is None:
-                terms += each_parameter[place]
-                continue
-            prefix = "" if keyword == "exog" else f"{keyword.removeprefix('exog_')}_"
-            for name, rows in wald.formula_terms(host, place.stop - place.start):
-                terms.append((prefix + name, rows @ each[place]))
-        if model.formula_host("exog") is None:
-            terms += each_parameter[model.family.law_slice]
-        return terms
+        return wald.model_terms(self._dataset, self._family, each_parameter=super()._terms())
 
-    def conf_int(
-        self, alpha: float = 0.05, method: Literal["wald", "profile"] = "wald"
-    ) -> Labelled:
+    def conf_int(self, alpha: float = 0.05, method: IntervalMethod = "wald") -> Labelled:
         """Return 1 - alpha intervals for the parameters.
 
         Parameters
@@ -224,95 +224,86 @@ class LawResults(BaseResults, Generic[Frozen]):
             of 0 or infinity, if it reaches the edge of the family. A kappa of 0, on that edge, has
             no standard error and gets its profile interval by either method.
         """
-        if checks.option(method, "method", ("wald", "profile")) == "profile":
-            self._check_likelihood_test("A profile interval", self.mle_retvals["converged"])
-            return self._profile(self._for_likelihood_ratio(), alpha, ~self._fixed)
-        bounds = self.model.family.intervals(self.params, self.bse, self._reference, alpha)
+        if checks.option(method, "method", get_args(IntervalMethod)) == "profile":
+            self._check_likelihood_test("A profile interval", self._converged)
+            self._check_design_effects()
+            return self._profile_intervals(alpha, wanted=~self._fixed)
+        bounds = self._family.intervals(self.params, self.bse, self._reference, alpha)
         if self._has_kappa_on_edge:
             bounds[-1] = self._kappa_interval(alpha)
         return bounds
 
-    def _profile(self, uncertainty: Uncertainty, alpha: float, wanted: Mask) -> Floats:
-        effects = np.hstack(
-            [uncertainty.design_effects_of(row[None]) for row in uncertainty.params]
-        )
-        effects[~wanted] = np.nan
+    def _profile_intervals(self, alpha: float, wanted: Mask) -> Floats:
         critical = self._reference._replace(factor=1.0).critical(alpha)
-        return profile.intervals(self.as_fit(), self.llf, self.bse, effects, critical)
+        return profile.intervals(self._as_fit(), self.llf, self._uncertainty, critical, wanted)
 
     @property
     def _has_kappa_on_edge(self) -> bool:
-        is_reached = bool(self.boundary) and self.mle_retvals["converged"]
-        return is_reached and not self.model.family.classical and not self._fixed[-1]
+        estimates_kappa = not self._family.classical and not self._fixed[-1]
+        return estimates_kappa and bool(self.boundary) and self._converged
 
     def _kappa_interval(self, alpha: float) -> Floats:
         """Return the profile interval of a kappa of 0, which has no standard error."""
-        has_data = self._fit is not None or self.model.endog is not None
+        has_data = self._fit is not None or self._dataset.rows is not None
         if has_data and alpha not in self._kappa_intervals:
             is_kappa = np.arange(self.params.size) == self.params.size - 1
-            self._kappa_intervals[alpha] = self._profile(self._uncertainty, alpha, is_kappa)[-1]
+            self._kappa_intervals[alpha] = self._profile_intervals(alpha, wanted=is_kappa)[-1]
         return self._kappa_intervals.get(alpha, np.full(2, np.nan))
-
-    def _check_likelihood_test(self, what: str, converged: bool) -> None:
-        """Raise or warn unless a test from the likelihood keeps its size here."""
-        if not converged:
-            raise ValueError(
-                f"{what} needs fits at their maxima. Use the default method, and fixed values that "
-                "suit the data."
-            )
-        if self.model.has_regressors and few_rows.is_very_short(self.nobs, self.model.family):
-            message = (
-                f"{what} is too bold in so short a regression; Wald tests and intervals are not."
-            )
-            warnings.warn(message, InvalidTestWarning, stacklevel=3)
-
-    def _for_likelihood_ratio(self) -> Uncertainty:
-        """Return the uncertainty, with a warning if it was saved without its design effects."""
-        if self._uncertainty.design_effects is None and self.cov_type in named.KINDS:
-            message = (
-                "The likelihood ratio ignores the robust covariance of results that an earlier "
-                f"release saved. Take get_robustcov_results({self.cov_type!r}, ...) first."
-            )
-            warnings.warn(message, InvalidTestWarning, stacklevel=3)
-        return self._uncertainty
-
-    def _on_free_block(self, sandwich: bool) -> Floats:
-        basis, data = self._estimator.restrictions.basis, self.model.observations
-        scores = self.model.family.scores(self.params, data) @ basis
-        outer = (scores.T * data.counts) @ scores
-        if sandwich:
-            classical = np.linalg.inv(basis.T @ self.hessv @ basis)
-            whole = basis @ classical @ outer @ classical @ basis.T
-        else:
-            whole = basis @ np.linalg.inv(outer) @ basis.T
-        return whole * np.nan if np.isnan(self._uncertainty.params).any() else whole
 
     @property
     def covjac(self) -> Floats:
         """The covariance from the outer product of the scores."""
-        return self._on_free_block(sandwich=False)
+        return self._for_all_params(np.linalg.inv(self._outer_product_of_scores()))
 
     @property
     def covjhj(self) -> Floats:
         """The sandwich covariance."""
-        return self._on_free_block(sandwich=True)
+        basis = self._estimator.restrictions.basis
+        inverse_hessian = np.linalg.inv(basis.T @ self.hessv @ basis)
+        sandwich = inverse_hessian @ self._outer_product_of_scores() @ inverse_hessian
+        return self._for_all_params(sandwich)
+
+    def _outer_product_of_scores(self) -> Floats:
+        """Return that of the free parameters."""
+        data = self._dataset.observations
+        scores = self._family.scores(self.params, data) @ self._estimator.restrictions.basis
+        return (scores.T * data.counts) @ scores
+
+    def _for_all_params(self, covariance: Floats) -> Floats:
+        """Expand a covariance of the free parameters; it is NaN if any has no error."""
+        basis = self._estimator.restrictions.basis
+        if np.isnan(self._uncertainty.params).any():
+            return np.full((len(basis), len(basis)), np.nan)
+        return basis @ covariance @ basis.T
+
+    def get_robustcov_results(
+        self,
+        cov_type: CovType | None = "HC1",
+        use_t: bool | None = None,
+        **cov_kwds: Unpack[CovOptions],
+    ) -> Self:
+        """Return these results with another covariance; see the model's `fit`."""
+        request = self.model._request(cov_type, cov_kwds)
+        estimate, verdict = self._estimator.estimate_and_judge(self._dataset.observations)
+        return wrapped(type(self)(self.model, self._estimator, estimate, verdict, request, use_t))
 
     # The rows' laws, residuals and predictions
 
-    def _laws(self, rows: Data, *, with_mean: bool = True, scalar: bool = False) -> Frozen:
-        """Return the frozen law of each of these rows, or that of its error."""
-        family, params = self.model.family, self.params[None]
-        *shapes, loc, scale = family.law_args(params, rows)
-        loc = np.broadcast_to(
-            loc + with_mean * family.linear_predictor(params, rows), rows.values.shape
-        )
-        # Arguments that all rows share stay scalars, for which the distributions are faster.
-        *shapes, scale = (arg[0, 0] if arg.size == 1 else arg[0] for arg in (*shapes, scale))
-        return cast(Frozen, family.distribution(*shapes, loc[0, 0] if scalar else loc[0], scale))
+    def _laws(self, rows: Data, *, with_mean: bool = True, one_law: bool = False) -> Frozen:
+        """Return the frozen law of each of these rows, or that of its error.
 
-    @property
-    def _rows_differ_in_shape(self) -> bool:
-        return any(design.varies for key, design in self.model.designs.items() if key != "exog")
+        With `one_law` there is one row, and the law is not an array of laws.
+        """
+        params = self.params[None]
+        *shapes, loc, scale = self._family.law_args(params, rows)
+        if with_mean:
+            loc = loc + self._family.linear_predictor(params, rows)
+        locs = np.broadcast_to(loc, rows.values.shape)[0]
+        shape_args = [as_scalar_or_row(shape) for shape in shapes]
+        law = self._family.distribution(
+            *shape_args, locs[0] if one_law else locs, as_scalar_or_row(scale)
+        )
+        return cast(Frozen, law)
 
     @property
     def dist(self) -> Frozen:
@@ -321,12 +312,11 @@ class LawResults(BaseResults, Generic[Frozen]):
         If the scale or the skew has regressors, it holds a law for each row's error.
         """
         if self._kept_dist_args is not None:
-            return cast(Frozen, self.model.family.distribution(*self._kept_dist_args))
-        if self._rows_differ_in_shape:
-            return self._laws(self.model.all_rows, with_mean=False)
-        return self._laws(
-            self.model.average_row, with_mean=not self.model.has_regressors, scalar=True
-        )
+            return cast(Frozen, self._family.distribution(*self._kept_dist_args))
+        dataset = self._dataset
+        if dataset.has_shape_regressors:
+            return self._laws(dataset.all_rows, with_mean=False)
+        return self._laws(dataset.average_row, with_mean=not dataset.has_regressors, one_law=True)
 
     def get_distribution(
         self,
@@ -337,24 +327,30 @@ class LawResults(BaseResults, Generic[Frozen]):
         exog_skew: ArrayLike | None = None,
     ) -> Frozen:
         """Return the response's frozen law for each new row, or for each of the model's own."""
-        given = {"exog": exog, "exog_scale": exog_scale, "exog_skew": exog_skew}
-        return self._laws(self._new_rows(given, transform)[0])
+        rows, _ = self._new_rows(exog, exog_scale, exog_skew, transform)
+        return self._laws(rows)
+
+    def _skewness(self, rows: Data) -> Floats:
+        return rows.skew @ self.params[self._family.skew_slice]
 
     @cached_property
     def _skew_range(self) -> tuple[float, float] | None:
         """The least and the greatest skewness of the model's own rows, if it has regressors."""
-        design = self.model.designs.get("exog_skew")
-        if design is None or not design.varies or self.model.endog is None:
+        if not self._dataset.varies("exog_skew") or self._dataset.rows is None:
             return None
-        skews = self.model.observations.skew @ self.params[self.model.family.skew_slice]
-        return skews.min(), skews.max()
+        skewness = self._skewness(self._dataset.observations)
+        return skewness.min(), skewness.max()
 
-    def _new_rows(self, given: dict[str, Any], transform: bool) -> tuple[Data, pd.Index | None]:
+    def _new_rows(
+        self, exog: object, exog_scale: object, exog_skew: object, transform: bool
+    ) -> tuple[Data, pd.Index | None]:
         """Read new rows, and warn if the law of one rules out ordinary values."""
-        rows, labels = self.model.new_rows(given, transform)
-        if self._skew_range is not None and any(new is not None for new in given.values()):
-            skews = rows.skew @ self.params[self.model.family.skew_slice]
-            doubt = prediction.doubt_of_skew(skews, self._skew_range, self.params[-1])
+        arguments = {"exog": exog, "exog_scale": exog_scale, "exog_skew": exog_skew}
+        rows, labels = self._dataset.new_rows(arguments, transform)
+        are_new = any(argument is not None for argument in arguments.values())
+        if are_new and self._skew_range is not None:
+            kappa = self.params[-1]
+            doubt = prediction.doubt_of_skew(self._skewness(rows), self._skew_range, kappa)
             if doubt:
                 warnings.warn(doubt, EstimationWarning, stacklevel=3)
         return rows, labels
@@ -365,22 +361,25 @@ class LawResults(BaseResults, Generic[Frozen]):
 
         If the scale or the skew has regressors, they are those of an average row's error.
         """
-        row, regression = self.model.average_row, self.model.has_regressors
-        mean, variance, *shapes = self._laws(row, scalar=True).stats("mvsk")
+        row = self._dataset.average_row
+        mean, variance, skew, kurtosis = self._laws(row, one_law=True).stats("mvsk")
         errors = self._uncertainty.errors(self._uncertainty.moments)
-        errors[0] = 0.0 if regression else self._mean_errors(row)[0]
-        estimates = [0.0 if regression else mean, np.sqrt(variance), *shapes]
+        if self._dataset.has_regressors:  # the errors' mean is 0 by definition
+            mean = errors[0] = 0.0
+        else:
+            errors[0] = self._errors_of_means(row)[0]
+        estimates = [mean, np.sqrt(variance), skew, kurtosis]
         return pd.DataFrame({"estimate": estimates, "std_err": errors}, list(MOMENTS))
 
     @property
     def fittedvalues(self) -> Labelled:
         """The fitted mean of each row."""
-        return self.model.family.means(self.params, self.model.all_rows)
+        return self._family.means(self.params, self._dataset.all_rows)
 
     @property
     def resid(self) -> Labelled:
         """The observations less their fitted means."""
-        return self.model.all_rows.values[0] - self.fittedvalues
+        return self._dataset.all_rows.values[0] - self.fittedvalues
 
     @property
     @np.errstate(all="ignore")
@@ -391,26 +390,29 @@ class LawResults(BaseResults, Generic[Frozen]):
     @property
     def resid_quantile(self) -> Labelled:
         """The normal quantile of each value's fitted cdf: standard normal if the model holds."""
-        laws, values = self.get_distribution(), self.model.endog
-        below = laws.logcdf(values)
-        if below.max() < -1e-3:
-            return special.ndtri_exp(below)
-        # Each value is measured from the nearer tail, where probabilities keep their digits.
-        return np.where(
-            below < -1e-3, special.ndtri_exp(below), -special.ndtri_exp(laws.logsf(values))
-        )
+        laws = self.get_distribution()
+        values = self.model.endog
+        logcdf = laws.logcdf(values)
+        from_below = special.ndtri_exp(logcdf)
+        if logcdf.max() < _UPPER_TAIL:
+            return from_below
+        from_above = -special.ndtri_exp(laws.logsf(values))
+        return np.where(logcdf < _UPPER_TAIL, from_below, from_above)
 
     def predict(self, exog: Any = None, transform: bool = True) -> Labelled:
         """Return the mean of each new row, or of each of the model's own."""
-        rows, labels = self.model.new_rows({"exog": exog}, transform, mean_only=True)
-        means = self.model.family.means(self.params, rows)
-        return means if exog is None or labels is None else pd.Series(means, labels)
+        rows, labels = self._dataset.new_rows({"exog": exog}, transform, mean_only=True)
+        means = self._family.means(self.params, rows)
+        if exog is None or labels is None:
+            return means
+        return pd.Series(means, labels)
 
-    def _mean_errors(self, rows: Data) -> Floats:
+    def _errors_of_means(self, rows: Data) -> Floats:
         uncertainty = self._uncertainty
         if rows.mean is None:
-            return np.full(rows.values.size, uncertainty.errors(uncertainty.moments[0]))
-        return uncertainty.errors(rows.mean @ uncertainty.params[self.model.family.mean_slice])
+            error = uncertainty.errors(uncertainty.moments[MOMENTS.index("mean")])
+            return np.full(rows.values.size, error)
+        return uncertainty.errors(rows.mean @ uncertainty.params[self._family.mean_slice])
 
     def get_prediction(
         self,
@@ -421,40 +423,55 @@ class LawResults(BaseResults, Generic[Frozen]):
         exog_skew: ArrayLike | None = None,
     ) -> Prediction:
         """Return `predict` with standard errors, and intervals for the mean and for a new value."""
-        given = {"exog": exog, "exog_scale": exog_scale, "exog_skew": exog_skew}
-        rows, labels = self._new_rows(given, transform)
-        laws = self._laws(rows, with_mean=False) if self._rows_differ_in_shape else self.dist
-        means = self.model.family.means(self.params, rows)
-        errors = self._mean_errors(rows)
-        return Prediction(means, errors, labels, laws, self.model.family, self._reference)
+        rows, labels = self._new_rows(exog, exog_scale, exog_skew, transform)
+        if self._dataset.has_shape_regressors:
+            error_laws = self._laws(rows, with_mean=False)
+        else:
+            error_laws = self.dist
+        means = self._family.means(self.params, rows)
+        errors = self._errors_of_means(rows)
+        return Prediction(means, errors, labels, error_laws, self._family, self._reference)
 
-    # The fit as a whole
+    # Tests, and the fit as a whole
 
     @cached_property
     def llnull(self) -> float:
         """The log-likelihood of the same law without regressors or restrictions."""
-        data = self.model.observations
-        family = type(self.model)(data.values[0], freq_weights=data.weights).family
-        estimate, _ = Estimator.unrestricted(family).estimate_and_judge(
-            Data(data.values, weights=data.weights)
-        )
+        data = self._dataset.observations
+        model_class: Any = type(self.model)
+        null_model = model_class(data.values[0], freq_weights=data.weights)
+        estimator = Estimator.unrestricted(null_model._family)
+        estimate, _ = estimator.estimate_and_judge(null_model._dataset.observations)
         return estimate.loglike
 
     @np.errstate(all="ignore")
-    def pseudo_rsquared(self, kind: Literal["cs", "mcf"] = "cs") -> float:
+    def pseudo_rsquared(self, kind: RSquaredKind = "cs") -> float:
         """Return Cox and Snell's R-squared, or McFadden's, which depends on the data's units."""
-        if checks.option(kind, "kind", ("cs", "mcf")) == "mcf":
+        if checks.option(kind, "kind", get_args(RSquaredKind)) == "mcf":
             return 1 - self.llf / self.llnull
         return float(-np.expm1(2 * (self.llnull - self.llf) / self.nobs))
 
-    def get_robustcov_results(
-        self, cov_type: str | None = "HC1", use_t: bool | None = None, **cov_kwds: Any
-    ) -> Self:
-        """Return these results with another covariance; see the model's `fit`."""
-        model = self.model
-        request = model.request(cov_type, cov_kwds)
-        estimate, verdict = self._estimator.estimate_and_judge(model.observations)
-        return wrapped(type(self)(model, self._estimator, estimate, verdict, request, use_t))
+    def _check_likelihood_test(self, what: str, converged: bool) -> None:
+        """Raise or warn unless a test from the likelihood keeps its size here."""
+        if not converged:
+            raise ValueError(
+                f"{what} needs fits at their maxima. Use the default method, and fixed values that "
+                "suit the data."
+            )
+        if self._dataset.has_regressors and few_rows.is_very_short(self.nobs, self._family):
+            message = (
+                f"{what} is too bold in so short a regression; Wald tests and intervals are not."
+            )
+            warnings.warn(message, InvalidTestWarning, stacklevel=3)
+
+    def _check_design_effects(self) -> None:
+        """Warn if robust errors were saved without what a likelihood ratio needs of them."""
+        if self._uncertainty.design_effects is None and self.cov_type in named.KINDS:
+            message = (
+                "The likelihood ratio ignores the robust covariance of results that an earlier "
+                f"release saved. Take get_robustcov_results({self.cov_type!r}, ...) first."
+            )
+            warnings.warn(message, InvalidTestWarning, stacklevel=3)
 
     def compare_lr_test(self, restricted: "LawResults[Any]") -> ChiSquareTest:
         """Test a special case of this model, fitted to the same data, by the likelihood ratio.
@@ -468,34 +485,34 @@ class LawResults(BaseResults, Generic[Frozen]):
         -------
         statistic, pvalue, df
         """
-        if not hasattr(restricted, "as_fit"):
+        restricted = unwrapped(restricted)
+        if not isinstance(restricted, LawResults):
             raise ValueError(
                 "The argument must be a special case of this model. For OLS, use NormalModel."
             )
         if self.nobs != restricted.nobs:
-            raise ValueError(
-                "The two fits are to different data or weights. Fit both to the same rows."
-            )
-        mine, theirs = self.estimator, restricted.estimator
+            raise ValueError(nesting.DIFFERENT_DATA)
+        full = self._estimator
+        special_case = restricted._estimator
         if self.endog is not None and restricted.endog is not None:
-            coefficients = nesting.coefficients_by_designs(self.as_fit(), restricted.as_fit())
+            coefficients = nesting.coefficients_by_designs(self._as_fit(), restricted._as_fit())
         else:
             coefficients = nesting.coefficients_by_names(
-                mine, self.model.exog_names, theirs, restricted.model.exog_names
+                full, self.model.exog_names, special_case, restricted.model.exog_names
             )
-        converged = self.mle_retvals["converged"] and restricted.mle_retvals["converged"]
-        self._check_likelihood_test("The likelihood-ratio test", converged)
+        both_converged = self._converged and restricted._converged
+        self._check_likelihood_test("The likelihood-ratio test", both_converged)
+        self._check_design_effects()
 
         gain = self.llf - restricted.llf
-        uncertainty = self._for_likelihood_ratio()
-        df = nesting.degrees_of_freedom(mine, theirs, gain)
-        tested = nesting.tested_jacobian(mine, theirs, coefficients, uncertainty)
+        df = nesting.degrees_of_freedom(full, special_case, gain)
+        tested = nesting.tested_jacobian(full, special_case, coefficients, self._uncertainty)
         return likelihood_tests.likelihood_ratio(
             gain,
             df,
-            uncertainty.design_effects_of(tested),
-            likelihood_tests.df_of_variance(uncertainty, tested, self.use_t),
-            at_edge=nesting.is_at_edge(mine, theirs),
+            design_effects=self._uncertainty.design_effects_of(tested),
+            df_denom=likelihood_tests.df_of_variance(self._uncertainty, tested, self.use_t),
+            at_edge=nesting.is_at_edge(full, special_case),
         )
 
     def score_test(self) -> ChiSquareTest:
@@ -508,30 +525,19 @@ class LawResults(BaseResults, Generic[Frozen]):
         -------
         statistic, pvalue, df
         """
-        if not self.estimator.restrictions:
+        if not self._estimator.restrictions:
             raise ValueError("This fit has no restrictions to test. Use fit_constrained first.")
-        self._check_likelihood_test("The score test", self.mle_retvals["converged"])
-        fit = self.as_fit()
+        self._check_likelihood_test("The score test", self._converged)
+        fit = self._as_fit()
         if self._named_kind == "cluster" and self._groups is None:
             raise ValueError("These results have not kept their clusters. Fit the model anew.")
-        return likelihood_tests.score(
-            fit,
-            self._request,
-            self._use_t,
-            on_edge=bool(self.boundary),
-        )
+        return likelihood_tests.score(fit, self._request, self._use_t, on_edge=bool(self.boundary))
 
     @cached_property
-    @np.errstate(all="ignore")
     def _spread_test(self) -> ChiSquareTest | None:
-        model = self.model
-        if model.endog is None or not (model.k_exog and model.designs["exog"].varies):
+        if self._dataset.rows is None or not self._dataset.varies("exog"):
             return None
-        data, used = model.observations, model.in_use
-        regressors = model.exog[used][:, ~model.designs["exog"].constant]
-        sizes = abs(self.resid_pearson[used])
-        has_spread = 0 < sizes.sum() < np.inf
-        return spread(sizes, regressors, data.counts) if has_spread else None
+        return spread_test.on_mean_regressors(self._dataset, self.resid_pearson)
 
     def summary(
         self,
@@ -544,7 +550,7 @@ class LawResults(BaseResults, Generic[Frozen]):
 
         A regression's notes test whether the spread depends on the mean's regressors.
         """
-        return summarize(self, self._notes, self._spread_test, yname, xname, title, alpha)
+        return summarize(self, yname, xname, title, alpha)
 
     def bootstrap(
         self,
@@ -575,11 +581,13 @@ class LawResults(BaseResults, Generic[Frozen]):
         """
         if block_size is None:
             block_size = self.nobs // self._request.n_blocks if self.cov_type == "blocks" else 1
-        size = checks.count(block_size, "block_size", most=max(self.nobs // 2, 1))
-        found = bootstrap(self.as_fit(), checks.count(nrep, "nrep"), size, rng, workers)
+        block_size = checks.count(block_size, "block_size", most=max(self.nobs // 2, 1))
+        fit = self._as_fit()
+        nrep = checks.count(nrep, "nrep")
+        mean, std, replicates = bootstrap(fit, nrep, block_size, rng, workers)
         if store:
-            self.bootstrap_results = found[2]
-        return found
+            self.bootstrap_results = replicates
+        return mean, std, replicates
 
     def goodness_of_fit(
         self,
@@ -614,16 +622,9 @@ class LawResults(BaseResults, Generic[Frozen]):
         statsmodels.tools.sm_exceptions.InvalidTestWarning
             If the rows depend on those before them, which makes the p-values too small.
         """
-        fit, count = self.as_fit(), checks.count(n_mc_samples, "n_mc_samples")
-        table = goodness.goodness_of_fit(fit, count, bins, rng, workers)
-        if (dependence := evidence.dependence_of(fit)).found:
-            message = (
-                f"{descriptions.symptom(dependence)}, and these tests cannot allow for that, so "
-                "their p-values are too small. To test the law's shape alone, divide the values "
-                "by their volatility first, as in an arch fit's std_resid."
-            )
-            warnings.warn(message, InvalidTestWarning, stacklevel=2)
-        return table
+        fit = self._as_fit()
+        n_mc_samples = checks.count(n_mc_samples, "n_mc_samples")
+        return goodness.goodness_of_fit(fit, n_mc_samples, bins, rng, workers)
 
     def risk(
         self,
@@ -667,46 +668,48 @@ class LawResults(BaseResults, Generic[Frozen]):
         ValueError
             If the data show no losses, if ties drive the fit, or if a regression lacks `exog`.
         """
-        model, cases = self.model, indices.risk_cases(levels, horizons)
-        if not isinstance(model.family.distribution, SummableDropIn):
+        cases = indices.risk_cases(levels, horizons)
+        if not isinstance(self._family.distribution, SummableDropIn):
             raise ValueError("risk() is for the NIG and normal models. Use the methods of .dist.")
-        fit, given = self.as_fit(), {"exog": exog, "exog_scale": exog_scale, "exog_skew": exog_skew}
-        if price_levels.lack_losses(fit.data.values[0], is_series=fit.time_order is not None):
-            raise ValueError(f"The data {price_levels.LACK_LOSSES}")
-        # Results of the first format were saved before ties were looked for.
-        tied = (
-            fit.estimator.estimate(fit.data).verdict().tied_share
-            if np.isnan(self.tied_share)
-            else self.tied_share
-        )
-        if tied:
-            raise ValueError(ties.note(tied))
+        fit = self._as_fit()
+        risk_intervals.check_describes_losses(fit, self.tied_share)
         alpha = checks.significance(alpha)
         fit, deletion = risk_intervals.plan(fit, self._request, n_blocks)
-        if all(rows is None for rows in given.values()):
-            if model.has_regressors:
+
+        if exog is None and exog_scale is None and exog_skew is None:
+            if fit.has_regressors:
                 raise ValueError(
                     "A regression's risk depends on its regressors. Pass the rows as in "
                     "risk(exog=frame.tail(1)); the errors' own risk is dist.value_at_risk(level)."
                 )
-            table = risk_intervals.risk(fit, deletion, model.average_row, cases, alpha)
-            return pd.DataFrame(table, cases, risk_intervals.COLUMNS)
-        rows, labels = self._new_rows(given, transform)
-        labels = pd.RangeIndex(rows.values.size) if labels is None else labels
+            rows = self._dataset.average_row
+            index = cases
+        else:
+            rows, labels = self._new_rows(exog, exog_scale, exog_skew, transform)
+            labels = pd.RangeIndex(rows.values.size) if labels is None else labels
+            index = indices.crossed(labels, cases, "row")
         table = risk_intervals.risk(fit, deletion, rows, cases, alpha)
-        return pd.DataFrame(table, indices.crossed(labels, cases, "row"), risk_intervals.COLUMNS)
+        return pd.DataFrame(table, index, risk_intervals.COLUMNS)
+
+    # Plots
 
     def _plotted(self, label: str | None, color: str | None) -> plots.Subject:
         """Return values that should follow one law, with that law."""
-        model, used = self.model, self.model.in_use
+        dataset = self._dataset
         laws: dict[str, FrozenLaw]
-        if self._rows_differ_in_shape:
-            values, laws, name = self.resid_quantile, {"normal": norm()}, "quantile residual"
+        if dataset.has_shape_regressors:
+            values = self.resid_quantile
+            name = "quantile residual"
+            laws = {"normal": norm()}
+        elif dataset.has_regressors:
+            values = self.resid
+            name = "residual"
+            laws = {self._family.label: self.dist}
         else:
-            values = self.resid if model.has_regressors else model.all_rows.values[0]
-            name = "residual" if model.has_regressors else str(model.endog_names)
-            laws = {model.family.label: self.dist}
-        sample = Ordered.of(values[used], model.observations.weights)
+            values = dataset.all_rows.values[0]
+            name = str(self.model.endog_names)
+            laws = {self._family.label: self.dist}
+        sample = Ordered.of(values[dataset.in_use], dataset.observations.weights)
         return plots.Subject(sample, laws, name, label, color)
 
     def plot_density(
@@ -748,3 +751,7 @@ class LawResults(BaseResults, Generic[Frozen]):
     ) -> "Figure":
         """Draw the density on both axes, the PP plot and the QQ plot; again on `fig` to overlay."""
         return plots.panels(self._plotted(label, color), fig, bins)
+
+
+def _scalar_if_constant(values: Floats) -> ArrayLike:
+    return np.ravel(values)[0] if np.ptp(values) == 0 else values

@@ -2,7 +2,7 @@
 
 import io
 import pickle
-import re
+import pickletools
 import sys
 import threading
 import warnings
@@ -88,10 +88,7 @@ def test_errors_tests_and_intervals_agree(results):
     assert_allclose(terms, results.pvalues[terms.index], rtol=1e-6)
 
 
-def test_summary_col_gives_no_stars_to_a_positive_parameter(results, request):
-    if request.node.callspec.id == "joint, symmetric, loaded without data":
-        reason = "a joint model loses its endog_names with its data"
-        request.applymarker(pytest.mark.xfail(raises=AttributeError, reason=reason, strict=True))
+def test_summary_col_gives_no_stars_to_a_positive_parameter(results):
     names = results.params.index
     table = summary_col([results], stars=True).tables[0]
     assert not any("*" in table.loc[name].item() for name in names[names.str.contains(POSITIVE)])
@@ -230,8 +227,12 @@ def test_saving_keeps_what_the_results_say(results, remove_data):
 
     expected, summary, stream = said(results), str(results.summary()), io.BytesIO()
     results.save(stream, remove_data=remove_data)
-    private_packages = set(re.findall(rb"nigstats[\w.]*?\.(_\w+)", stream.getvalue()))
-    assert private_packages <= {b"_design"}  # whose records are part of the saved format
+    modules = {
+        name for _, name, _ in pickletools.genops(stream.getvalue()) if isinstance(name, str)
+    }
+    ours = {name for name in modules if name.startswith("nigstats")}
+    assert "nigstats.models.wrapper" in ours
+    assert not any("._" in name for name in ours)
     loaded = pickle.loads(stream.getvalue())
     assert_array_equal(said(loaded), expected)
     assert str(loaded.summary()) == summary

@@ -1,30 +1,90 @@
-"""A model's data: checked, copied and lined up before statsmodels sees them."""
+"""A model's arguments: checked, copied and lined up before statsmodels sees them."""
 
-import functools
-from collections.abc import Mapping
-from typing import Any, NamedTuple, TypeAlias
+from collections.abc import Callable, Iterable, Mapping
+from typing import Any, Literal, TypeAlias, get_args
 
 import numpy as np
 import pandas as pd
 from numpy.typing import ArrayLike
 
 from nigstats._data import arrays, checks
+from nigstats._data.alignment import has_labels
 from nigstats._types import Floats, Indices, Mask
 
-Table: TypeAlias = pd.Series | pd.DataFrame
+Missing = Literal["none", "drop", "raise"]
+# An argument as doubles, with its pandas labels if it had any.
+Column: TypeAlias = pd.Series | pd.DataFrame | Floats
+
+DESIGNS = ("exog", "exog_scale", "exog_skew")
 
 
-class Columns(NamedTuple):
-    """What is left of a model's arguments, with the rows that were dropped from them."""
-
-    endog: Table | Floats
-    designs: dict[str, pd.DataFrame | Floats]
-    weights: Floats | None
-    dropped: Indices
+def drops_missing(missing: Missing) -> bool:
+    """Check the option, and tell whether rows with NaN are to be left out."""
+    return checks.option(missing, "missing", get_args(Missing)) == "drop"
 
 
-def _response(endog: ArrayLike) -> Table | Floats:
-    values = arrays.column(endog, "endog").copy()
+def read(
+    arguments: Mapping[str, ArrayLike | None], missing: Missing, dropped_by_formula: Mask | None
+) -> tuple[dict[str, Column], Indices]:
+    """Return the arguments that were given, without missing rows, and those rows' positions.
+
+    A formula has already dropped some rows from `endog` and `exog`, but not from the others.
+    """
+    drop = drops_missing(missing)
+    originals = {
+        keyword: arrays.from_polars(values)
+        for keyword, values in arguments.items()
+        if values is not None or keyword == "endog"
+    }
+    columns = {}
+    for keyword, values in originals.items():
+        column = _READERS[keyword](values, keyword)
+        if dropped_by_formula is not None and keyword not in ("endog", "exog"):
+            column = _without(column, dropped_by_formula)
+        columns[keyword] = column
+    _check_same_rows(columns)
+
+    has_gap = np.zeros(len(columns["endog"]), bool)
+    for keyword, column in columns.items():
+        has_gap |= _rows_with_gaps(column, originals[keyword], keyword, drop=drop)
+    if has_gap.any():
+        columns = {keyword: column[~has_gap] for keyword, column in columns.items()}
+    _check_not_empty(columns)
+
+    if dropped_by_formula is None:
+        return columns, np.flatnonzero(has_gap)
+    dropped = dropped_by_formula.copy()
+    dropped[~dropped_by_formula] = has_gap
+    return columns, np.flatnonzero(dropped)
+
+
+def _without(column: Column, dropped: Mask) -> Column:
+    """Drop some rows, unless the column lacks them already."""
+    return column[~dropped] if len(column) == len(dropped) else column
+
+
+def with_all_designs(columns: Mapping[str, Column], constant_name: str) -> dict[str, Column]:
+    """If the scale or the skew has a design, give a constant to each part that has none."""
+    columns = dict(columns)
+    if "exog_scale" not in columns and "exog_skew" not in columns:
+        return columns
+    constant: Column = np.ones((len(columns["endog"]), 1))
+    index = _first_index(columns[key] for key in ("endog", *DESIGNS) if key in columns)
+    if index is not None:
+        constant = pd.DataFrame(constant, index, [constant_name])
+        if not has_labels(columns["endog"]):  # statsmodels takes labels from endog and exog only
+            columns["endog"] = pd.Series(np.asarray(columns["endog"]), index)
+    for keyword in DESIGNS:
+        columns.setdefault(keyword, constant)
+    return columns
+
+
+def _first_index(columns: Iterable[Column]) -> pd.Index | None:
+    return next((column.index for column in columns if has_labels(column)), None)
+
+
+def _response(endog: ArrayLike, name: str) -> Column:
+    values = arrays.column(endog, name).copy()
     if isinstance(endog, pd.Series):
         return pd.Series(values, endog.index, name=endog.name, copy=False)
     if isinstance(endog, pd.DataFrame):
@@ -32,7 +92,7 @@ def _response(endog: ArrayLike) -> Table | Floats:
     return values
 
 
-def _regressors(exog: ArrayLike, name: str) -> pd.DataFrame | Floats:
+def _design(exog: ArrayLike, name: str) -> Column:
     values = arrays.floats(exog, name).copy(order="F")  # the work goes by columns
     arrays.refuse_infinite(values, name)
     if values.ndim not in (1, 2) or not values.size:
@@ -44,76 +104,52 @@ def _regressors(exog: ArrayLike, name: str) -> pd.DataFrame | Floats:
     return values.reshape(len(values), -1)
 
 
-def _frequencies(weights: ArrayLike, name: str) -> pd.Series | Floats:
+def _frequencies(weights: ArrayLike, name: str) -> Column:
     values = arrays.column(weights, name).copy()
+    is_count = (values >= 0) & (values % 1 == 0)
     rule = f"{name} count repeated rows, so must be whole numbers from 0 up"
-    checks.require(np.isnan(values) | ((values >= 0) & (values % 1 == 0)), rule, weight=values)
-    return pd.Series(values, weights.index) if isinstance(weights, Table) else values
+    checks.require(is_count | np.isnan(values), rule, weight=values)
+    return pd.Series(values, weights.index) if has_labels(weights) else values
 
 
-def _line_up(columns: Mapping[str, Table | Floats]) -> None:
-    """Raise unless all have the same rows."""
+# Each argument that has a value for every row, and what reads it.
+_READERS: dict[str, Callable[[Any, str], Column]] = {
+    "endog": _response,
+    "exog": _design,
+    "exog_scale": _design,
+    "exog_skew": _design,
+    "freq_weights": _frequencies,
+}
+
+
+def _check_same_rows(columns: Mapping[str, Column]) -> None:
     size = len(columns["endog"])
-    labelled = [(name, v.index) for name, v in columns.items() if isinstance(v, Table)]
-    for name, values in columns.items():
-        if len(values) != size:
-            raise ValueError(f"{name} has {len(values)} rows, but endog has {size}. Align them.")
-    for name, index in labelled[1:]:
-        if not index.equals(labelled[0][1]):
-            raise ValueError(f"{name} and {labelled[0][0]} have different indices. Use .reindex().")
+    for name, column in columns.items():
+        if len(column) != size:
+            raise ValueError(f"{name} has {len(column)} rows, but endog has {size}. Align them.")
+
+    indices = {name: column.index for name, column in columns.items() if has_labels(column)}
+    if len(indices) < 2:
+        return
+    first, *others = indices
+    for name in others:
+        if not indices[name].equals(indices[first]):
+            raise ValueError(f"{name} and {first} have different indices. Use .reindex().")
 
 
-def _absent(original: object, values: Table | Floats, name: str, drop: bool) -> Mask:
-    """Mark the rows to drop, and raise for a NaN that may not be dropped."""
-    gaps = np.isnan(np.asarray(values.values if isinstance(values, Table) else values))
+def _rows_with_gaps(column: Column, original: object, name: str, *, drop: bool) -> Mask:
+    """Mark the rows to drop. Unless `drop`, only masked values may be missing."""
+    values = column.to_numpy() if has_labels(column) else np.asarray(column)
+    gaps = np.isnan(values)
     if not drop and gaps.any():
-        unmasked = original.compressed() if isinstance(original, np.ma.MaskedArray) else values
-        arrays.refuse_missing(
-            arrays.floats(unmasked, name), name, "Pass missing='drop' to leave those rows out"
-        )
+        unmasked = original.compressed() if arrays.is_masked(original) else values
+        remedy = "Pass missing='drop' to leave those rows out"
+        arrays.refuse_missing(arrays.floats(unmasked, name), name, remedy)
     return gaps if gaps.ndim == 1 else np.logical_or.reduce(gaps, axis=1)
 
 
-def prepare(
-    endog: ArrayLike,
-    designs: Mapping[str, ArrayLike | None],
-    weights: ArrayLike | None,
-    missing: str,
-    dropped_before: Mask | None,
-) -> Columns:
-    """Return doubles of their own, with any pandas labels, and without missing rows.
-
-    `dropped_before` marks the rows that a formula has dropped from `endog` and `exog` only.
-    """
-    drop = checks.option(missing, "missing", ("none", "drop", "raise")) == "drop"
-    given = {"endog": endog, **designs, "freq_weights": weights}
-    given = {
-        name: arrays.from_polars(values)
-        for name, values in given.items()
-        if values is not None or name == "endog"
-    }
-    columns: dict[str, Any] = {}
-    for name, values in given.items():
-        read = _frequencies if name == "freq_weights" else _regressors
-        columns[name] = _response(values) if name == "endog" else read(values, name)  # type: ignore[arg-type]
-        if (
-            dropped_before is not None
-            and name not in ("endog", "exog")
-            and len(columns[name]) == len(dropped_before)
-        ):
-            columns[name] = columns[name][~dropped_before]
-    _line_up(columns)
-
-    absent = functools.reduce(
-        np.logical_or, (_absent(given[n], v, n, drop) for n, v in columns.items())
-    )
-    if absent.any():
-        columns = {name: values[~absent] for name, values in columns.items()}
-    if dropped_before is not None:
-        absent, later = dropped_before.copy(), absent
-        absent[~dropped_before] = later
-    counts = columns.pop("freq_weights", None)
-    counts = None if counts is None else np.asarray(counts)
-    if not len(columns["endog"]) or (counts is not None and not counts.any()):
+def _check_not_empty(columns: Mapping[str, Column]) -> None:
+    weights = columns.get("freq_weights")
+    has_no_weight = weights is not None and not np.any(weights)
+    if has_no_weight or not len(columns["endog"]):
         raise ValueError("The data are empty once missing rows and zero weights are dropped.")
-    return Columns(columns.pop("endog"), columns, counts, np.flatnonzero(absent))

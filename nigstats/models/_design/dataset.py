@@ -1,6 +1,7 @@
 """A univariate model's data: its own rows, and new ones."""
 
-from collections.abc import Mapping
+from collections.abc import Hashable, Mapping
+from dataclasses import dataclass, field
 from typing import Any, Self
 
 import numpy as np
@@ -9,184 +10,75 @@ from numpy.typing import ArrayLike, NDArray
 
 from nigstats._data import alignment, arrays
 from nigstats._estimation.sample import Data
-from nigstats._types import Floats, Mask
-from nigstats.models._design import columns as model_data
-from nigstats.models._design import formulas
-from nigstats.models._design.regressors import (
-    Regressors,
-    ambiguous_labels,
-    check_groups,
-    check_names,
-)
-from nigstats.models._family.base import Family
-from nigstats.models._statsmodels.model import SelfFittingModel
-from nigstats.models._storage import migrations
+from nigstats._types import Floats, Indices, Mask
+from nigstats.models._design.columns import DESIGNS, Column
+from nigstats.models._design.formulas import Formula, as_frame
+from nigstats.models._design.regressors import Regressors, ambiguous_labels, check_groups
+
+DATA_REMOVED = "This needs the data, which remove_data() dropped. Fit the model anew."
 
 
-class ObservedModel(SelfFittingModel):
-    """A response with its designs and weights, from arrays, pandas or formulas."""
+@dataclass
+class Dataset:
+    """A response with its designs and weights. Designs and formulas go by their keywords."""
 
-    designs: dict[str, Regressors]
-    ambiguous_labels: list[Any]  # those that name different columns in different designs
-    side_formulas: dict[str, formulas.Side]
-    row_counts: Floats | None  # freq_weights, if any were given
-    exog_scale: Floats | None
-    exog_skew: Floats | None
-
-    def __init__(self, endog: ArrayLike, exog: ArrayLike | None = None, **kwds: Any) -> None:
-        self._set_up(endog, {"exog": exog}, **kwds)
-
-    def _set_up(
-        self,
-        endog: ArrayLike,
-        given: Mapping[str, ArrayLike | None],
-        /,
-        *,
-        freq_weights: ArrayLike | None = None,
-        missing: str = "none",
-        hasconst: bool | None = None,
-        **formula_kwds: Any,
-    ) -> None:
-        if unknown := formula_kwds.keys() - set(formulas.KEYWORDS):
-            raise TypeError(f"{type(self).__name__} got unknown keywords: {sorted(unknown)}.")
-        before = formula_kwds.pop("missing_idx", None)
-        before = None if before is None else np.asarray(before)
-        y, found, counts, dropped = model_data.prepare(endog, given, freq_weights, missing, before)
-        if found.keys() - {"exog"}:
-            constant: Any = np.ones((len(y), 1))
-            if labelled := [v for v in (y, *found.values()) if isinstance(v, model_data.Table)]:
-                name = "Intercept" if formula_kwds else "const"
-                constant = pd.DataFrame(constant, labelled[0].index, [name])
-                y = y if y is labelled[0] else pd.Series(y, labelled[0].index)
-            found = {keyword: found.get(keyword, constant) for keyword in given}
-        super().__init__(y, found.get("exog"), hasconst=hasconst, **formula_kwds)
-        formulas.forget_spec(self)
-        self.data.missing_row_idx = dropped.tolist()
-        self.row_counts, self.side_formulas = counts, {}
-        self.exog_scale, self.exog_skew = (
-            np.asarray(found[key]) if key in found else None for key in ("exog_scale", "exog_skew")
-        )
-        self._init_keys = ["freq_weights", *(key for key in found if key != "exog")]
-        self._data_attr += ["row_counts", "exog_scale", "exog_skew"]
-        self._describe(found)
-
-    def _describe(self, given: Mapping[str, pd.DataFrame | Floats]) -> None:
-        """Check the designs, name the parameters and count the degrees of freedom."""
-        data, extra = self.observations, []
-        self.nobs = data.values.size if data.weights is None else int(data.weights.sum())
-        self.k_exog = 0 if data.mean is None else data.mean.shape[1]
-        self.df_model, self.designs = float(self.k_exog - self.k_constant), {}
-        for keyword, matrix in zip(given, (data.mean, data.scale, data.skew), strict=False):
-            assert matrix is not None and data.mean is not None  # noqa: PT018
-            design = self.designs[keyword] = Regressors.of(
-                keyword, given[keyword], matrix, data.weights
-            )
-            if keyword != "exog":
-                check_groups(design, matrix, data.mean, data.counts)
-                extra += [f"{keyword.removeprefix('exog_')}_{label}" for label in design.labels]
-                self.df_model += len(design.labels) - 1
-        self.ambiguous_labels = ambiguous_labels(self.designs, [data.mean, data.scale, data.skew])
-        self.df_resid = float(self.nobs - self.k_exog)
-        self._set_extra_params_names([*extra, *self.family.law_names])
-        check_names(self.exog_names, self.family.law_names)
-
-    def __setstate__(self, state: dict[str, Any]) -> None:
-        vars(self).update(migrations.upgraded_model(state))
+    rows: Data | None  # None after `remove_data`
+    labels: pd.Index | None
+    dropped: Indices  # the positions, among the rows that were given, of those with gaps
+    designs: dict[str, Regressors] = field(default_factory=dict)
+    formulas: dict[str, Formula] = field(default_factory=dict)
+    # The labels that name different columns in different designs.
+    ambiguous_labels: list[Hashable] = field(default_factory=list)
 
     @classmethod
-    def from_formula(
-        cls,
-        formula: str,
-        data: Any,
-        subset: Any = None,
-        drop_cols: Any = None,
-        *,
-        scale: str | None = None,
-        skew: str | None = None,
-        **kwds: Any,
-    ) -> Self:
-        """Build a model from a formula and a frame, as statsmodels does.
+    def of(cls, model_data: Any, columns: Mapping[str, Column], dropped: Indices) -> Self:
+        """Check the designs of some columns, of which statsmodels has made its `model_data`."""
 
-        `scale` and `skew`, for `NIGModel`, are the right-hand sides of formulas for the log of
-        the std and for the skewness, such as "~ np.log(vix)". Rows that lack a value for any
-        formula are dropped. Other keywords go to the model.
-        """
-        # statsmodels looks for a formula's names this many calls up, and this call adds one.
-        depth = kwds.pop("eval_env", None)
-        depth = (
-            2 if depth is None else depth + 1 if isinstance(depth, int) and depth >= 0 else depth
+        def array(keyword: str) -> Floats | None:
+            return np.asarray(columns[keyword]) if keyword in columns else None
+
+        rows = Data(
+            values=model_data.endog[None],
+            mean=model_data.exog,
+            weights=array("freq_weights"),
+            scale=array("exog_scale"),
+            skew=array("exog_skew"),
         )
-        by_row = {
-            key: kwds.pop(key)
-            for key in ("freq_weights", "exog_scale", "exog_skew")
-            if kwds.get(key) is not None
-        }
-        data, by_row = formulas.select(arrays.from_polars(data), subset, by_row)
-        sides, missing = {}, kwds.get("missing", "drop")
-        for keyword, terms in (("exog_scale", scale), ("exog_skew", skew)):
-            if terms is not None:
-                if keyword in by_row:
-                    raise ValueError(
-                        f"{keyword} is given twice, as a formula and as data. Drop one."
-                    )
-                whole = formulas.with_response(formula, terms, keyword.removeprefix("exog_"))
-                sides[keyword] = formulas.Side.from_formula(
-                    whole, data, eval_env=depth, missing=missing
-                )
-                by_row[keyword] = sides[keyword].take_design()
-        model = super().from_formula(
-            formula, data, None, drop_cols, eval_env=depth, **kwds | by_row
+        dataset = cls(rows, model_data.row_labels, dropped)
+        if rows.mean is not None:
+            dataset._describe_designs(columns)
+        return dataset
+
+    def _describe_designs(self, columns: Mapping[str, Column]) -> None:
+        data = self.observations
+        assert data.mean is not None
+        matrices = [data.mean, data.scale, data.skew]
+        for keyword, matrix in zip(DESIGNS, matrices, strict=True):
+            if matrix is None:
+                continue
+            self.designs[keyword] = Regressors.of(keyword, columns[keyword], matrix, data.weights)
+            if keyword != "exog":
+                check_groups(self.designs[keyword], matrix, data.mean, data.counts)
+        self.ambiguous_labels = ambiguous_labels(list(self.designs.values()), matrices)
+
+    def drop_rows(self) -> None:
+        self.rows = None
+        self.labels = None
+
+    # The designs
+
+    @property
+    def widths(self) -> tuple[int, int, int]:
+        """The numbers of the columns of the mean's design, the scale's and the skew's."""
+        mean, scale, skew = (
+            len(self.designs[keyword].labels) if keyword in self.designs else 0
+            for keyword in DESIGNS
         )
-        model.side_formulas = sides
-        for keyword in by_row.keys() - sides.keys():
-            model.ambiguous_labels += formulas.redefined_columns(data, by_row[keyword])
-        return model
+        return mean, scale, skew
 
-    @property
-    def family(self) -> Family:
-        """The mathematics of the model."""
-        raise NotImplementedError
-
-    @property
-    def freq_weights(self) -> Floats | None:
-        """How many times each row was observed; ones by default, as in GLM."""
-        return (
-            np.ones(len(self.endog))
-            if self.row_counts is None and self.endog is not None
-            else self.row_counts
-        )
-
-    @property
-    def all_rows(self) -> Data:
-        """The data, with any rows of weight zero."""
-        if self.endog is None:
-            raise ValueError(
-                "This needs the data, which remove_data() dropped. Fit the model anew."
-            )
-        return Data(self.endog[None], self.exog, self.row_counts, self.exog_scale, self.exog_skew)
-
-    @property
-    def in_use(self) -> Mask | slice:
-        """Selects the rows that have a weight."""
-        return slice(None) if self.row_counts is None else self.row_counts > 0
-
-    @property
-    def observations(self) -> Data:
-        """The data, without the rows of weight zero."""
-        return self.all_rows if self.row_counts is None else self.all_rows.take(self.in_use)
-
-    @property
-    def labels_in_use(self) -> pd.Index | None:
-        """The labels of those rows, if they have any."""
-        labels = self.data.row_labels
-        return labels if labels is None or self.row_counts is None else labels[self.in_use]
-
-    def for_rows_in_use(self, groups: ArrayLike) -> NDArray[Any]:
-        """Line up a column of groups with the rows in use."""
-        dropped = np.array(getattr(self.data, "missing_row_idx", []), np.intp)
-        size = self.all_rows.values.size
-        labels = alignment.for_rows(groups, "groups", self.data.row_labels, size, dropped)
-        return labels[self.in_use]
+    def varies(self, keyword: str) -> bool:
+        """Tell whether there is such a design, and it is more than a constant."""
+        return keyword in self.designs and self.designs[keyword].varies
 
     @property
     def has_regressors(self) -> bool:
@@ -194,24 +86,101 @@ class ObservedModel(SelfFittingModel):
         return any(design.varies for design in self.designs.values())
 
     @property
+    def has_shape_regressors(self) -> bool:
+        """Whether they differ in more than their means."""
+        return self.varies("exog_scale") or self.varies("exog_skew")
+
+    @property
     def average_row(self) -> Data:
         """The mean of each design, as data of one row."""
-        return _rows({key: design.centre[None] for key, design in self.designs.items()}, 1)
+        return self._filled_in({}, size=1)
 
-    def formula_host(self, keyword: str) -> object | None:
-        """Return the statsmodels model that holds a design's formula, if it has one."""
-        if keyword == "exog":
-            return self if hasattr(self, "formula") else None
-        return self.side_formulas.get(keyword)
+    # The model's own rows
 
-    def _read(self, keyword: str, new: Any, transform: bool) -> tuple[Floats, pd.Index | None]:
-        if transform and (host := self.formula_host(keyword)) is not None:
-            return formulas.apply(host, new)
-        return self.designs[keyword].read(new)
+    @property
+    def all_rows(self) -> Data:
+        """The data, with any rows of weight zero."""
+        if self.rows is None:
+            raise ValueError(DATA_REMOVED)
+        return self.rows
+
+    @property
+    def in_use(self) -> Mask | slice:
+        """Selects the rows that have a weight."""
+        weights = self.all_rows.weights
+        return slice(None) if weights is None else weights > 0
+
+    @property
+    def observations(self) -> Data:
+        """The data, without the rows of weight zero."""
+        rows = self.all_rows
+        return rows if rows.weights is None else rows.take(self.in_use)
+
+    @property
+    def labels_in_use(self) -> pd.Index | None:
+        if self.labels is None or self.all_rows.weights is None:
+            return self.labels
+        return self.labels[self.in_use]
+
+    def groups_in_use(self, groups: ArrayLike) -> NDArray[Any]:
+        """Line up a column of groups with the rows in use."""
+        size = self.all_rows.values.size
+        return alignment.for_rows(groups, "groups", self.labels, size, self.dropped)[self.in_use]
+
+    # New rows
+
+    def new_rows(
+        self, arguments: Mapping[str, Any], transform: bool, *, mean_only: bool = False
+    ) -> tuple[Data, pd.Index | None]:
+        """Read new regressors by keyword, and return them with their labels.
+
+        A frame given as `exog` serves every design. Without any, these are the model's own rows.
+        """
+        given = {key: arrays.from_polars(new) for key, new in arguments.items() if new is not None}
+        if not given:
+            return self.all_rows, self.labels
+        if unknown := given.keys() - self.designs.keys():
+            raise ValueError(f"This model has no regressors in {min(unknown)}. Leave it out.")
+        frame = given["exog"] if hasattr(given.get("exog"), "keys") else None
+
+        matrices = {}
+        indices = []
+        for keyword in ["exog"] if mean_only else self.designs:
+            new = self._source(keyword, given, frame, transform)
+            if new is None:
+                continue
+            matrices[keyword], labels = self._read(keyword, new, transform)
+            if labels is not None:
+                indices.append(labels)
+        if not matrices:  # every design is a constant
+            labels = as_frame(frame).index
+            return self._filled_in({}, len(labels)), labels
+
+        sizes = {len(matrix) for matrix in matrices.values()}
+        if len(sizes) > 1 or not all(labels.equals(indices[0]) for labels in indices):
+            raise ValueError(
+                "The new designs have different rows, or different labels. Align them."
+            )
+        return self._filled_in(matrices, sizes.pop()), indices[0] if indices else None
+
+    def _source(self, keyword: str, given: Mapping[str, Any], frame: Any, transform: bool) -> Any:
+        """Return what a design's new rows are read from; None if it is a constant."""
+        design = self.designs[keyword]
+        new = given.get(keyword)
+        if new is None and design.labelled and frame is not None:
+            self._check_frame_serves(keyword, transform)
+            new = frame
+        if design.varies and new is None:
+            raise ValueError(
+                f"This model needs {keyword} for the new rows too. Pass it by keyword."
+            )
+        if not design.varies and new is frame:  # a frame need not hold the constant
+            return None
+        return new
 
     def _check_frame_serves(self, keyword: str, transform: bool) -> None:
         """Raise unless a design can take its columns from the frame that was given as `exog`."""
-        if transform and self.formula_host(keyword) is not None:
+        if transform and keyword in self.formulas:
             return
         for label in self.designs[keyword].labels:
             if label in self.ambiguous_labels:
@@ -221,49 +190,22 @@ class ObservedModel(SelfFittingModel):
                     "or rename the column and fit anew."
                 )
 
-    def new_rows(
-        self, given: Mapping[str, Any], transform: bool = True, *, mean_only: bool = False
-    ) -> tuple[Data, pd.Index | None]:
-        """Read new regressors by keyword, and return them with their labels.
+    def _read(self, keyword: str, new: Any, transform: bool) -> tuple[Floats, pd.Index | None]:
+        if transform and keyword in self.formulas:
+            return self.formulas[keyword].apply(new)
+        return self.designs[keyword].read(new)
 
-        A frame given as `exog` serves every design. Without any, these are the model's own rows.
-        """
-        given = {key: arrays.from_polars(new) for key, new in given.items() if new is not None}
-        if not given:
-            return self.all_rows, self.data.row_labels
-        if unknown := given.keys() - self.designs.keys():
-            raise ValueError(f"This model has no regressors in {min(unknown)}. Leave it out.")
-        frame = given["exog"] if hasattr(given.get("exog"), "keys") else None
-        found = {}
-        for key, design in list(self.designs.items())[: 1 if mean_only else None]:
-            new = given.get(key, frame if design.labelled else None)
-            if key not in given and new is not None:
-                self._check_frame_serves(key, transform)
-            if new is None and design.varies:
-                raise ValueError(
-                    f"This model needs {key} for the new rows too. Pass it by keyword."
-                )
-            if new is not None and (
-                design.varies or new is not frame
-            ):  # a frame may lack a constant
-                found[key] = self._read(key, new, transform)
+    def _filled_in(self, matrices: Mapping[str, Floats], size: int) -> Data:
+        """Return rows that have these designs, the average of any other, and no values."""
 
-        indices = [labels for _, labels in found.values() if labels is not None]
-        if not found:
-            indices = [formulas.as_frame(frame).index]
-        sizes = {len(rows) for rows, _ in found.values()} or {len(indices[0])}
-        if len(sizes) > 1 or not all(labels.equals(indices[0]) for labels in indices):
-            raise ValueError(
-                "The new designs have different rows, or different labels. Align them."
-            )
-        (size,) = sizes
-        matrices = {
-            key: found[key][0] if key in found else np.tile(design.centre, (size, 1))
-            for key, design in self.designs.items()
-        }
-        return _rows(matrices, size), indices[0] if indices else None
+        def design(keyword: str) -> Floats | None:
+            if keyword in matrices or keyword not in self.designs:
+                return matrices.get(keyword)
+            return np.tile(self.designs[keyword].centre, (size, 1))
 
-
-def _rows(matrices: Mapping[str, Floats], size: int) -> Data:
-    mean, scale, skew = map(matrices.get, ("exog", "exog_scale", "exog_skew"))
-    return Data(np.zeros((1, size)), mean, None, scale, skew)
+        return Data(
+            values=np.zeros((1, size)),
+            mean=design("exog"),
+            scale=design("exog_scale"),
+            skew=design("exog_skew"),
+        )

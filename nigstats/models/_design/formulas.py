@@ -1,54 +1,155 @@
-"""Formulas for the scale and the skew, evaluated by statsmodels as it does the mean's."""
+"""Formulas for the mean, the scale and the skew, all of which statsmodels evaluates."""
 
 import re
-from collections.abc import Mapping
-from typing import Any
+from collections.abc import Hashable, Mapping
+from dataclasses import dataclass
+from types import SimpleNamespace
+from typing import Any, TypedDict
 
 import numpy as np
 import pandas as pd
-from numpy.typing import ArrayLike
-from statsmodels.base.model import Model, Results
+from statsmodels.base.model import LikelihoodModelResults, Model, Results
+from statsmodels.stats.contrast import ContrastResults
 
 from nigstats._data import alignment, arrays
+from nigstats._data.alignment import has_labels
 from nigstats._types import Floats, Mask
-from nigstats.models._design import columns as model_data
+from nigstats.models._design.regressors import holds_columns
 
-# What `from_formula` passes on; statsmodels 0.14 calls the model_spec a design_info.
-KEYWORDS = ("formula", "missing_idx", "model_spec", "design_info")
+# A formula's quoted strings, and its other characters one by one.
+_TOKEN = re.compile(r"""'[^']*'|"[^"]*"|`[^`]*`|.""", re.DOTALL)
+_OPERATORS = ("+", "-", "*", "/", ":")
 
 
-def forget_spec(model: object) -> None:
+class FromFormula(TypedDict, total=False):
+    """What statsmodels' `from_formula` passes to a model's constructor."""
+
+    formula: str
+    missing_idx: Any  # marks the rows that it dropped
+    model_spec: object
+    design_info: object  # statsmodels 0.14's name for that
+
+
+@dataclass(frozen=True)
+class Formula:
+    """One design's formula. These two attributes are all that statsmodels needs of a model."""
+
+    formula: str
+    data: Any  # statsmodels' ModelData, which evaluates the formula anew when it is loaded
+
+    def apply(self, new: Any) -> tuple[Floats, pd.Index]:
+        """Return the design of new rows, and their labels; a row with a missing value gives NaN."""
+        if not hasattr(new, "keys"):
+            raise ValueError(
+                "A model from a formula needs a frame of new rows, or transform=False."
+            )
+        variables = re.findall(r"\w+", self.formula)
+        is_one_variable = isinstance(new, pd.Series) and str(new.name) in variables
+        frame = new.to_frame() if is_one_variable else as_frame(new)
+        # The rows are numbered, since statsmodels puts missing ones back by their labels.
+        results = Results(self, params=np.empty(0))
+        design, _ = results._transform_predict_exog(frame.reset_index(drop=True))
+        return design, frame.index
+
+    def terms(self, width: int) -> list[tuple[str, Floats]]:
+        """Return each term's name, and the rows that select it from the design's columns."""
+        matrices = []
+
+        def record(matrix: Floats, **_: object) -> ContrastResults:
+            matrices.append(matrix)
+            return ContrastResults(statistic=0.0, df_denom=1, distribution="chi2")
+
+        # Only statsmodels knows both formula engines, and it reveals terms only by testing them.
+        results = SimpleNamespace(model=self, params=np.zeros(width), use_t=False, wald_test=record)
+        names = LikelihoodModelResults.wald_test_terms(results, scalar=True).table.index
+        return list(zip(names, matrices, strict=True))
+
+
+def as_frame(new: Any) -> pd.DataFrame:
+    """Return a dict of columns or of numbers, or a Series, as a frame."""
+    if isinstance(new, Mapping) and not holds_columns(new):
+        return pd.DataFrame([new])
+    if isinstance(new, pd.Series) and new.index.inferred_type == "string":  # one row
+        return new.to_frame().T.infer_objects()
+    return pd.DataFrame(new)
+
+
+def one_call_deeper(eval_env: object) -> object:
+    """Allow for one more call between the user and statsmodels' `from_formula`.
+
+    That looks for a formula's names `eval_env` calls up, by default 1. A negative number or an
+    environment does not count calls.
+    """
+    depth = 1 if eval_env is None else eval_env
+    return depth + 1 if isinstance(depth, int) and depth >= 0 else depth
+
+
+def forget_spec(model: Model) -> None:
     """Drop what cannot be pickled; the model's `data` rebuilds its own copy on loading."""
-    for key in KEYWORDS[1:]:
+    for key in ("missing_idx", "model_spec", "design_info"):
         vars(model).pop(key, None)
 
 
-def select(data: Any, subset: Any, columns: Mapping[str, ArrayLike]) -> tuple[Any, dict[str, Any]]:
+def select(data: Any, subset: Any, beside: Mapping[str, Any]) -> tuple[Any, dict[str, Any]]:
     """Return the rows that `subset` names, of a frame and of arguments that go with its rows."""
     if not isinstance(data, pd.DataFrame):
-        return (data if subset is None else pd.DataFrame(data).loc[subset]), dict(columns)
-    places = np.arange(len(data))
-    if subset is not None:  # by position from here on, since labels may be repeated
+        if subset is not None:
+            data = pd.DataFrame(data).loc[subset]
+        return data, dict(beside)
+
+    # Rows go by position from here on, since labels may be repeated.
+    positions = np.arange(len(data))
+    selected = data
+    if subset is not None:
         chosen = subset(data) if callable(subset) else subset
-        places = pd.Series(places, data.index).loc[chosen].to_numpy()
-    rows, selected = data.index[places], {}
-    for name, given in columns.items():
-        values = arrays.from_polars(given)
-        labelled = isinstance(values, model_data.Table)
-        if len(values) == len(data) and (not labelled or values.index.equals(data.index)):
-            selected[name] = values.iloc[places] if labelled else np.asanyarray(values)[places]
+        positions = pd.Series(positions, data.index).loc[chosen].to_numpy()
+        selected = data.iloc[positions]
+
+    arguments = {}
+    for name, argument in beside.items():
+        values = arrays.from_polars(argument)
+        if has_labels(values) and values.index.equals(data.index):
+            values = values.iloc[positions]
         elif isinstance(values, pd.Series):
-            found = alignment.for_rows(values, name, rows, rows.size, np.empty(0, np.intp))
-            selected[name] = pd.Series(found, rows)
-        else:
-            selected[name] = values
-    return (data if subset is None else data.iloc[places]), selected
+            rows = selected.index
+            none_dropped = np.empty(0, np.intp)
+            values = pd.Series(
+                alignment.for_rows(values, name, rows, len(rows), none_dropped), rows
+            )
+        elif not has_labels(values) and len(values) == len(data):
+            values = np.asanyarray(values)[positions]
+        arguments[name] = values
+    return selected, arguments
+
+
+def redefined_columns(data: object, design: object) -> list[Hashable]:
+    """Return the labels of a design's columns that mean something else in a formula's frame."""
+    if not (isinstance(data, pd.DataFrame) and has_labels(design)):
+        return []
+    return [
+        label
+        for label, column in pd.DataFrame(design).items()
+        if label in data and not np.array_equal(column.dropna(), data[label].dropna())
+    ]
+
+
+def with_response(formula: str, terms: str, name: str) -> str:
+    """Return the formula of the scale or the skew, with the response of the mean's."""
+    *before, right_side = _split_at_tildes(terms)
+    if len(before) > 1 or any(text.rstrip().endswith(_OPERATORS) for text in before):
+        raise ValueError(
+            f"{name}={terms!r} has a ~ among its terms, where it would start a new formula. To "
+            "negate a column, write I(~column)."
+        )
+    response = _split_at_tildes(formula)[0]
+    return f"{response}~{right_side}"
 
 
 def _split_at_tildes(formula: str) -> list[str]:
     """Split a formula at each ~ that is not within brackets or quotes, where it is Python's."""
-    parts, depth = [""], 0
-    for token in re.findall(r"""'[^']*'|"[^"]*"|`[^`]*`|.""", formula, re.DOTALL):
+    parts = [""]
+    depth = 0
+    for token in _TOKEN.findall(formula):
         if token in "([{":
             depth += 1
         elif token in ")]}":
@@ -60,30 +161,24 @@ def _split_at_tildes(formula: str) -> list[str]:
     return parts
 
 
-def with_response(formula: str, terms: str, name: str) -> str:
-    """Return the formula of the scale or the skew, with the response of the mean's."""
-    *before, right = _split_at_tildes(terms)
-    if len(before) > 1 or (before and before[0].rstrip().endswith(tuple("+-*/:"))):
-        raise ValueError(
-            f"{name}={terms!r} has a ~ among its terms, where it would start a new formula. To "
-            "negate a column, write I(~column)."
-        )
-    return f"{_split_at_tildes(formula)[0]}~{right}"
+def evaluate(
+    formula: str, data: Any, eval_env: object, missing: str
+) -> tuple[Formula, pd.DataFrame]:
+    """Return a formula and its design, which has NaN in the rows that the formula dropped."""
+    model = _Evaluation.from_formula(
+        formula, data, eval_env=one_call_deeper(eval_env), missing=missing
+    )
+    design = model.data.orig_exog
+    values = np.full((model.dropped.size, design.shape[1]), np.nan)
+    values[~model.dropped] = design
+    # The formula needs only its frame; the model that takes the design keeps the rest.
+    model.data.endog = model.data.exog = model.data.orig_endog = model.data.orig_exog = None
+    index = getattr(data, "index", None)
+    return Formula(formula, model.data), pd.DataFrame(values, index, design.columns)
 
 
-def redefined_columns(data: Any, design: Any) -> list[Any]:
-    """Return the labels of a design's columns that mean something else in a formula's frame."""
-    if not (isinstance(data, pd.DataFrame) and isinstance(design, model_data.Table)):
-        return []
-    return [
-        label
-        for label, column in pd.DataFrame(design).items()
-        if label in data and not np.array_equal(column.dropna(), data[label].dropna())
-    ]
-
-
-class Side(Model):
-    """Holds one further formula, so that statsmodels can save it and apply it to new rows."""
+class _Evaluation(Model):
+    """Receives what statsmodels makes of a formula, and leaves its missing rows to us."""
 
     def __init__(
         self,
@@ -91,40 +186,7 @@ class Side(Model):
         exog: pd.DataFrame,
         missing: str,
         missing_idx: Mask | None,
-        **kwds: Any,
+        **spec: object,
     ) -> None:
-        super().__init__(endog, exog, hasconst=False, **kwds)
-        forget_spec(self)
-        self._dropped = (
-            np.zeros(len(exog), bool) if missing_idx is None else np.asarray(missing_idx)
-        )
-
-    def take_design(self) -> pd.DataFrame:
-        """Return the design, with NaN in the rows that the formula dropped, and let go of it."""
-        design, frame = self.data.orig_exog, self.data.frame
-        values = np.full((self._dropped.size, design.shape[1]), np.nan)
-        values[~self._dropped] = design
-        self.endog = self.exog = self.data.endog = self.data.exog = None
-        self.data.orig_endog = self.data.orig_exog = None
-        return pd.DataFrame(values, getattr(frame, "index", None), design.columns)
-
-
-def as_frame(new: Any) -> pd.DataFrame:
-    """Return a dict of columns or of numbers, or a Series, as a frame."""
-    if isinstance(new, Mapping) and not any(map(np.ndim, new.values())):
-        return pd.DataFrame([new])
-    named = isinstance(new, pd.Series) and new.index.inferred_type == "string"
-    return new.to_frame().T.infer_objects() if named else pd.DataFrame(new)
-
-
-def apply(model: object, new: Any) -> tuple[Floats, pd.Index]:
-    """Pass new rows through a model's formula; a row with a missing value gives NaN."""
-    if not hasattr(new, "keys"):
-        raise ValueError("A model from a formula needs a frame of new rows, or transform=False.")
-    column = isinstance(new, pd.Series) and str(new.name) in re.findall(
-        r"\w+", vars(model)["formula"]
-    )
-    new = new.to_frame() if column else as_frame(new)
-    # Numbered rows, since statsmodels puts missing ones back by their labels.
-    rows, _ = Results(model, np.empty(0))._transform_predict_exog(new.reset_index(drop=True))
-    return rows, new.index
+        super().__init__(endog, exog, hasconst=False, **spec)
+        self.dropped = np.zeros(len(exog), bool) if missing_idx is None else np.asarray(missing_idx)

@@ -46,11 +46,12 @@ class DeltaMethod(NonlinearDeltaCov):
         """Return the function's derivatives, by central differences."""
         params = self.params if params is None else params
         errors = self._uncertainty.errors(self._uncertainty.params)
+        # A parameter without an error is stepped by its size, which may be 0.
         steps = _STEP * np.where(errors > 0, errors, abs(params) + _STEP)
         slopes = []
-        for place, step in enumerate(steps):
+        for position, step in enumerate(steps):
             move = np.zeros(params.size)
-            move[place] = step
+            move[position] = step
             slopes.append((self.fun(params + move) - self.fun(params - move)) / (2 * step))
         return np.stack(slopes, axis=-1)
 
@@ -77,7 +78,9 @@ class DeltaMethod(NonlinearDeltaCov):
 
     def _reference(self, use_t: bool | None, df: float | None) -> Reference:
         use_t = self._use_t if use_t is None else use_t
-        return Reference(df) if use_t and df is not None else self._uncertainty.reference(use_t)
+        if use_t and df is not None:
+            return Reference(df)
+        return self._uncertainty.reference(use_t)
 
     def conf_int(
         self,
@@ -104,7 +107,7 @@ class DeltaMethod(NonlinearDeltaCov):
         gaps = np.ravel(self.predicted() - np.asarray(value))
         jacobian = self._jacobian.reshape(gaps.size, -1)
         statistic, df = wald.statistic(self._uncertainty, jacobian, gaps)
-        test = wald.joint(statistic, df, self._uncertainty, jacobian, self._use_t)
+        test = wald.joint_test(statistic, df, self._uncertainty, jacobian, self._use_t)
         return statistic, float(test.pvalue)
 
     def summary(
@@ -116,6 +119,7 @@ class DeltaMethod(NonlinearDeltaCov):
         df: float | None = None,
     ) -> Any:
         """Return a table of the values, with a test that each is zero."""
-        values, errors = np.ravel(self.predicted()), np.ravel(self.se_vectorized())
-        tests = wald.each(values, np.zeros(values.size), errors, self._reference(use_t, df))
+        values = np.ravel(self.predicted())
+        errors = np.ravel(self.se_vectorized())
+        tests = wald.t_tests(values, np.zeros(values.size), errors, self._reference(use_t, df))
         return tests.summary(xname=xname, alpha=alpha, title=title)

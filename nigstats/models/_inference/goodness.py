@@ -1,10 +1,12 @@
 """Tests of fit, with p-values from samples that are drawn from the model and refitted."""
 
+import warnings
 from dataclasses import replace
 from functools import partial
 
 import numpy as np
 import pandas as pd
+from statsmodels.tools.sm_exceptions import InvalidTestWarning
 
 from nigstats import _batches
 from nigstats._batches import Workers
@@ -12,6 +14,7 @@ from nigstats._data import checks
 from nigstats._estimation.sample import Data
 from nigstats._types import Floats, Indices, Seed
 from nigstats.diagnostics import statistics
+from nigstats.models._covariance import descriptions, evidence
 from nigstats.models._family.base import Family
 from nigstats.models._fitting.fit import Fit
 
@@ -19,52 +22,79 @@ from nigstats.models._fitting.fit import Fit
 _MOST_SIMULATED = 10**6
 
 
-def _statistics(family: Family, data: Data, params: Floats, bins: int) -> Floats:
-    errors = (
-        data.values - family.linear_predictor(params, data) if family.is_regression else data.values
-    )
-    samples = statistics.FittedBatch(
-        errors, family.distribution, family.law_args(params, data), bins
-    )
-    return np.column_stack([test(samples) for test in family.tests])
-
-
-def _exceedances(
-    fit: Fit, bins: int, observed: Floats, count: int, rng: np.random.Generator
-) -> Indices:
-    """Count the simulated samples that fit as badly as the data by each test, then all that fit."""
-    family, data, params = fit.family, fit.data, fit.params[None]
-    args = (np.squeeze(arg) for arg in family.law_args(params, data))
-    draws = family.distribution.rvs(*args, size=(count, data.values.size), random_state=rng)
-    samples = draws + family.linear_predictor(params, data)
-    refits = fit.refit(data._replace(values=samples), rng).params_or_nan
-    # The data had an estimate, so they are compared with samples that have one.
-    kept = ~np.isnan(refits).any(axis=1)
-    if not kept.any():
-        return np.zeros(observed.size + 1, np.intp)
-    simulated = _statistics(family, data._replace(values=samples[kept]), refits[kept], bins)
-    return np.append((simulated >= observed).sum(axis=0), kept.sum())
-
-
 def goodness_of_fit(
     fit: Fit, count: int, bins: int | None, rng: Seed, workers: Workers
 ) -> pd.DataFrame:
-    """See `LawResults.goodness_of_fit`."""
-    family, size = fit.family, fit.nobs
-    if (weights := fit.data.weights) is not None:
-        if size > max(_MOST_SIMULATED, weights.size):
-            raise ValueError(
-                f"freq_weights count {size:,} observations, too many to simulate samples of. Test "
-                f"a random subsample of at most {_MOST_SIMULATED:,}, or look at plot_qq()."
-            )
-        rows = np.arange(weights.size).repeat(weights.astype(np.intp))
-        fit = replace(fit, data=fit.data.take(rows)._replace(weights=None))
-    bins = statistics.default_bins(size) if bins is None else checks.count(bins, "bins", 2, size)
-    (observed,) = _statistics(family, fit.data, fit.params[None], bins)
-    task = partial(_exceedances, fit, bins, observed)
-    chunks = _batches.replicate(task, count, size, rng=rng, workers=workers, title="tests")
-    *worse, fitted = np.asarray(sum(chunks))
-    names = pd.Index([test.__name__ for test in family.tests], name="test")
-    table = pd.DataFrame({"statistic": observed, "pvalue": np.add(worse, 1) / (fitted + 1)}, names)
-    table.attrs = {"n_mc_samples": int(fitted), "bins": bins}
+    """Return each test's statistic, and its p-value from `count` simulated samples."""
+    unweighted = _with_rows_repeated(fit)
+    if bins is None:
+        bins = statistics.default_bins(fit.nobs)
+    else:
+        bins = checks.count(bins, "bins", least=2, most=fit.nobs)
+    (observed,) = _statistics(fit.family, unweighted.data, fit.params[None], bins)
+
+    task = partial(_count_worse_fits, unweighted, bins, observed)
+    chunks = list(
+        _batches.replicate(task, count, fit.nobs, rng=rng, workers=workers, title="tests")
+    )
+    n_worse = np.sum([worse for worse, _ in chunks], axis=0)
+    n_fitted = sum(fitted for _, fitted in chunks)
+
+    names = pd.Index([test.__name__ for test in fit.family.tests], name="test")
+    table = pd.DataFrame({"statistic": observed, "pvalue": (n_worse + 1) / (n_fitted + 1)}, names)
+    table.attrs = {"n_mc_samples": n_fitted, "bins": bins}
+    _warn_if_dependent(fit)
     return table
+
+
+def _with_rows_repeated(fit: Fit) -> Fit:
+    """Return the fit with each row as often as its weight says."""
+    weights = fit.data.weights
+    if weights is None:
+        return fit
+    if fit.nobs > max(_MOST_SIMULATED, weights.size):
+        raise ValueError(
+            f"freq_weights count {fit.nobs:,} observations, too many to simulate samples of. Test "
+            f"a random subsample of at most {_MOST_SIMULATED:,}, or look at plot_qq()."
+        )
+    rows = np.arange(weights.size).repeat(weights.astype(np.intp))
+    return replace(fit, data=fit.data.take(rows)._replace(weights=None), labels=None)
+
+
+def _statistics(family: Family, data: Data, params: Floats, bins: int) -> Floats:
+    """Return a row for each sample, with the statistic of each test."""
+    errors = data.values
+    if family.is_regression:
+        errors = errors - family.linear_predictor(params, data)
+    batch = statistics.FittedBatch(errors, family.distribution, family.law_args(params, data), bins)
+    return np.column_stack([test(batch) for test in family.tests])
+
+
+def _count_worse_fits(
+    fit: Fit, bins: int, observed: Floats, count: int, rng: np.random.Generator
+) -> tuple[Indices, int]:
+    """Count the simulated samples that fit as badly as the data by each test, and all that fit."""
+    family = fit.family
+    params = fit.params[None]
+    args = [np.squeeze(arg) for arg in family.law_args(params, fit.data)]
+    errors = family.distribution.rvs(*args, size=(count, fit.nobs), random_state=rng)
+    samples = errors + family.linear_predictor(params, fit.data)
+    refits = fit.refit(fit.data._replace(values=samples), rng).params_or_nan
+
+    # The data had an estimate, so they are compared with samples that have one.
+    kept = ~np.isnan(refits).any(axis=1)
+    if not kept.any():
+        return np.zeros(observed.size, np.intp), 0
+    simulated = _statistics(family, fit.data._replace(values=samples[kept]), refits[kept], bins)
+    return (simulated >= observed).sum(axis=0), int(kept.sum())
+
+
+def _warn_if_dependent(fit: Fit) -> None:
+    dependence = evidence.dependence_of(fit)
+    if dependence.found:
+        message = (
+            f"{descriptions.symptom(dependence)}, and these tests cannot allow for that, so "
+            "their p-values are too small. To test the law's shape alone, divide the values "
+            "by their volatility first, as in an arch fit's std_resid."
+        )
+        warnings.warn(message, InvalidTestWarning, stacklevel=4)

@@ -52,7 +52,8 @@ def likelihood_ratio(
 
 def df_of_variance(uncertainty: Uncertainty, jacobian: Floats, use_t: bool) -> float:
     """Return the degrees of freedom of the design effects: infinite unless they are estimated."""
-    return uncertainty.df_of(jacobian) if use_t and uncertainty.exact_nobs is None else np.inf
+    are_estimated = uncertainty.exact_nobs is None
+    return uncertainty.df_of(jacobian) if use_t and are_estimated else np.inf
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -98,23 +99,25 @@ def score(fit: Fit, request: Request, use_t: bool | None, *, on_edge: bool) -> C
     # The law's parameters may have no derivatives on the edge, but there they are not tested.
     tested = matrix @ np.nan_to_num(linear.params)
 
-    found = _ScoreEvidence(
+    is_spread_tested_last = bool(matrix[-1, -1])
+    score_evidence = _ScoreEvidence(
         fit=fit,
         linear=replace(linear, params=tested),
         of_all_params=linear,
         df_resid=fit.nobs - fit.params.size,
         time_order=fit.time_order,
-        closed_form=family.closed_form and bool(matrix[-1, -1]),
+        closed_form=family.closed_form and is_spread_tested_last,
     )
-    if request.kind in ("small-sample", "leverage"):
+    if request.kind in ("small-sample", "leverage"):  # these mend a fitted peak, and here is none
         request = Request("nonrobust")
-    uncertainty = choice.measure(request, found)
+    uncertainty = choice.measure(request, score_evidence)
 
     gaps = matrix @ np.nan_to_num(step)
     statistic, df = wald.statistic(uncertainty, uncertainty.params, gaps)
     if np.isnan(statistic) and request.kind not in named.KINDS:
         raise ValueError(_TOO_FAR)
-    use_t = uncertainty.use_t if use_t is None else use_t
+    if use_t is None:
+        use_t = uncertainty.use_t
     use_f = use_t and uncertainty.exact_nobs is None
-    test = wald.joint(statistic, df, uncertainty, uncertainty.params, use_f)
+    test = wald.joint_test(statistic, df, uncertainty, uncertainty.params, use_f)
     return ChiSquareTest(statistic, float(test.pvalue), df)

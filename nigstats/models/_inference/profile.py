@@ -2,95 +2,120 @@
 
 from collections.abc import Callable
 from dataclasses import replace
+from typing import NamedTuple
 
 import numpy as np
 from scipy import optimize
 
 from nigstats._estimation.existence import Status
-from nigstats._types import Floats
+from nigstats._types import Floats, Mask
+from nigstats.models._covariance.uncertainty import Uncertainty
 from nigstats.models._fitting.fit import Fit
 from nigstats.models._fitting.restrictions import Restrictions
 
 # A search for an end goes no further than this in its coordinate, which is a log or an asinh: a
 # likelihood that has not fallen by then is level with its limit on the edge.
 _FARTHEST = 14.0
+# One standard error counts as this in an asinh, and as at most that in a log.
+_ASINH_STEP = 0.75
+_LONGEST_LOG_STEP = 0.5
+# The search's steps double, up to this.
+_LONGEST_STEP = 2.0
 _TOLERANCE = 1e-7
 # The root finder needs finite values.
 _LARGEST_DEVIANCE = 1e6
 
 
-def _axis(fit: Fit, place: int, error: float) -> tuple[Callable[[float], float], float, float]:
-    """Return a map from a coordinate to the parameter, the estimate's coordinate and a step."""
-    family, estimate = fit.family, fit.params[place]
-    name = (
-        family.law_names[place - family.n_coefficients] if place >= family.n_coefficients else None
-    )
+class _Axis(NamedTuple):
+    """A coordinate for one parameter, in which its profile is nearly a parabola."""
+
+    value_at: Callable[[float], float]
+    start: float  # the estimate's coordinate
+    step: float  # about one standard error
+
+
+@np.errstate(all="ignore")
+def intervals(
+    fit: Fit, llf: float, uncertainty: Uncertainty, critical: float, wanted: Mask
+) -> Floats:
+    """Return the values whose deviance, over the design effect, is below `critical` squared.
+
+    The rows of the parameters that are not `wanted`, or have no design effect, are NaN.
+    """
+    errors = uncertainty.errors(uncertainty.params)
+    bounds = np.full((fit.params.size, 2), np.nan)
+    for position in np.flatnonzero(wanted).tolist():
+        (effect,) = uncertainty.design_effects_of(uncertainty.params[[position]])
+        if effect > 0:
+            axis = _axis(fit, position, errors[position])
+            bounds[position] = _interval(fit, llf, position, axis, effect, critical)
+    return bounds
+
+
+def _axis(fit: Fit, position: int, error: float) -> _Axis:
+    """Choose a log for a positive parameter in the data's units, and an asinh for any other."""
+    family = fit.family
+    estimate = fit.params[position]
+    is_coefficient = position < family.n_coefficients
+    name = "" if is_coefficient else family.law_names[position - family.n_coefficients]
+    has_error = np.isfinite(error)
+
     if name in family.positive and family.classical:
-        # The classical parameters are in the data's units or their inverse.
-        unit = estimate if np.isfinite(error) else family.ordinary_sizes(fit.params)[name]
-        return lambda u: unit * np.exp(u), np.log(estimate / unit), np.fmin(error / estimate, 0.5)
-    if np.isfinite(error):
-        centre, unit = estimate, error
-    else:
-        centre, unit = 0.0, family.ordinary_sizes(fit.params).get(str(name), 1.0)
+        unit = estimate if has_error else family.ordinary_sizes(fit.params)[name]
+        step = np.fmin(error / estimate, _LONGEST_LOG_STEP)
+        return _Axis(lambda u: unit * np.exp(u), _within_reach(np.log(estimate / unit)), step)
+
+    centre = estimate if has_error else 0.0
+    unit = error if has_error else family.ordinary_sizes(fit.params).get(name, 1.0)
     least = 0.0 if name in family.positive else -np.inf
-    return (
-        lambda u: max(centre + unit * np.sinh(u), least),
-        np.arcsinh((estimate - centre) / unit),
-        0.75,
-    )
+    start = _within_reach(np.arcsinh((estimate - centre) / unit))
+    return _Axis(lambda u: max(centre + unit * np.sinh(u), least), start, _ASINH_STEP)
 
 
-def _end(excess: Callable[[float], float], start: float, step: float) -> float:
-    """Return the root of `excess` nearest to `start` in the step's direction, or an infinity."""
-    inner = float(np.clip(start, -_FARTHEST, _FARTHEST))
-    while inner * np.sign(step) < _FARTHEST:
-        outer = float(np.clip(inner + step, -_FARTHEST, _FARTHEST))
-        if excess(outer) > 0:
-            return optimize.brentq(excess, inner, outer, xtol=_TOLERANCE * abs(step))
-        inner, step = outer, np.clip(2 * step, -2.0, 2.0)
-    return np.copysign(np.inf, step)
-
-
-def _supremum(fit: Fit, held: Restrictions) -> float:
-    """Return that of the log-likelihood under some restrictions; it may be infinite."""
-    found = replace(fit.estimator, restrictions=held).estimate(fit.data)
-    if not held.free.size:
-        return float(fit.data.counts @ fit.family.loglikeobs(found.params[0], fit.data))
-    status = Status(found.status[0])
-    was_searched = status in (Status.OK, Status.NOT_CONVERGED) or status.ran_off
-    return found.loglike if was_searched else np.inf
+def _within_reach(coordinate: float) -> float:
+    return float(np.clip(coordinate, -_FARTHEST, _FARTHEST))
 
 
 def _interval(
-    fit: Fit, llf: float, place: int, error: float, effect: float, critical: float
+    fit: Fit, llf: float, position: int, axis: _Axis, effect: float, critical: float
 ) -> list[float]:
-    value_at, start, step = _axis(fit, place, error)
-    known: dict[float, float] = {}
+    known = {axis.value_at(axis.start): -critical}  # each value costs a fit
 
     def excess(coordinate: float) -> float:
         """Return the root of the scaled deviance, which is nearly linear, less `critical`."""
-        if (value := value_at(coordinate)) not in known:
+        value = axis.value_at(coordinate)
+        if value not in known:
             try:
-                held = fit.restrictions.also_fixing(place, value, fit.family)
+                restrictions = fit.restrictions.also_fixing(position, value, fit.family)
             except ValueError:  # outside the range that the other fixed parameters leave
                 return critical
-            deviance = 2 * (llf - _supremum(fit, held)) / effect
+            deviance = 2 * (llf - _supremum(fit, restrictions)) / effect
             deviance = np.fmin(deviance, _LARGEST_DEVIANCE)  # which a NaN becomes too
             known[value] = np.sqrt(max(deviance, 0.0)) - critical
         return known[value]
 
-    known[value_at(float(np.clip(start, -_FARTHEST, _FARTHEST)))] = -critical
-    return [value_at(_end(excess, start, side * step * critical)) for side in (-1, 1)]
+    lower = _nearest_root(excess, axis.start, -axis.step * critical)
+    upper = _nearest_root(excess, axis.start, axis.step * critical)
+    return [axis.value_at(lower), axis.value_at(upper)]
 
 
-@np.errstate(all="ignore")
-def intervals(fit: Fit, llf: float, errors: Floats, effects: Floats, critical: float) -> Floats:
-    """Return the values whose deviance, over the design effect, is below `critical` squared.
+def _nearest_root(excess: Callable[[float], float], start: float, step: float) -> float:
+    """Return the root of `excess` nearest to `start` in the step's direction, or an infinity."""
+    inner = start
+    while inner * np.sign(step) < _FARTHEST:
+        outer = _within_reach(inner + step)
+        if excess(outer) > 0:
+            return optimize.brentq(excess, inner, outer, xtol=_TOLERANCE * abs(step))
+        inner = outer
+        step = np.clip(2 * step, -_LONGEST_STEP, _LONGEST_STEP)
+    return np.copysign(np.inf, step)
 
-    A parameter whose design effect is NaN is left out.
-    """
-    found = np.full((fit.params.size, 2), np.nan)
-    for place in np.flatnonzero(effects > 0):
-        found[place] = _interval(fit, llf, int(place), errors[place], effects[place], critical)
-    return found
+
+def _supremum(fit: Fit, restrictions: Restrictions) -> float:
+    """Return that of the log-likelihood under some restrictions; it may be infinite."""
+    estimate = replace(fit.estimator, restrictions=restrictions).estimate(fit.data)
+    if not restrictions.free.size:
+        return float(fit.data.counts @ fit.family.loglikeobs(estimate.params[0], fit.data))
+    status = Status(estimate.status[0])
+    is_bounded = status in (Status.OK, Status.NOT_CONVERGED) or status.ran_off
+    return estimate.loglike if is_bounded else np.inf

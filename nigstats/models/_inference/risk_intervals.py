@@ -8,7 +8,8 @@ from scipy import special
 from statsmodels.tools.sm_exceptions import EstimationWarning
 
 from nigstats import _batches
-from nigstats._data import checks
+from nigstats._data import checks, price_levels
+from nigstats._estimation import ties
 from nigstats._estimation.sample import Data
 from nigstats._types import Floats, Indices
 from nigstats.distributions.base import SummableDropIn
@@ -26,6 +27,16 @@ _ROWS_TO_SHOW_CLUSTERING = 1000
 # misses of a symmetric interval are too low. The lower and the upper end move up by these shares of
 # the half-width, times the share of the rows that a refit leaves out.
 _UPWARD_SHIFT = np.array([1.0, 4.0])
+
+
+def check_describes_losses(fit: Fit, tied_share: float) -> None:
+    """Raise if the data show no losses, or if ties drive the fit."""
+    if price_levels.lack_losses(fit.data.values[0], is_series=fit.time_order is not None):
+        raise ValueError(f"The data {price_levels.LACK_LOSSES}")
+    if np.isnan(tied_share):  # results of the first format were saved before ties were looked for
+        tied_share = fit.estimator.estimate(fit.data).verdict().tied_share
+    if tied_share:
+        raise ValueError(ties.note(tied_share))
 
 
 def plan(fit: Fit, request: Request, n_blocks: int | None) -> tuple[Fit, Deletion]:

@@ -1,28 +1,30 @@
 """Wald tests of linear restrictions, and of each term of a model."""
 
 import warnings
-from collections.abc import Callable, Sequence
-from types import SimpleNamespace
+from collections.abc import Callable, Hashable, Sequence
 from typing import Any
 
 import numpy as np
 import pandas as pd
-from statsmodels.base.model import LikelihoodModelResults
 from statsmodels.stats.contrast import ContrastResults, WaldTestResults
 from statsmodels.tools.sm_exceptions import ValueWarning
 
 from nigstats._types import Floats
 from nigstats.models._covariance.uncertainty import Uncertainty, independent_directions
+from nigstats.models._design.dataset import Dataset
+from nigstats.models._family.base import Family
 from nigstats.models._family.reference import Reference
 
 # A term's name, and the rows of R in its hypothesis R @ params = 0.
-Term = tuple[str, Any]
+Term = tuple[Hashable, Any]
 # A variance below this share of the largest is the rounding of a zero.
 _NO_VARIANCE = 1e-13
 
 
 @np.errstate(all="ignore")
-def each(effects: Floats, values: Floats, errors: Floats, reference: Reference) -> ContrastResults:
+def t_tests(
+    effects: Floats, values: Floats, errors: Floats, reference: Reference
+) -> ContrastResults:
     """Test whether each effect has its value."""
     statistics = (effects - values) / errors
     if np.isinf(reference.df):
@@ -58,7 +60,7 @@ def statistic(uncertainty: Uncertainty, jacobian: Floats, gaps: Floats) -> tuple
     return float(np.sum(distances**2 / variances[kept])), int(kept.sum())
 
 
-def joint(
+def joint_test(
     chi_square: Any, df: int, uncertainty: Uncertainty, jacobian: Floats, use_f: bool
 ) -> ContrastResults:
     """Refer Wald's statistic for the quantities with this Jacobian to chi-square, or to F."""
@@ -73,18 +75,22 @@ def joint(
     return ContrastResults(F=ratio, df_denom=df_denom, df_num=df)
 
 
-def formula_terms(model: Any, width: int) -> list[Term]:
-    """Return the terms of a model's formula, as rows over its `width` columns."""
-    matrices = []
+def model_terms(dataset: Dataset, family: Family, each_parameter: list[Term]) -> list[Term]:
+    """Return the terms of each design's formula, or else its columns.
 
-    def record(matrix: Floats, **_: Any) -> ContrastResults:
-        matrices.append(matrix)
-        return ContrastResults(statistic=0.0, df_denom=1, distribution="chi2")
-
-    # Only statsmodels knows both formula engines, and it reveals the terms only by testing them.
-    listener = SimpleNamespace(model=model, params=np.zeros(width), use_t=False, wald_test=record)
-    names = LikelihoodModelResults.wald_test_terms(listener, scalar=True).table.index
-    return list(zip(names, matrices, strict=True))
+    The law's parameters count as terms unless the model is from a formula, as in statsmodels.
+    """
+    identity = np.eye(family.n_params)
+    terms = []
+    for design, coefficients in zip(dataset.designs.values(), family.design_slices, strict=False):
+        if design.keyword not in dataset.formulas:
+            terms += each_parameter[coefficients]
+            continue
+        for name, rows in dataset.formulas[design.keyword].terms(len(design.labels)):
+            terms.append((design.prefix + name, rows @ identity[coefficients]))
+    if "exog" not in dataset.formulas:
+        terms += each_parameter[family.law_slice]
+    return terms
 
 
 def chosen_terms(terms: list[Term], skip_single: bool, combine: Sequence[str]) -> list[Term]:
@@ -98,17 +104,19 @@ def chosen_terms(terms: list[Term], skip_single: bool, combine: Sequence[str]) -
     return chosen
 
 
-def table(
+def table_of_terms(
     terms: list[Term], test: Callable[[Any], ContrastResults], use_f: bool
 ) -> WaldTestResults:
     """Tabulate a joint test of each term."""
-    tests = [test(rows) for _, rows in terms]
+    results = [test(rows) for _, rows in terms]
     columns = {
-        "statistic": [found.statistic for found in tests],
-        "pvalue": [float(found.pvalue) for found in tests],
-        "df_constraint": [found.df_num if use_f else found.df_denom for found in tests],
+        "statistic": [result.statistic for result in results],
+        "pvalue": [float(result.pvalue) for result in results],
     }
     if use_f:
-        columns["df_denom"] = [found.df_denom for found in tests]
+        columns["df_constraint"] = [result.df_num for result in results]
+        columns["df_denom"] = [result.df_denom for result in results]
+    else:  # statsmodels keeps a chi-square's degrees of freedom under this name
+        columns["df_constraint"] = [result.df_denom for result in results]
     frame = pd.DataFrame(columns, index=[name for name, _ in terms])
     return WaldTestResults(None, "F" if use_f else "chi2", None, table=frame)

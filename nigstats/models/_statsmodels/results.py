@@ -6,6 +6,7 @@ from typing import Any
 
 import numpy as np
 import pandas as pd
+from numpy.typing import ArrayLike
 from statsmodels.stats.contrast import ContrastResults, WaldTestResults
 
 from nigstats._types import Floats, Labelled, Mask
@@ -13,6 +14,7 @@ from nigstats.models._covariance.request import Request
 from nigstats.models._covariance.uncertainty import Uncertainty
 from nigstats.models._family.reference import Reference
 from nigstats.models._fitting import restrictions
+from nigstats.models._fitting.restrictions import Constraints
 from nigstats.models._inference import wald
 from nigstats.models._inference.delta import DeltaMethod
 from nigstats.models._statsmodels.hosts import GenericLikelihoodModelResults
@@ -66,11 +68,13 @@ class BaseResults(GenericLikelihoodModelResults):
 
     def _is_settled(self, matrix: Floats) -> Mask:
         """Mark the combinations of the parameters whose values the fit's restrictions settle."""
-        return ~((matrix != 0) @ ~self._fixed)
+        involves_free = (matrix != 0) @ ~self._fixed
+        return ~involves_free
 
     def _terms(self) -> list[wald.Term]:
         """Return what `wald_test_terms` tests: by default, each parameter."""
-        return list(zip(self.model.exog_names, np.eye(self.params.size)[:, None], strict=True))
+        identity = np.eye(self.params.size)
+        return [(name, identity[[i]]) for i, name in enumerate(self.model.exog_names)]
 
     @cached_property
     def _uncertainty(self) -> Uncertainty:
@@ -89,9 +93,10 @@ class BaseResults(GenericLikelihoodModelResults):
         return vars(self) | {"_uncertainty": uncertainty, "_cache": {}, "format": migrations.FORMAT}
 
     def __setstate__(self, state: dict[str, Any]) -> None:
-        vars(self).update(migrations.upgraded_results(state))
-        if "_uncertainty" in vars(self):
-            self._uncertainty = Uncertainty(**vars(self)["_uncertainty"])
+        migrations.upgrade_results(state)
+        vars(self).update(state)
+        if "_uncertainty" in state:
+            self._uncertainty = Uncertainty(**state["_uncertainty"])
 
     def _compute_before_dropping_data(self) -> None:
         _ = self._uncertainty
@@ -102,10 +107,8 @@ class BaseResults(GenericLikelihoodModelResults):
         As with OLS, a formula keeps its frame, from which statsmodels rebuilds it on loading.
         """
         self._compute_before_dropping_data()
-        data = self.model.data
+        self.model._drop_data()
         super().remove_data()
-        data.orig_endog = data.orig_exog = None
-        data._cache.pop("row_labels", None)
 
     @property
     def llf(self) -> float:
@@ -167,7 +170,7 @@ class BaseResults(GenericLikelihoodModelResults):
         covariance = self._whole_covariance(self._uncertainty.params)
         return np.where(np.isnan(covariance), 0.0, covariance)
 
-    def _jacobian_of(self, matrix: Any) -> Floats:
+    def _jacobian_of(self, matrix: ArrayLike) -> Floats:
         """Return that of matrix @ params, with NaN for a combination that cannot be tested."""
         matrix = np.asarray(matrix, float)
         jacobian = self._uncertainty.jacobian_of(matrix)
@@ -176,11 +179,11 @@ class BaseResults(GenericLikelihoodModelResults):
 
     def cov_params(
         self,
-        r_matrix: Any = None,
-        column: Any = None,
-        scale: Any = None,
-        cov_p: Any = None,
-        other: Any = None,
+        r_matrix: ArrayLike | None = None,
+        column: ArrayLike | None = None,
+        scale: float | None = None,
+        cov_p: ArrayLike | None = None,
+        other: ArrayLike | None = None,
     ) -> Labelled:
         """Return the covariance of the estimates, or of combinations of them, as statsmodels does.
 
@@ -194,16 +197,18 @@ class BaseResults(GenericLikelihoodModelResults):
             raise ValueError("other goes with r_matrix. Pass that too.")
         if r_matrix is not None:
             right = r_matrix if other is None else other
-            found = self._uncertainty.between(self._jacobian_of(r_matrix), self._jacobian_of(right))
+            covariance = self._uncertainty.between(
+                self._jacobian_of(r_matrix), self._jacobian_of(right)
+            )
         elif column is not None:
             jacobian = self._uncertainty.params[np.asarray(column)]
-            found = self._uncertainty.between(jacobian, jacobian)
+            covariance = self._uncertainty.between(jacobian, jacobian)
         else:
-            found = self._whole_covariance(self._uncertainty.params)
-        return found if scale is None else scale * found
+            covariance = self._whole_covariance(self._uncertainty.params)
+        return covariance if scale is None else scale * covariance
 
     def t_test(
-        self, r_matrix: Any, cov_p: Any = None, use_t: bool | None = None
+        self, r_matrix: Constraints, cov_p: ArrayLike | None = None, use_t: bool | None = None
     ) -> ContrastResults:
         """Test linear restrictions one by one, as statsmodels does; NaN if one has no error."""
         if cov_p is not None:
@@ -213,14 +218,14 @@ class BaseResults(GenericLikelihoodModelResults):
         if len(matrix) == 1:
             errors = errors[:, None]  # as statsmodels shapes it
         reference = self._uncertainty.reference(self.use_t if use_t is None else use_t)
-        return wald.each(matrix @ self.params, values, errors, reference)
+        return wald.t_tests(matrix @ self.params, values, errors, reference)
 
     @np.errstate(all="ignore")
     def wald_test(
         self,
-        r_matrix: Any,
-        cov_p: Any = None,
-        invcov: Any = None,
+        r_matrix: Constraints,
+        cov_p: ArrayLike | None = None,
+        invcov: ArrayLike | None = None,
         use_f: bool | None = None,
         df_constraints: int | None = None,
         scalar: bool = True,
@@ -237,7 +242,7 @@ class BaseResults(GenericLikelihoodModelResults):
                 "The restriction involves a parameter that has no standard error. Fit the "
                 "restricted model, and use compare_lr_test instead."
             )
-        return wald.joint(
+        return wald.joint_test(
             statistic if scalar else np.array([[statistic]]),
             df if df_constraints is None else df_constraints,
             self._uncertainty,
@@ -248,24 +253,26 @@ class BaseResults(GenericLikelihoodModelResults):
     def wald_test_terms(
         self,
         skip_single: bool = False,
-        extra_constraints: Sequence[tuple[str, Any]] | None = None,
+        extra_constraints: Sequence[tuple[str, Constraints]] | None = None,
         combine_terms: Sequence[str] | None = None,
         scalar: bool = True,
     ) -> WaldTestResults:
         """Test each term of every design, as statsmodels does; NaN for one that has no test."""
 
-        def test(constraints: Any) -> ContrastResults:
+        def test(constraints: Constraints) -> ContrastResults:
             matrix, values = restrictions.parse(constraints, self.model.exog_names)
             jacobian = self._jacobian_of(matrix)
             has_error = ~np.isnan(jacobian).any(axis=1)
-            is_possible = (values != 0) | ((matrix != 0) @ ~self._untested)
+            # Parameters that can only be positive cannot be zero, so that is no hypothesis.
+            involves_signed = (matrix != 0) @ ~self._untested
+            is_possible = (values != 0) | involves_signed
             kept = has_error & is_possible & ~self._is_settled(matrix)
             if not kept.any():
-                return wald.joint(np.nan, len(matrix), self._uncertainty, jacobian, self.use_t)
+                return wald.joint_test(np.nan, len(matrix), self._uncertainty, jacobian, self.use_t)
             return self.wald_test((matrix[kept], values[kept]), scalar=scalar)
 
         terms = wald.chosen_terms(self._terms(), skip_single, combine_terms or [])
-        return wald.table([*terms, *(extra_constraints or [])], test, self.use_t)
+        return wald.table_of_terms([*terms, *(extra_constraints or [])], test, self.use_t)
 
     def get_nlfun(self, fun: Callable[[pd.Series], Any]) -> DeltaMethod:
         """Return statsmodels' `NonlinearDeltaCov` for a function of the parameters.

@@ -1,17 +1,16 @@
-"""Where pickle finds the classes that the files of formats 1 to 3 name by modules that are gone."""
+"""Where pickle finds the classes that files of formats 1 to 3 name by modules that are gone."""
 
 import pkgutil
 import sys
 from types import ModuleType
 
-# For each old module: its classes that files name, and what each is read as.
+# For each old module: its classes that files name, and what each is read as. Of a private class
+# only the attributes are read, which `migrations` turns into plain values.
 OLD_NAMES = {
-    "nigstats.models.designs": {"Regressors": "nigstats.models._design.regressors:Regressors"},
-    "nigstats.models.formulas": {"Side": "nigstats.models._design.formulas:Side"},
+    "nigstats.models.designs": {"Regressors": "types:SimpleNamespace"},
+    "nigstats.models.formulas": {"Side": "types:SimpleNamespace"},
     "nigstats.models.multivariate": {"MultivariateNIGModel": "nigstats:MultivariateNIGModel"},
-    "nigstats.models.multivariate_results": {
-        "MultivariateResults": "nigstats.models.joint.results:MultivariateResults"
-    },
+    "nigstats.models.multivariate_results": {"MultivariateResults": "nigstats:MultivariateResults"},
 }
 
 

@@ -8,7 +8,7 @@ runs of rows are left out in turn, and the law is refitted.
 import warnings
 from dataclasses import dataclass
 from functools import cached_property, partial
-from typing import NamedTuple
+from typing import Literal, NamedTuple
 
 import numpy as np
 import pandas as pd
@@ -32,14 +32,14 @@ from nigstats.models._covariance.uncertainty import Uncertainty
 from nigstats.models._family.linearization import Linearization
 from nigstats.models.joint._parameters import JointParameters
 
-KINDS = ("nonrobust", "sandwich", "blocks", "jackknife")
+JointCovType = Literal["nonrobust", "sandwich", "blocks", "jackknife"]
 # The kinds for which the jackknife never stands in.
-HESSIAN_KINDS = ("nonrobust", "sandwich")
+_HESSIAN_KINDS = ("nonrobust", "sandwich")
 # The Hessian has a row for each pair of columns, so the cost of its inverse grows as their sixth
 # power. Up to this many columns the errors take well under a second.
 _USUAL_COLUMNS = 50
 # On request it is computed up to this many, where it takes seconds and a gigabyte.
-MOST_COLUMNS = 100
+_MOST_COLUMNS = 100
 # A few runs of rows cannot measure the covariance of many parameters, so blocks add their noise to
 # the Hessian's variance. Beyond this many columns, that makes the intervals of the means and the
 # rhos over half as wide again as the jackknife's.
@@ -63,8 +63,7 @@ class JointFit:
     boundary: Boundary
 
     @property
-    def places(self) -> JointParameters:
-        """The places of the parameters."""
+    def parameters(self) -> JointParameters:
         return JointParameters(self.values.shape[1])
 
     @cached_property
@@ -85,7 +84,7 @@ class JointFit:
         distances = np.linalg.norm(self.whitened, axis=0)
         sums = self.values @ (1 / self.law.std)
         whole = symptoms.dependence(sums[self.time_order], distances[self.time_order])
-        width = self.places.dimension
+        width = self.parameters.dimension
         if whole.found or width == 1:
             return whole
         columns = np.ascontiguousarray(self.values[self.time_order].T)
@@ -93,8 +92,8 @@ class JointFit:
         return Dependence(np.array(each.clustered.any()), np.array(each.autocorrelated.any()))
 
 
-class _Curvature(NamedTuple):
-    """The likelihood at its maximum."""
+class _Maximum(NamedTuple):
+    """The likelihood's derivatives at a maximum inside the family."""
 
     derivatives: JointDerivatives
     # The Hessian's covariance is axes.T @ axes, so these rows are a `Linearization`'s coordinates.
@@ -109,25 +108,25 @@ class _Curvature(NamedTuple):
         )
 
 
-def _curvature(fit: JointFit) -> _Curvature | None:
+def _maximum(fit: JointFit) -> _Maximum | None:
     """Return None unless the fit is a maximum inside the family."""
     if fit.boundary or not fit.converged:
         return None
     derivatives = JointDerivatives(fit.law, fit.whitened)
-    free = ~fit.places.held(fit.symmetric)  # the slant has the places of rho
+    free = ~fit.parameters.held(fit.symmetric)  # the slant has the places of rho
     try:
         triangle = linalg.cholesky(-derivatives.hessian()[free][:, free], lower=True)
     except ValueError:  # it is not finite, or not positive definite
         return None
     axes = np.zeros((len(triangle), free.size))
     axes[:, free], _ = linalg.lapack.dtrtri(triangle, lower=True)
-    return _Curvature(derivatives, axes)
+    return _Maximum(derivatives, axes)
 
 
 @dataclass(frozen=True, kw_only=True)
 class _JointEvidence(Evidence):
     fit: JointFit
-    curvature: _Curvature | None
+    maximum: _Maximum | None
 
     @property
     def dependence(self) -> Dependence:
@@ -138,35 +137,47 @@ class _JointEvidence(Evidence):
 
         The covariances show little more, and their influences would take most time and memory.
         """
-        assert self.curvature is not None
-        places = self.fit.places
-        margins = np.append(np.arange(places.cov.start), places.variances)
-        jacobian = self.linear.params[margins[~places.held(self.fit.symmetric)[margins]]]
+        assert self.maximum is not None
+        parameters = self.fit.parameters
+        margins = np.append(np.arange(parameters.cov.start), parameters.variances)
+        is_free = ~parameters.held(self.fit.symmetric)
+        jacobian = self.linear.params[margins[is_free[margins]]]
         in_errors = jacobian / standard_errors(jacobian, covariance)[:, None]
-        influence = self.curvature.derivatives.scores_along(in_errors @ self.curvature.axes)
-        each = np.eye(len(influence))
-        in_one = symptoms.wrong_spread(influence, self.linear.counts, each, each)
-        if places.dimension == 1:
+        influence = self.maximum.derivatives.scores_along(in_errors @ self.maximum.axes)
+        identity = np.eye(len(influence))
+        in_one = symptoms.wrong_spread(influence, self.linear.counts, identity, identity)
+        if parameters.dimension == 1:
             return in_one
-        return in_one | symptoms.wrong_spread_together(influence[-places.dimension :])
+        on_variances = influence[-parameters.dimension :]
+        return in_one | symptoms.wrong_spread_together(on_variances)
+
+
+def check_feasible(kind: str | None, width: int) -> None:
+    """Raise if this kind of errors cannot be computed for so many columns."""
+    if kind in _HESSIAN_KINDS and width > _MOST_COLUMNS:
+        raise ValueError(
+            f"cov_type={kind!r} needs the Hessian, which is too large beyond {_MOST_COLUMNS} "
+            "columns. Leave it out."
+        )
 
 
 @np.errstate(all="ignore")
 def measure(fit: JointFit, request: Request) -> Uncertainty:
     """Return the errors that were asked for, or those that the data call for."""
-    if (reason := _reason_for_jackknife(fit, request.kind)) is not None:
+    reason = _reason_for_jackknife(fit, request.kind)
+    if reason is not None:
         return _jackknife(fit, request.n_blocks, reason)
-    held = fit.places.held(fit.symmetric)
-    curvature = _curvature(fit)
-    if curvature is not None:
-        linear = curvature.linearize()
-    elif request.kind in HESSIAN_KINDS:
+    held = fit.parameters.held(fit.symmetric)
+    maximum = _maximum(fit)
+    if maximum is not None:
+        linear = maximum.linearize()
+    elif request.kind in _HESSIAN_KINDS:
         linear = Linearization.undefined(held.size, np.ones(len(fit.values)))
     else:
         return _jackknife(fit, request.n_blocks, descriptions.NO_HESSIAN)
     evidence = _JointEvidence(
         fit=fit,
-        curvature=curvature,
+        maximum=maximum,
         linear=linear,
         df_resid=fit.values.size - int(np.count_nonzero(~held)),
         time_order=fit.time_order,
@@ -178,8 +189,8 @@ def _reason_for_jackknife(fit: JointFit, named: str | None) -> str | None:
     """Say why the errors are not to start from the Hessian; None if they are."""
     size, width = fit.values.shape
     if named == "jackknife":
-        return ""
-    if named in HESSIAN_KINDS:
+        return ""  # it needs no reason
+    if named in _HESSIAN_KINDS:
         return None
     if width > _USUAL_COLUMNS:
         return descriptions.TOO_MANY_COLUMNS
@@ -193,13 +204,13 @@ def _reason_for_jackknife(fit: JointFit, named: str | None) -> str | None:
 
 
 def _jackknife(fit: JointFit, n_blocks: int, reason: str) -> Uncertainty:
-    places = fit.places
+    parameters = fit.parameters
     deletion = jackknife.of_runs(len(fit.values), n_blocks)
     refits = _refits(fit, deletion)
     # zeta's error is taken in its log, where the refits are nearly symmetric.
-    refits[:, places.zeta] = fit.law.zeta * np.log(refits[:, places.zeta])
+    refits[:, parameters.zeta] = fit.law.zeta * np.log(refits[:, parameters.zeta])
     if fit.boundary == "normal":
-        refits[:, places.rho.start : places.zeta.stop] = np.nan
+        refits[:, parameters.rho] = refits[:, parameters.zeta] = np.nan
     return Uncertainty(
         kind="jackknife",
         description=f"{reason} {descriptions.jackknife(n_blocks)}".lstrip(),
@@ -214,22 +225,23 @@ def _jackknife(fit: JointFit, n_blocks: int, reason: str) -> Uncertainty:
 
 def _refits(fit: JointFit, deletion: Deletion) -> Floats:
     """Return the parameters without each run of rows; all are NaN if one run is indispensable."""
-    places = fit.places
+    parameters = fit.parameters
     values = fit.values[fit.time_order]
-    nothing = np.full((deletion.n_parts, places.cov.stop), np.nan)
+    nothing = np.full((deletion.n_parts, parameters.size), np.nan)
     if not fit.converged:
         return nothing
     refits = []
     for part in range(deletion.n_parts):
         (left_out,) = deletion.left_out(np.array([part]))
         rest = values[left_out == 0]
-        has_rows = len(rest) > places.dimension + 2
-        found = joint.maximize(rest, symmetric=fit.symmetric, start=fit.law) if has_rows else None
-        if found is None or not found.converged:
+        solution = None
+        if len(rest) > parameters.dimension + 2:
+            solution = joint.maximize(rest, symmetric=fit.symmetric, start=fit.law)
+        if solution is None or not solution.converged:
             message = "Part of the data has no estimate by itself, so the errors are NaN."
             warnings.warn(f"{message} Raise n_blocks.", EstimationWarning, stacklevel=2)
             return nothing
-        refits.append(places.of(found.law))
+        refits.append(parameters.of(solution.law))
     return np.array(refits)
 
 

@@ -1,28 +1,30 @@
 """The model of the joint NIG law."""
 
-import warnings
-from typing import Any, NoReturn
+from typing import Any, NoReturn, get_args
 
 import numpy as np
 import pandas as pd
 from numpy.typing import ArrayLike
 from statsmodels.tools.sm_exceptions import ConvergenceWarning
 
-from nigstats._data import alignment, arrays, checks, frames
+from nigstats._data import arrays, checks, frames
+from nigstats._data.alignment import has_labels
 from nigstats._estimation import joint
 from nigstats._types import Floats
-from nigstats.exceptions import BoundaryWarning
 from nigstats.models._covariance.request import Request, checked_kind
 from nigstats.models._covariance.widening import DEFAULT_BLOCKS
-from nigstats.models._statsmodels.model import SelfFittingModel
-from nigstats.models.joint import _errors as joint_errors
-from nigstats.models.joint import _rows
+from nigstats.models._design.columns import Missing, drops_missing
+from nigstats.models._design.dataset import DATA_REMOVED
+from nigstats.models._statsmodels.model import BaseModel
+from nigstats.models._storage import migrations
+from nigstats.models.joint import _errors, _rows
+from nigstats.models.joint._errors import JointCovType
 from nigstats.models.joint._parameters import JointParameters
 from nigstats.models.joint.results import MultivariateResults
 from nigstats.models.wrapper import wrapped
 
 
-class MultivariateNIGModel(SelfFittingModel):
+class MultivariateNIGModel(BaseModel):
     """The joint NIG law of several series, by maximum likelihood.
 
     The parameters are mean[name] and rho[name] for each column, zeta, and cov[name, name] for
@@ -53,76 +55,69 @@ class MultivariateNIGModel(SelfFittingModel):
     0.3249
     """
 
-    def __init__(self, endog: ArrayLike, *, missing: str = "none") -> None:
+    def __init__(self, endog: ArrayLike, *, missing: Missing = "none") -> None:
         endog = arrays.from_polars(endog)
-        endog = endog.to_frame() if isinstance(endog, pd.Series) else endog
-        labelled = isinstance(endog, pd.DataFrame)
-        frame = frames.numbers(
-            np.ma.asarray(endog)[:, None] if np.ndim(endog) == 1 else endog, "endog"
-        )
-        if frame.columns.has_duplicates:
-            raise ValueError(
-                f"Two columns are called {frame.columns[frame.columns.duplicated()][0]!r}. Rename "
-                "one."
-            )
-        drop = checks.option(
-            missing, "missing", ("none", "drop", "raise")
-        ) == "drop" or arrays.is_masked(endog)
-        kept = _rows.complete_rows(frame, "endog", drop=drop, stacklevel=2)
-        values = frame.to_numpy()[kept]
+        frame = _as_frame(endog)
+        drop = drops_missing(missing) or arrays.is_masked(endog)
+        complete = _rows.complete_rows(frame, drop=drop)
+        values = frame.to_numpy()[complete]
         _rows.check(values, frame.columns)
 
-        self.columns, self.days = frame.columns, frame.index[kept]
-        self.labelled, self.rows_given, (self.nobs, self.dim) = labelled, len(frame), values.shape
-        super().__init__(pd.DataFrame(values, self.days, copy=False) if labelled else values)
+        self._columns = frame.columns
+        self._days = frame.index[complete]
+        self._labelled = has_labels(endog)
+        self._rows_given = len(frame)
+        super().__init__(pd.DataFrame(values, self._days, copy=False) if self._labelled else values)
         self.endog = values  # statsmodels would squeeze a single column
-        self.df_model, self.df_resid = 0.0, float(self.nobs * self.dim)
-        self._set_extra_params_names(self.parameters.names(self.columns))
+        self.nobs = len(values)
+        self.df_model = 0.0
+        self.df_resid = float(values.size)
+        self._set_extra_params_names(self._parameters.names(self._columns))
 
     @classmethod
-    def from_formula(cls, *args: Any, **kwds: Any) -> NoReturn:
+    def from_formula(cls, *args: object, **kwds: object) -> NoReturn:
         """Refuse: the joint law has no regressors."""
         raise NotImplementedError(
             "MultivariateNIGModel takes no formula. Pass a frame of the columns."
         )
 
-    @property
-    def parameters(self) -> JointParameters:
-        """The places of the parameters."""
-        return JointParameters(self.dim)
+    def __getstate__(self) -> dict[str, Any]:
+        return vars(self) | {"format": migrations.FORMAT}
+
+    def __setstate__(self, state: dict[str, Any]) -> None:
+        migrations.upgrade_joint_model(state)
+        vars(self).update(state)
 
     @property
-    def values(self) -> Floats:
-        """The rows in use."""
+    def _parameters(self) -> JointParameters:
+        return JointParameters(len(self._columns))
+
+    @property
+    def _values(self) -> Floats:
         if self.endog is None:
-            raise ValueError(
-                "This needs the data, which remove_data() dropped. Fit the model anew."
-            )
+            raise ValueError(DATA_REMOVED)
         return self.endog
-
-    def _vector(self, params: ArrayLike) -> Floats:
-        return alignment.by_labels(params, self.exog_names, "params")
 
     @np.errstate(all="ignore")
     def loglikeobs(self, params: ArrayLike) -> Floats:
         """Return each row's log-likelihood; -inf for invalid parameters."""
-        law = self.parameters.law(self._vector(params))
-        return np.full(self.nobs, -np.inf) if law is None else law.logpdf(self.values)
+        law = self._parameters.law(self._vector(params))
+        return np.full(self.nobs, -np.inf) if law is None else law.logpdf(self._values)
 
     @np.errstate(all="ignore")
     def score_obs(self, params: ArrayLike) -> Floats:
         """Return each row's gradient, analytically."""
-        return self.parameters.scores(self._vector(params), self.values)
+        return self._parameters.scores(self._vector(params), self._values)
 
     @np.errstate(all="ignore")
     def score(self, params: ArrayLike) -> Floats:
         """Return the gradient of the log-likelihood, analytically."""
-        return self.parameters.score(self._vector(params), self.values)
+        return self._parameters.score(self._vector(params), self._values)
 
     @np.errstate(all="ignore")
     def hessian(self, params: ArrayLike) -> Floats:
         """Return the Hessian, by differences of the score: two passes for each parameter."""
-        return self.parameters.hessian(self._vector(params), self.values)
+        return self._parameters.hessian(self._vector(params), self._values)
 
     def predict(self, params: ArrayLike, exog: None = None) -> Floats:
         """Return the mean, for each row."""
@@ -131,13 +126,13 @@ class MultivariateNIGModel(SelfFittingModel):
                 "This model has no regressors. For the mean given some columns, use "
                 "dist.conditional()."
             )
-        return np.tile(self._vector(params)[self.parameters.mean], (self.nobs, 1))
+        return np.tile(self._vector(params)[self._parameters.mean], (self.nobs, 1))
 
     def fit(
         self,
         *,
         symmetric: bool = False,
-        cov_type: str | None = None,
+        cov_type: JointCovType | None = None,
         n_blocks: int = DEFAULT_BLOCKS,
         use_t: bool | None = None,
         disp: bool = False,
@@ -168,23 +163,30 @@ class MultivariateNIGModel(SelfFittingModel):
         statsmodels.tools.sm_exceptions.ConvergenceWarning
             If the search stops short of it.
         """
-        blocks = min(checks.count(n_blocks, "n_blocks", least=2), self.nobs)
-        kind = checked_kind(cov_type, joint_errors.KINDS)
-        if kind in joint_errors.HESSIAN_KINDS and self.dim > joint_errors.MOST_COLUMNS:
-            raise ValueError(
-                f"cov_type={kind!r} needs the Hessian, which is too large beyond "
-                f"{joint_errors.MOST_COLUMNS} columns. Leave it out."
-            )
-        found = joint.maximize(self.values, symmetric=symmetric)
-        request = Request(kind, {"n_blocks": blocks})
-        results = MultivariateResults(self, found, symmetric, request, use_t)
-        for note in results.notes:
-            warnings.warn(
-                note, BoundaryWarning if found.converged else ConvergenceWarning, stacklevel=2
-            )
+        n_blocks = min(checks.count(n_blocks, "n_blocks", least=2), self.nobs)
+        kind = checked_kind(cov_type, get_args(JointCovType))
+        _errors.check_feasible(kind, len(self._columns))
+        request = Request(kind, {"n_blocks": n_blocks})
+
+        solution = joint.maximize(self._values, symmetric=symmetric)
+        results = MultivariateResults(self, solution, symmetric, request, use_t)
+        results._verdict.warn(if_short=ConvergenceWarning, stacklevel=2)
         if disp:
             print(
-                f"Log-likelihood {found.loglike:.6f} after {found.passes} passes; converged: "
-                f"{found.converged}"
+                f"Log-likelihood {solution.loglike:.6f} after {solution.passes} passes; "
+                f"converged: {solution.converged}"
             )
         return wrapped(results)
+
+
+def _as_frame(endog: ArrayLike) -> pd.DataFrame:
+    """Return a table of doubles whose columns each have a name of their own."""
+    if isinstance(endog, pd.Series):
+        endog = endog.to_frame()
+    elif np.ndim(endog) == 1:
+        endog = np.ma.asarray(endog)[:, None]
+    frame = frames.numbers(endog, "endog")
+    if frame.columns.has_duplicates:
+        repeated = frame.columns[frame.columns.duplicated()][0]
+        raise ValueError(f"Two columns are called {repeated!r}. Rename one.")
+    return frame

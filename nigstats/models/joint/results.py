@@ -1,14 +1,16 @@
 """The results of the joint model."""
 
 from functools import cached_property
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING, Any, NoReturn
 
 import numpy as np
 import pandas as pd
 
 from nigstats._core.joint import JointLaw
 from nigstats._data.dates import dates_of
+from nigstats._estimation.existence import Status
 from nigstats._estimation.joint import JointSolution
+from nigstats._estimation.verdict import Verdict
 from nigstats._report.tables import TableSummary
 from nigstats._types import Labelled, Mask
 from nigstats.diagnostics import joint_plots
@@ -46,30 +48,42 @@ class MultivariateResults(BaseResults):
     def __init__(
         self,
         model: "MultivariateNIGModel",
-        found: JointSolution,
+        solution: JointSolution,
         symmetric: bool,
         request: Request,
         use_t: bool | None,
     ) -> None:
-        places = model.parameters
-        params = places.of(found.law)
-        super().__init__(model, params, float(found.loglike), request, use_t, places.positive)
-        self._law: tuple[Any, ...] = tuple(found.law)  # plain, for saving
-        self.boundary = found.boundary
+        parameters = model._parameters
+        params = parameters.of(solution.law)
+        llf = float(solution.loglike)
+        super().__init__(model, params, llf, request, use_t, parameters.positive)
+        self._law: tuple[Any, ...] = tuple(solution.law)  # plain, for saving
+        self.boundary = solution.boundary
         self.symmetric = symmetric
-        self.mle_retvals = {"converged": found.converged, "iterations": found.passes}
+        self.mle_retvals = {"converged": solution.converged, "iterations": solution.passes}
         self.df_model = 0.0
         self.df_resid = model.df_resid + np.count_nonzero(self._fixed)
 
     @property
+    def _joint_law(self) -> JointLaw:
+        return JointLaw(*self._law)
+
+    @property
+    def _verdict(self) -> Verdict:
+        if not self.mle_retvals["converged"]:
+            return Verdict(Status.NOT_CONVERGED, parameters="joint")
+        return Verdict(Status.OK, self.boundary, parameters="joint")
+
+    @property
     def _fit(self) -> _errors.JointFit:
+        # Another fit of this model may have removed the model's data, but not these results'.
         return _errors.JointFit(
-            self.model.values if self.endog is None else self.endog,
-            dates_of(self.days),
-            self._joint_law,
-            self.symmetric,
-            bool(self.mle_retvals["converged"]),
-            self.boundary,
+            values=self.model._values if self.endog is None else self.endog,
+            dates=dates_of(self.days),
+            law=self._joint_law,
+            symmetric=self.symmetric,
+            converged=bool(self.mle_retvals["converged"]),
+            boundary=self.boundary,
         )
 
     def _measure(self) -> Uncertainty:
@@ -77,7 +91,7 @@ class MultivariateResults(BaseResults):
 
     @property
     def _fixed(self) -> Mask:
-        return self.model.parameters.held(self.symmetric)
+        return self.model._parameters.held(self.symmetric)
 
     @cached_property
     def _design_effect_of_skew(self) -> float:
@@ -86,33 +100,14 @@ class MultivariateResults(BaseResults):
         return _errors.design_effect_of_skew(self._fit, self._request.n_blocks)
 
     def _compute_before_dropping_data(self) -> None:
+        super()._compute_before_dropping_data()
         if self.cov_type == "jackknife":
             _ = self._design_effect_of_skew
 
     @property
     def notes(self) -> list[str]:
         """What a user should know of how the fit ended."""
-        if not self.mle_retvals["converged"]:
-            return [
-                "The search did not reach a maximum. Look for rows that are tied in many "
-                "columns, as on one market's holidays."
-            ]
-        if not self.boundary:
-            return []
-        limit = (
-            "the normal law"
-            if self.boundary == "normal"
-            else "a law under which one portfolio has a largest gain or loss"
-        )
-        return [
-            f"The supremum of the likelihood lies on the edge of the NIG family, at {limit}. That "
-            "is the best law of the family for these rows, but it may rule out values that can "
-            "occur. A longer sample usually moves the estimate inside."
-        ]
-
-    @property
-    def _joint_law(self) -> JointLaw:
-        return JointLaw(*self._law)
+        return self._verdict.notes
 
     @property
     def df_modelwc(self) -> int:
@@ -122,20 +117,20 @@ class MultivariateResults(BaseResults):
     @property
     def days(self) -> pd.Index:
         """The labels of the rows that were used."""
-        return self.model.days
+        return self.model._days
 
     @property
     def dist(self) -> FrozenMultivariateNIG:
         """The fitted law, frozen."""
-        return FrozenMultivariateNIG(
-            self._joint_law, self.model.columns if self.model.labelled else None
-        )
+        labels = self.model._columns if self.model._labelled else None
+        return FrozenMultivariateNIG(self._joint_law, labels)
 
     def conf_int(self, alpha: float = 0.05) -> Labelled:
         """Return 1 - alpha intervals; those of zeta and the variances reach further up."""
-        places = self.model.parameters
-        bounds = intervals(self.params, self._reference.critical(alpha) * self.bse, places.positive)
-        bounds[places.rho] = bounds[places.rho].clip(-1, 1)
+        parameters = self.model._parameters
+        reach = self._reference.critical(alpha) * self.bse
+        bounds = intervals(self.params, reach, parameters.positive)
+        bounds[parameters.rho] = bounds[parameters.rho].clip(-1, 1)
         return bounds
 
     def compare_lr_test(self, restricted: "MultivariateResults") -> ChiSquareTest:
@@ -151,25 +146,28 @@ class MultivariateResults(BaseResults):
             raise ValueError(
                 "The argument must be a special case of this fit: model.fit(symmetric=True)."
             )
-        stored = self.endog is not None and restricted.endog is not None
-        if (self.nobs, self.model.dim) != (restricted.nobs, restricted.model.dim) or (
-            stored and not np.array_equal(self.endog, restricted.endog)
-        ):
+        if not self._has_same_rows_as(restricted):
             raise ValueError("The two fits are to different data. Fit both to the same rows.")
         if not (self.mle_retvals["converged"] and restricted.mle_retvals["converged"]):
             raise ValueError("Both fits must be at their maxima.")
-        uncertainty, width = self._uncertainty, self.model.dim
-        tested = uncertainty.params[self.model.parameters.rho]
-        df_denom = likelihood_tests.df_of_variance(uncertainty, tested, self.use_t)
+
+        parameters = self.model._parameters
+        tested = self._uncertainty.params[parameters.rho]
+        df_denom = likelihood_tests.df_of_variance(self._uncertainty, tested, self.use_t)
         if self.cov_type == "jackknife":
             effects = np.array([self._design_effect_of_skew])
-            df_denom *= width  # it is a mean over the columns
+            df_denom *= parameters.dimension  # the effect is a mean over the columns
         else:
-            effects = uncertainty.design_effects_of(tested)
+            effects = self._uncertainty.design_effects_of(tested)
         gain = self.llf - restricted.llf
-        return likelihood_tests.likelihood_ratio(gain, width, effects, df_denom)
+        return likelihood_tests.likelihood_ratio(gain, parameters.dimension, effects, df_denom)
 
-    def bootstrap(self, *args: Any, **kwds: Any) -> Any:
+    def _has_same_rows_as(self, other: "MultivariateResults") -> bool:
+        if self.endog is not None and other.endog is not None:
+            return np.array_equal(self.endog, other.endog)
+        return self.nobs == other.nobs and self.params.size == other.params.size
+
+    def bootstrap(self, *args: object, **kwds: object) -> NoReturn:
         """Refuse: repeated rows are ties, which leave a joint likelihood without a maximum."""
         raise NotImplementedError(
             "A joint fit cannot be bootstrapped, since repeated rows are ties. Use bse."
@@ -181,4 +179,4 @@ class MultivariateResults(BaseResults):
 
     def plot_diagnostics(self, fig: "Figure | None" = None) -> "Figure":
         """Draw QQ plots of the rows' distances from the mean, and of an equal-risk portfolio."""
-        return joint_plots.panels(self.model.values, self._joint_law, fig)
+        return joint_plots.panels(self.model._values, self._joint_law, fig)

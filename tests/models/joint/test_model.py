@@ -76,7 +76,7 @@ def test_the_fit_is_a_maximum_and_affine_equivariant(seed, size, symmetric, expo
 
 def test_the_score_matches_differences(rng):
     model = ns.MultivariateNIGModel(law_of(0, 3).rvs(50, rng))
-    params = model.parameters.of(law_of(1, 3)._law)
+    params = model._parameters.of(law_of(1, 3)._law)
     assert_allclose(
         model.score_obs(params),
         numdiff.approx_fprime(params, model.loglikeobs, centered=True),

@@ -73,7 +73,7 @@ def test_every_kind_opens_whole(request, stored, said):
 def test_results_of_format_1_do_what_fresh_ones_do(name):
     loaded = pickle.loads(pickle.loads((SAVED / "kinds-1.pickle").read_bytes())[name][0])
     fresh, row = build_kinds()[name], {"exog": {"x": 0.01, "const": 1}}
-    options = dict(row) if fresh.model.has_regressors else {}
+    options = dict(row) if "x" in fresh.model.exog_names else {}
     options |= {"n_blocks": 8}
     assert_allclose(loaded.risk(**options), fresh.risk(**options), rtol=1e-4)
     assert_allclose(loaded.resid_quantile, fresh.resid_quantile, atol=1e-4)
