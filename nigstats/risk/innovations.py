@@ -19,12 +19,13 @@ from nigstats.distributions.nig import FrozenNIG, norminvgauss
 
 Float64Array = NDArray[np.float64]  # as arch declares its arrays
 
-# From an excess kurtosis of 300 to one of 0.003, and all but the last of the skew.
+# From an excess kurtosis of 300 to one of 0.003, and nearly any skew.
 _ZETA_BOUNDS = (0.01, 1000.0)
 _RHO_BOUNDS = (-0.999, 0.999)
 # Starts further out than this leave arch's optimiser on a plateau.
 _ZETA_START_BOUNDS = (0.1, 20.0)
 _RHO_START_BOUNDS = (-0.7, 0.7)
+# The highest order that `partial_moment` takes.
 _HIGHEST_MOMENT = 1000
 
 

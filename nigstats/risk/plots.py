@@ -196,7 +196,7 @@ def _label_off_scale(
     ax: "Axes", times: pd.Index, values: Floats, *, floor: float, units: Units
 ) -> None:
     """Write the values of the returns that lie below the floor."""
-    for day in np.flatnonzero(values < floor)[:_MOST_LABELS]:
+    for day in np.flatnonzero(values < floor)[:_MOST_LABELS].tolist():
         ax.annotate(
             units.short(values[day]),
             xy=(times[day], floor),

@@ -25,6 +25,7 @@ from nigstats.risk.book.history import History
 from nigstats.risk.book.market import Changes, Market, Prices
 from nigstats.risk.book.model import RiskModel
 from nigstats.risk.engine.forecaster import Forecaster, TailsName
+from nigstats.risk.engine.next_return import ForecastLaw
 from nigstats.risk.engine.replay import BacktestOptions, replay
 from nigstats.risk.forecasting import Forecast
 from nigstats.risk.plots import percent
@@ -191,7 +192,7 @@ class Portfolio:
         return pd.Series(profits, self._history.dates, name="profit")
 
     @property
-    def forecast(self) -> Forecast:
+    def forecast(self) -> Forecast[ForecastLaw]:
         """The forecast of the next profit."""
         return self._model.forecast
 

@@ -24,8 +24,8 @@ ForecastLaw: TypeAlias = ParetoTailed | FrozenNIG
 class NextReturns(NamedTuple):
     """The forecasts of some series' next returns, with NaN where `reason` says why.
 
-    Each array has an entry for each series. So has each parameter of the law, except that those of
-    a series which stands alone are scalars.
+    Each array has an entry for each series. The law's parameters are such arrays too for a panel,
+    and scalars for a single series.
     """
 
     law: ForecastLaw
@@ -35,7 +35,7 @@ class NextReturns(NamedTuple):
     reason: Reasons
 
     def select(self, place: int) -> "NextReturns":
-        """Return the forecast of one series, to stand alone."""
+        """Return the forecast of one series, whose law has scalar parameters."""
         return NextReturns(
             law=_merge_laws([self.law], lambda arrays: arrays[0][place]),
             volatility=self.volatility[[place]],
@@ -48,7 +48,10 @@ class NextReturns(NamedTuple):
 def forecast_next(
     forecaster: Forecaster, table: ReturnTable, workers: Workers = 1, shift: float = 0.0
 ) -> NextReturns:
-    """Forecast each series' next move plus `shift`. Raise if there is no forecast to give."""
+    """Forecast each series' next move plus `shift`, which is a book's interest.
+
+    A series without a forecast is an error, unless it is in a panel where others are long enough.
+    """
     series = table.moves()
     counts = np.array([moves.nobs for moves in series])
     long_enough = np.flatnonzero(counts >= FEWEST_MOVES)
@@ -56,7 +59,7 @@ def forecast_next(
         raise ValueError(
             f"There is no forecast: {TOO_FEW_MOVES}, apart from halts. Pass a longer series."
         )
-    chunks = _batches.chunked(long_enough, forecaster.volatility.cost * counts.max())
+    chunks = _batches.chunked(long_enough, forecaster.volatility.cost * int(counts.max()))
     jobs = ([series[place] for place in chunk] for chunk in chunks)
     task = partial(_forecast_chunk, forecaster, shift)
     parts = list(_batches.run(task, jobs, len(chunks), workers, "series"))
@@ -112,7 +115,10 @@ def _gather(parts: Sequence[NextReturns], places: Indices, n_series: int) -> Nex
 def _merge_laws(
     laws: Sequence[ForecastLaw], merge: Callable[[Sequence[Floats]], Floats]
 ) -> ForecastLaw:
-    """Return a law of the same kind, of which each parameter is merged from that of `laws`."""
+    """Return a law of the same kind as `laws`, with `merge` applied to each parameter.
+
+    `merge` gets that parameter's array from each of the laws, and returns the new law's.
+    """
 
     def merge_each(groups: Sequence[Sequence[Floats]]) -> tuple[Floats, ...]:
         return tuple(merge(arrays) for arrays in zip(*groups, strict=True))

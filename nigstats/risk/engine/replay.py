@@ -44,7 +44,7 @@ class BacktestOptions(NamedTuple):
         if levels.size == 0 or np.unique(levels).size < levels.size:
             raise ValueError("level must be one confidence level, or a list of different ones.")
         horizon = checks.count(horizon, "horizon")
-        check_horizons(np.array(horizon))
+        check_horizons(np.array(horizon, float))
         if min_nobs is None:
             min_nobs = warm_up
         min_nobs = checks.count(min_nobs, "min_nobs", least=FEWEST_MOVES)

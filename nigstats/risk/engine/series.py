@@ -64,7 +64,7 @@ def passed_inputs(**inputs: ArrayLike | None) -> dict[str, ArrayLike]:
 def check_returns(values: Floats, name: str) -> None:
     """Raise unless values without gaps can be returns."""
     arrays.refuse_infinite(values, name)
-    # So many returns would include a loss, so these pass for prices whatever their order.
+    # True returns of this length would include a loss. Without one, any order counts as prices.
     never_negative = values.size >= FEWEST_MOVES and values.min() >= 0
     price_levels.refuse_prices(values, name, is_series=not never_negative)
 

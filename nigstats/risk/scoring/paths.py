@@ -6,7 +6,7 @@ from typing import Self
 import numpy as np
 from scipy import sparse
 
-from nigstats._types import Floats, Mask
+from nigstats._types import Floats, Indices, Mask
 
 # The earlier days whose breaches the dynamic quantile test regresses on.
 LAGS = 4
@@ -24,7 +24,7 @@ class Paths:
     @classmethod
     def observed(cls, breached: Mask) -> Self:
         """Return the one path with these breaches."""
-        return cls(sparse.csr_array(breached.reshape(1, -1), dtype=float))
+        return cls._from_places(np.flatnonzero(breached), n_paths=1, days=breached.size)
 
     @classmethod
     def simulated(cls, n_paths: int, days: int, tail: float, rng: np.random.Generator) -> Self:
@@ -36,8 +36,11 @@ class Paths:
             expected = int((total_days - places[-1]) * tail)
             waits = rng.geometric(tail, expected + _SPARE_WAITS)
             places = np.append(places, places[-1] + waits.cumsum())
-        places = places[1 : np.searchsorted(places, total_days)]
+        return cls._from_places(places[1 : np.searchsorted(places, total_days)], n_paths, days)
 
+    @classmethod
+    def _from_places(cls, places: Indices, n_paths: int, days: int) -> Self:
+        """Return paths that, laid end to end, have their breaches at these places."""
         columns = places % days
         row_starts = np.searchsorted(places, days * np.arange(n_paths + 1))
         ones = np.ones(places.size)

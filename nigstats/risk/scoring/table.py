@@ -69,7 +69,7 @@ def score_models(
         row["kupiec_p"] = count_tests.kupiec(model.breached)
         row["independence_p"] = count_tests.independence(model.breached)
         row["conditional_p"] = count_tests.conditional(model.breached)
-        row["quantile_loss"] = model.quantile_losses.mean()
+        row["quantile_loss"] = float(model.quantile_losses.mean())
         row.update(p_values)
         row.update(model.traffic_lights())
         row.update(model.shortfall_columns(n_paths, seed))
@@ -89,7 +89,7 @@ class _Draws(NamedTuple):
 class _SimulatedTest(NamedTuple):
     """A statistic that rejects when it is large, and its value on each drawn path."""
 
-    observed: float
+    observed: float | np.floating
     simulate: Callable[[_Draws], Floats]
 
 
@@ -143,8 +143,8 @@ class _ModelForecasts:
         ratios = self.es_ratios
         var_over_es = (self.var / self.es)[self.breached]
         return {
-            "es_z": 1 - ratios.sum() / (self.tail * self.days),
-            "es_ratio": ratios.mean() if ratios.size else np.nan,
+            "es_z": 1 - float(ratios.sum()) / (self.tail * self.days),
+            "es_ratio": float(ratios.mean()) if ratios.size else np.nan,
             "severity_p": shortfall.severity_p(ratios, var_over_es, n_paths, seed),
             "fz0": shortfall.fz0(self.loss, self.var, self.es, self.tail),
         }

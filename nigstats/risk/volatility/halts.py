@@ -54,7 +54,8 @@ def find_halts(returns: Floats) -> Halts:
     starts &= (sizes <= largest_small) & lacks_zeros
     # The halt's own changes would wear the bound down, so it stays where it was at the start.
     bound = np.maximum.accumulate(np.where(starts, largest_small, 0.0))
-    keeps_sign = np.sign(returns) * _previous(np.sign(returns)) > 0
+    signs = np.sign(returns)
+    keeps_sign = signs * _previous(signs) > 0
     ends = (sizes > bound) | ~keeps_sign
     halted = _last_true(starts) > _last_true(ends)
 
