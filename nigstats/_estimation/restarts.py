@@ -48,7 +48,7 @@ _STRONG_SKEWS = np.array([-6.0, 6.0])  # loc - mean, in scales or stds, whicheve
 
 def in_advance(residuals: Residuals, has_maximum: Mask) -> Starts | None:
     """Return the restarts of free fits without slopes, which need not wait for the first run."""
-    is_doubtful = has_maximum & _may_have_several_peaks(residuals)
+    is_doubtful = has_maximum & may_have_several_maxima(residuals.quantiles, residuals.total)
     if not is_doubtful.any():
         return None
     return residuals.starts(np.where(is_doubtful[:, None, None], _other_laws(residuals), np.nan))
@@ -58,7 +58,7 @@ def propose(chart: Chart, best: Runs, which: Indices, residuals: Residuals) -> S
     """Return more starts for these samples, given what their best points leave of them."""
     points = best.point[which]
     failed = ~best.converged[which]
-    is_doubtful = _may_have_several_peaks(residuals) | failed
+    is_doubtful = may_have_several_maxima(residuals.quantiles, residuals.total) | failed
     is_constrained = _fixes_more_than_symmetry(chart)
     if is_constrained:
         is_doubtful |= ~_is_near_free_maximum(chart, points, which)
@@ -81,11 +81,11 @@ def propose(chart: Chart, best: Runs, which: Indices, residuals: Residuals) -> S
     return starts.joined(groups)
 
 
-def _may_have_several_peaks(residuals: Residuals) -> Mask:
-    quantiles = residuals.quantiles
+def may_have_several_maxima(quantiles: Floats, total: Floats | int) -> Mask:
+    """Mark the samples that are short or clustered, from their `quantile_grid` and length."""
     densest_third = (quantiles[:, _THIRD:] - quantiles[:, :-_THIRD]).min(axis=1)
     is_clustered = densest_third < _CLUSTERED * starts.quartile_range(quantiles)
-    return (residuals.total <= _SHORT) | is_clustered
+    return (total <= _SHORT) | is_clustered
 
 
 def _fixes_more_than_symmetry(chart: Chart) -> bool:

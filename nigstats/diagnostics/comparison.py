@@ -1,6 +1,6 @@
 """The NIG beside its usual rivals."""
 
-from typing import Any
+from typing import NamedTuple
 
 import numpy as np
 import pandas as pd
@@ -16,6 +16,14 @@ from nigstats.diagnostics import rivals
 from nigstats.distributions import nig_fit
 from nigstats.distributions.nig import norminvgauss
 from nigstats.distributions.normal import norm
+
+
+class _Contender(NamedTuple):
+    """One law's fit. Its slopes are those of the design's orthonormal columns."""
+
+    args: tuple[float, ...]  # in scipy's order, so ending with loc and scale
+    slopes: Floats
+    llf: float
 
 
 def compare(data: ArrayLike, exog: ArrayLike | None = None) -> pd.DataFrame:
@@ -47,57 +55,78 @@ def compare(data: ArrayLike, exog: ArrayLike | None = None) -> pd.DataFrame:
     """
     values = arrays.observations(data)
     design = Design.constant(values.size) if exog is None else _design(data, exog, values.size)
-    columns = design.columns[0, 1:]
-    least_squares = columns @ (values - values.mean()) / values.size
-    robust = least_squares
-    if columns.size:
-        found = mle.maximize(Data(values[None], design.columns[0].T))
-        if found.status[0] not in (Status.OK, Status.NOT_CONVERGED):
-            raise ValueError(Status(found.status[0]).explanation)
-        robust = found.coefficients[0, 1:]
-    errors = values - robust @ columns
-    fits: dict[str, tuple[Any, tuple[float, ...], Floats]] = {
-        "nig": (norminvgauss, nig_fit.maximum(errors), robust),
-        "normal": (norm, norm.fit(values - least_squares @ columns), least_squares),
-    }
+    contenders = _fit_each_law(values, design)
 
-    centre, spread = np.median(errors), stats.iqr(errors)
-    searches = {"t": (stats.t, rivals.student_t), "johnsonsu": (stats.johnsonsu, rivals.johnson_su)}
-    for name, (law, search) in searches.items():
-        with np.errstate(all="ignore"):
-            (*shapes, loc, scale), more = search((errors - centre) / spread, columns)
-        fits[name] = law, (*shapes, centre + spread * loc, spread * scale), robust + spread * more
-
-    llf = np.array([_loglike(law, args, values - v @ columns) for law, args, v in fits.values()])
-    sizes = np.array([len(args) + len(columns) for _, args, _ in fits.values()])
-    aic = 2 * sizes - 2 * llf
-    # Back from orthonormal columns to the user's, whose means move the location.
-    shifts, *slopes = design.basis[0, :, 1:] @ np.transpose([v for _, _, v in fits.values()])
-    table = {
+    llf = np.array([fit.llf for fit in contenders.values()])
+    n_params = np.array([len(fit.args) + len(fit.slopes) for fit in contenders.values()])
+    aic = 2 * n_params - 2 * llf
+    args, slopes = zip(*(_in_users_terms(fit, design) for fit in contenders.values()), strict=True)
+    columns = {
         "llf": llf,
         "aic": aic,
-        "bic": np.log(values.size) * sizes - 2 * llf,
-        "n_params": sizes,
+        "bic": np.log(values.size) * n_params - 2 * llf,
+        "n_params": n_params,
         "delta_aic": aic - np.nanmin(aic),
-        "args": [
-            tuple(map(float, (*shapes, loc + shift, scale)))
-            for (_, (*shapes, loc, scale), _), shift in zip(fits.values(), shifts, strict=True)
-        ],
+        "args": args,
     }
     if exog is not None:
-        table["slopes"] = list(map(tuple, np.reshape(slopes, (-1, len(fits))).T.tolist()))
-    return pd.DataFrame(table, index=list(fits)).sort_values("aic")
+        columns["slopes"] = slopes
+    return pd.DataFrame(columns, index=list(contenders)).sort_values("aic")
+
+
+def _fit_each_law(values: Floats, design: Design) -> dict[str, _Contender]:
+    regressors = design.columns[0, 1:]
+
+    nig_slopes = _nig_slopes(values, design)
+    nig_errors = values - nig_slopes @ regressors
+    args = nig_fit.maximum(nig_errors)
+    fits = {"nig": _Contender(args, nig_slopes, norminvgauss.logpdf(nig_errors, *args).sum())}
+
+    slopes = regressors @ (values - values.mean()) / values.size  # by least squares
+    errors = values - slopes @ regressors
+    args = norm.fit(errors)
+    fits["normal"] = _Contender(args, slopes, norm.logpdf(errors, *args).sum())
+
+    # The other two start from the NIG's errors, on whose slopes outliers have little hold.
+    centre = np.median(nig_errors)
+    spread = stats.iqr(nig_errors)
+    for name, search, logpdf in (
+        ("t", rivals.student_t, stats.t.logpdf),
+        ("johnsonsu", rivals.johnson_su, _johnson_logpdf),
+    ):
+        with np.errstate(all="ignore"):
+            (*shapes, loc, scale), change = search((nig_errors - centre) / spread, regressors)
+        args = (*shapes, centre + spread * loc, spread * scale)
+        slopes = nig_slopes + spread * change
+        fits[name] = _Contender(args, slopes, logpdf(values - slopes @ regressors, *args).sum())
+    return fits
+
+
+def _nig_slopes(values: Floats, design: Design) -> Floats:
+    """Return the NIG regression's coefficients of all columns but the constant."""
+    if not design.has_slopes:
+        return np.zeros(0)
+    solution = mle.maximize(Data(values[None], design.columns[0].T))
+    status = Status(solution.status[0])
+    if status not in (Status.OK, Status.NOT_CONVERGED):
+        raise ValueError(status.explanation)
+    return solution.coefficients[0, 1:]
+
+
+def _in_users_terms(fit: _Contender, design: Design) -> tuple[tuple[float, ...], tuple[float, ...]]:
+    """Return a fit's args and slopes for the user's regressors, whose means move the location."""
+    shift, *slopes = (design.basis[0, :, 1:] @ fit.slopes).tolist()
+    *shapes, loc, scale = (float(arg) for arg in fit.args)
+    return (*shapes, loc + shift, scale), tuple(slopes)
 
 
 def _design(data: ArrayLike, exog: ArrayLike, size: int) -> Design:
     """Return a constant, and the regressors that are not constant."""
     matrix = checks.finite(exog, "exog")
-    tables = [v for v in (data, exog) if isinstance(v, pd.Series | pd.DataFrame)]
-    if (
-        matrix.ndim not in (1, 2)
-        or len(matrix) != size
-        or not all(v.index.equals(tables[0].index) for v in tables)
-    ):
+    indices = [table.index for table in (data, exog) if isinstance(table, pd.Series | pd.DataFrame)]
+    has_same_rows = matrix.ndim in (1, 2) and len(matrix) == size
+    has_same_labels = all(index.equals(indices[0]) for index in indices)
+    if not (has_same_rows and has_same_labels):
         raise ValueError("exog must have the same rows as data, with the same labels. Align them.")
     matrix = matrix.reshape(size, -1)
     matrix = np.column_stack([np.ones(size), matrix[:, np.ptp(matrix, axis=0) > 0]])
@@ -108,10 +137,7 @@ def _design(data: ArrayLike, exog: ArrayLike, size: int) -> Design:
     return Design.of(matrix, None)
 
 
-def _loglike(law: stats.rv_continuous, args: tuple[float, ...], values: np.ndarray) -> float:
-    if law is not stats.johnsonsu:
-        return law.logpdf(values, *args).sum()
-    # scipy takes the log of this density after it has underflowed.
-    a, b, loc, scale = args
-    z = (values - loc) / scale
-    return np.sum(norm.logpdf(a + b * np.arcsinh(z)) + np.log(b / scale / np.hypot(1, z)))
+def _johnson_logpdf(x: Floats, a: float, b: float, loc: float, scale: float) -> Floats:
+    """Return the log-density, which scipy takes only after the density has underflowed."""
+    z = (x - loc) / scale
+    return norm.logpdf(a + b * np.arcsinh(z)) + np.log(b / scale / np.hypot(1, z))

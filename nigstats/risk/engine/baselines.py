@@ -20,6 +20,9 @@ from nigstats.risk.engine.shocks import Shocks
 
 # 1 - 0.99 exceeds 0.01 by a rounding error, which must not add an observation to the tail.
 _ROUNDING = 1e-9
+# Student's degrees of freedom stay between these, so that the shortfall is finite and a fit ends.
+_DF_RANGE = (2.0, 500.0)
+_MOST_STEPS = 30
 
 
 def _nig_pareto(shocks: Shocks, levels: Floats) -> tuple[Floats, Floats]:
@@ -51,7 +54,10 @@ def _historical(shocks: Shocks, levels: Floats) -> tuple[Floats, Floats]:
 
 
 def _student(shocks: Shocks, levels: Floats) -> tuple[Floats, Floats]:
-    df, loc, scale = student.fit(shocks.values / shocks.std[:, None])
+    values = shocks.values / shocks.std[:, None]
+    mean = np.nansum(values, axis=1) / shocks.nobs
+    start = student.Student(df=6.0, loc=mean, scale=np.sqrt(4 / 6))  # a variance of 1
+    (df, loc, scale), _ = student.fit(values, [start], _DF_RANGE, most_steps=_MOST_STEPS)
     t = special.stdtrit(df, levels)
     density_at_zero = special.poch(df / 2, 0.5) / np.sqrt(np.pi * df)
     density = density_at_zero * np.exp(-(df + 1) / 2 * np.log1p(t * t / df))
