@@ -132,7 +132,7 @@ def _match_moments_from(maximum: Solution) -> Solution:
 
 def _scipy_params(solution: Solution, fixed: dict[str, float]) -> ScipyParams:
     only_law = Law(*(field[0] for field in solution.law))
-    return tuple(np.float64(value) for value in only_law.scipy(fixed))
+    return tuple(np.array(only_law.scipy(fixed), float))
 
 
 def _has_narrow_gap(estimate: ScipyParams) -> bool:
@@ -143,7 +143,7 @@ def _has_narrow_gap(estimate: ScipyParams) -> bool:
 def _has_endless_tail(estimate: ScipyParams, nobs: int) -> bool:
     a, b, _, _ = estimate
     gamma = np.sqrt((a - b) * (a + b))
-    return nobs * gamma < _NO_GAMMA or _has_narrow_gap(estimate)
+    return bool(nobs * gamma < _NO_GAMMA) or _has_narrow_gap(estimate)
 
 
 def _judge(

@@ -339,7 +339,7 @@ class LawResults(BaseResults, Generic[Frozen]):
         if not self._dataset.varies("exog_skew") or self._dataset.rows is None:
             return None
         skewness = self._skewness(self._dataset.observations)
-        return skewness.min(), skewness.max()
+        return float(skewness.min()), float(skewness.max())
 
     def _new_rows(
         self, exog: object, exog_scale: object, exog_skew: object, transform: bool

@@ -44,3 +44,8 @@ def test_a_pair_of_bounds_for_each_variable_is_not_transposed(joint):
     named = {"sp500": 0, "nasdaq": 0.3}, {"sp500": 0.2, "nasdaq": 1}
     assert_allclose(law.min_es(bounds=named), [0.2, 0.8])
     assert_allclose(law.min_es(bounds=([0, 0], [1, 1])), [1, 0])
+
+
+def test_bounds_may_be_an_array_of_two_rows():
+    weights = ns.multivariate_nig([0, 0, 0], zeta=1).min_es(bounds=np.transpose([(0, 1)] * 3))
+    assert_allclose(weights, 1 / 3, rtol=1e-5)

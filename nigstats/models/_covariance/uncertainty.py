@@ -86,7 +86,7 @@ class Uncertainty:
         if self.kind != "blocks" or not len(jacobian):
             return self.df
         shares = self._shares_from_runs(jacobian)
-        df = self.df / max(shares.mean() ** 2, 1 / shares.size)
+        df = self.df / max(float(shares.mean()) ** 2, 1 / shares.size)
         return int(df + 0.5)
 
     def directions_from_runs(self, jacobian: Floats) -> int:

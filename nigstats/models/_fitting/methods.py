@@ -156,7 +156,7 @@ class _Unbounded(LikelihoodModel):
         return jet.pull_back(point, gradient, hessian)
 
     def loglike(self, params: Floats) -> float:
-        (value,) = self._likelihood.values(np.array([self.point_at(params)]))
+        (value,) = self._likelihood.values(np.array([self.point_at(params)], float))
         return -np.inf if np.isnan(value) else value
 
     def score(self, params: Floats) -> Floats:

@@ -38,7 +38,7 @@ def likelihood_ratio(
     statistic = float(max(2 * gain, 0.0) / mean_effect)
     if statistic == 0:
         return ChiSquareTest(0.0, 1.0, df)
-    evenness = mean_effect**2 / np.mean(design_effects**2)
+    evenness = float(mean_effect**2 / np.mean(design_effects**2))
 
     def tail(freedom: int) -> float:
         if freedom == 0:

@@ -41,14 +41,14 @@ def _held(estimator: Estimator) -> dict[str, float]:
     return estimator.family.with_implied(estimator.restrictions.fixed_law_params(estimator.family))
 
 
-class _Span(NamedTuple):
+class _AffineSpace(NamedTuple):
     """What one part of the rows' laws can be: an offset plus any combination of some columns."""
 
     columns: Floats
     offset: Floats
 
 
-def _spans(estimator: Estimator, data: Data) -> list[_Span]:
+def _spaces(estimator: Estimator, data: Data) -> list[_AffineSpace]:
     """Return those of the mean, the log std and the skewness."""
     # The reduction subtracts the mean's offset from the values. Zeros keep all of its digits.
     zeros = data._replace(values=np.zeros_like(data.values))
@@ -62,14 +62,14 @@ def _spans(estimator: Estimator, data: Data) -> list[_Span]:
     else:
         skew = np.ones((size, 1))
     return [
-        _Span(mean_design(reduced), -reduced.values[0]),
-        _Span(scale, np.broadcast_to(reduced.scale_offset, size)),
-        _Span(skew, np.broadcast_to(reduced.skew_offset, size)),
+        _AffineSpace(mean_design(reduced), -reduced.values[0]),
+        _AffineSpace(scale, np.broadcast_to(reduced.scale_offset, size)),
+        _AffineSpace(skew, np.broadcast_to(reduced.skew_offset, size)),
     ]
 
 
-def _within(inner: _Span, outer: _Span) -> bool:
-    """Tell whether one span lies in another."""
+def _within(inner: _AffineSpace, outer: _AffineSpace) -> bool:
+    """Tell whether one space lies in another."""
     needed = inner.columns
     tolerance = _OUTSIDE * abs(outer.offset).max()
     if not np.allclose(inner.offset, outer.offset, rtol=_OUTSIDE, atol=tolerance):
@@ -97,11 +97,11 @@ def coefficients_by_designs(full: Fit, restricted: Fit) -> Floats:
     Raises unless both are to the same data, and the one's designs hold the other's.
     """
     full_data, restricted_data = _same_rows(full.data, restricted.data)
-    outer_spans = _spans(full.estimator, full_data)
-    inner_spans = _spans(restricted.estimator, restricted_data)
+    outer_spaces = _spaces(full.estimator, full_data)
+    inner_spaces = _spaces(restricted.estimator, restricted_data)
     tested = [np.empty((0, full.params.size))]
     for inner, outer, group in zip(
-        inner_spans, outer_spans, full.family.design_slices, strict=True
+        inner_spaces, outer_spaces, full.family.design_slices, strict=True
     ):
         if not _within(inner, outer):
             raise ValueError(f"The models are not nested. {_NOT_NESTED}")

@@ -12,7 +12,7 @@ from nigstats._estimation.existence import Status
 from nigstats._estimation.joint import JointSolution
 from nigstats._estimation.verdict import Verdict
 from nigstats._report.tables import TableSummary
-from nigstats._types import Labelled, Mask
+from nigstats._types import Floats, Labelled, Mask
 from nigstats.diagnostics import joint_plots
 from nigstats.distributions.multivariate import FrozenMultivariateNIG
 from nigstats.models._covariance.request import Request
@@ -154,6 +154,7 @@ class MultivariateResults(BaseResults):
         parameters = self.model._parameters
         tested = self._uncertainty.params[parameters.rho]
         df_denom = likelihood_tests.df_of_variance(self._uncertainty, tested, self.use_t)
+        effects: Floats
         if self.cov_type == "jackknife":
             effects = np.array([self._design_effect_of_skew])
             df_denom *= parameters.dimension  # the effect is a mean over the columns

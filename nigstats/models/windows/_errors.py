@@ -19,8 +19,6 @@ from nigstats._types import Floats, Indices
 from nigstats.models._covariance import choice, symptoms, widening
 from nigstats.models._family.linearization import square_root
 
-KINDS = ("nonrobust", "blocks")
-
 
 class Errors(NamedTuple):
     """A row for each sample."""
@@ -53,8 +51,15 @@ def _solution(likelihood: OneLaw, params: Floats) -> Solution:
     law = Law.from_classical(*params.T)
     mean = (law.mean - sample.origin[:, 0]) / sample.unit
     points = np.column_stack(law._replace(mean=mean, std=law.std / sample.unit).natural())
-    zeros = np.zeros(len(points), np.intp)
-    return Solution(FreeChart(likelihood), points, np.zeros(len(points)), zeros, zeros, zeros > 0)
+    count = len(points)
+    return Solution(
+        FreeChart(likelihood),
+        points,
+        value=np.zeros(count),  # which the errors do not need
+        status=np.zeros(count, np.intp),
+        steps=np.zeros(count, np.intp),
+        on_edge=np.zeros(count, bool),
+    )
 
 
 def measure(samples: Floats, params: Floats, named: str | None) -> Errors:
@@ -72,9 +77,9 @@ def measure(samples: Floats, params: Floats, named: str | None) -> Errors:
 @np.errstate(all="ignore")
 def _measure(samples: Floats, params: Floats, named: str | None) -> Errors:
     likelihood = OneLaw.of(Sample.of(Data(samples)))
-    found = _solution(likelihood, params)
-    root = square_root(information.covariances(found))
-    jacobian = information.Sensitivity.of(found, regression=False).classical @ root
+    solution = _solution(likelihood, params)
+    root = square_root(information.covariances(solution))
+    jacobian = information.Sensitivity.of(solution, regression=False).classical @ root
     identity = np.eye(root.shape[-1])
     covariance = np.tile(identity, (len(samples), 1, 1))
     if named == "nonrobust":
@@ -83,7 +88,7 @@ def _measure(samples: Floats, params: Floats, named: str | None) -> Errors:
 
     present = ~np.isnan(samples)
     counts = present.astype(float)
-    influence = np.nan_to_num(root).mT @ likelihood.scores_of_each(found.point)
+    influence = np.nan_to_num(root).mT @ likelihood.scores_of_each(solution.point)
     influence *= counts[:, None]
     is_dependent = is_series(samples)  # sorted values have no runs to compare
     if named is None:
