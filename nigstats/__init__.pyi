@@ -16,10 +16,13 @@ from .models.prediction import Prediction as Prediction
 from .models.results import LawResults as LawResults
 from .models.windows.panel import fit_columns as fit_columns
 from .models.windows.rolling import RollingNIG as RollingNIG
+from .models.windows.rolling import RollingNIGResults as RollingNIGResults
 from .prices import returns as returns
+from .risk.backtesting import Backtest as Backtest
 from .risk.backtesting import backtest as backtest
 from .risk.book.portfolio import Portfolio as Portfolio
 from .risk.evaluation import evaluate as evaluate
+from .risk.forecasting import Forecast as Forecast
 from .risk.forecasting import forecast as forecast
 from .risk.innovations import NIGInnovations as NIGInnovations
 

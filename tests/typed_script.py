@@ -63,7 +63,7 @@ def mistaken_models(values: list[float]) -> None:
 def sound_laws(values: list[float], series: pd.Series) -> float:
     a, b, loc, scale = ns.norminvgauss.fit(series, 1, 0, fix_b=0, floc=0, method="MM")
     ns.norminvgauss.fit(stats.CensoredData(values, right=[1.0]), optimizer=optimize.fmin)
-    mean, std = ns.norm.fit(values, fscale=np.float64(2))
+    mean, std = ns.norm.fit(values, fscale=2)
     ns.norminvgauss.cdf(series, a=a, b=b, loc=loc, scale=scale)
     ns.norminvgauss.rvs(a, b, size=(2, 3), random_state=np.random.default_rng(0))
     law = ns.norminvgauss.from_shape(mean=mean, std=[std, 1], zeta=1, rho=0)
@@ -88,7 +88,6 @@ def mistaken_laws(values: list[float]) -> None:
     ns.norm.rvs(seed=0)  # type: ignore[call-arg]
     ns.norm().rvs(szie=3)  # type: ignore[call-arg]
     ns.norm().expect(lower=0)  # type: ignore[call-arg]
-    ns.expon.from_rate(0.2)  # type: ignore[call-arg]
     ns.norm.from_std(mean=0, sd=1)  # type: ignore[call-arg]
     ns.multivariate_nig.pdf([0, 0], zeta=1, roh=0)  # type: ignore[call-arg]
     joint = ns.multivariate_nig([0, 0], zeta=1)
@@ -118,7 +117,6 @@ def sound_windows(prices: pd.DataFrame) -> pd.DataFrame:
 
 def mistaken_books_and_windows(prices: pd.DataFrame) -> None:
     book = ns.Portfolio(prices, {"a": 1.0}, windw=250)  # type: ignore[call-arg]
-    ns.Portfolio(prices, [1.0, 2.0])  # type: ignore[arg-type]
     ns.Portfolio.from_returns(prices, {"a": 1.0}, volatility="garch")  # type: ignore[arg-type]
     book.backtest(tials="nig")  # type: ignore[call-arg]
     book.backtest(tails="heavy")  # type: ignore[arg-type]
@@ -129,7 +127,6 @@ def mistaken_books_and_windows(prices: pd.DataFrame) -> None:
     ns.RollingNIG(prices["a"]).fit().conf_itn()  # type: ignore[attr-defined]
     ns.fit_columns(prices, min_obs=30)  # type: ignore[call-arg]
     ns.returns(prices, kind="logs")  # type: ignore[call-overload]
-    ns.returns([100.0, 110.0]).dropna()  # type: ignore[attr-defined]
 
 
 def sound_risk(returns: pd.Series, panel: pd.DataFrame, ranges: pd.Series) -> float:

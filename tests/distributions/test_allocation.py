@@ -7,6 +7,8 @@ from helpers.joint import law_of
 from numpy.testing import assert_allclose
 from scipy import optimize
 
+import nigstats as ns
+
 pytestmark = quiet_edge
 
 
