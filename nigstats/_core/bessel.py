@@ -41,7 +41,7 @@ def _table() -> Floats:
     # Large w: upwards, from B' / B.
     ratios[0] = z * z * (special.k0e(z) / k1 - 1) + z / 2
     for k in range(_DEGREE - 1):
-        other_terms = (k * k + k - 0.75) / ((k + 1) * ratios[k]) + 2 * w * (k + 1) + 2
+        other_terms: Real = (k * k + k - 0.75) / ((k + 1) * ratios[k]) + 2 * w * (k + 1) + 2
         ratios[k + 1] = -other_terms / (w * w * (k + 2))
 
     # Small w: downwards, from a distant ratio that is taken as zero.

@@ -91,8 +91,8 @@ def terms(
     e_h = np.multiply(square, inverse_r, out=square)
     e_h *= 0.5
 
-    # Those of B, at a fixed R. They start as derivatives by w, and are never divided by the heft,
-    # which may be 0.
+    # Those of B, at a fixed R. They start as derivatives by w itself, and are never divided by the
+    # heft, which may be 0.
     w_per_heft = inverse_r / precision
     w = w_per_heft * heft
     log_b, b_h, b_hh = bessel.log_derivatives(w, dimension)

@@ -21,7 +21,7 @@ from nigstats._types import Floats, Indices
 
 # A tanh-sinh rule on (0, 1), since the scores grow without bound at an interval's infinite end.
 _GRID = np.linspace(-3, 3, 25)
-_NODES = special.expit(np.pi * np.sinh(_GRID))
+_NODES: Floats = special.expit(np.pi * np.sinh(_GRID))
 _WEIGHTS = np.cosh(_GRID) * _NODES * _NODES[::-1]
 _WEIGHTS /= _WEIGHTS.sum()
 # The tails need a positive kappa; this one changes no digit that matters to the search.

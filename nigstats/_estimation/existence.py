@@ -18,7 +18,7 @@ _ROWS_PER_COEFFICIENT = 3
 
 
 class Status(IntEnum):
-    """How the fit of one sample ended."""
+    """How the fit of one sample ended. Fast paths give NumPy the `value`, a plain int."""
 
     OK = 0
     NOT_CONVERGED = 1
@@ -115,7 +115,7 @@ def check(
 
     # Ties are sought in the values themselves, which a regression can fit if it has a constant.
     if is_regression:
-        may_be_tied: Mask = np.full(len(status), sample.design.has_constant)
+        may_be_tied: Real = np.full(len(status), sample.design.has_constant)
     else:  # a large tie shows as three equal quantiles
         may_be_tied = ~(quantiles[:, 2:] > quantiles[:, :-2]).all(axis=1)
     any_tied = may_be_tied.any()
@@ -149,7 +149,7 @@ def _status_of_ties(values: Floats, weights: Floats | None, fixed: Mapping[str, 
     if "loc" in fixed:
         spikes = np.full_like(spikes, fixed["loc"])
 
-    def count(is_counted: Mask) -> Floats:
+    def count(is_counted: Mask) -> Real:
         return (
             is_counted.sum(axis=2) if weights is None else np.vecdot(is_counted, weights[:, None])
         )

@@ -113,7 +113,7 @@ def _run(deviations: Floats, start: JointLaw, symmetric: bool) -> JointSolution:
     while not converged and passes < _MOST_PASSES:
         passes += 1
         step = _WhitenedLikelihood(z, symmetric).newton_step(slant, kappa)
-        if not (np.isfinite(step.gain) and step.weights.max() < _SPIKE):
+        if not (np.isfinite(step.gain) and np.max(step.weights) < _SPIKE):
             break
         gain = step.gain
 
@@ -196,7 +196,7 @@ class _WhitenedLikelihood:
             return point, terms, np.nan
         (step,), (gain,), _ = newton.ascent(gradient, hessian, room=point[self._layout.tail])
         # No coordinate moves by more than 1 plus its own size.
-        step /= max((abs(step) / (1.0 + abs(point))).max(), 1.0)
+        step /= max((abs(step) / (1.0 + abs(point))).max(axis=0), 1.0)
         to_beat = value - _UNCHECKED_GAIN if gain < _UNCHECKED_GAIN else value
         for _ in range(_MOST_HALVINGS):
             trial_terms = self._terms(point + step)

@@ -137,8 +137,8 @@ def maximize(
         visible_gain = gain - _ROUNDING * abs(active.value)
         some_may_end = (
             steps == most_steps
-            or visible_gain.min() < _LAST_GAIN
-            or active.fraction.min() < _LEAST_FRACTION
+            or visible_gain.min(axis=0) < _LAST_GAIN
+            or active.fraction.min(axis=0) < _LEAST_FRACTION
             or (is_beaten is not None and is_beaten.any())
         )
         if some_may_end:  # on most steps none can, and this bookkeeping is saved

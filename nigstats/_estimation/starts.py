@@ -44,7 +44,7 @@ def quantile_grid(values: Floats, weights: Floats | None) -> Floats:
     if weights is None:
         return np.sort(values, axis=1).take(_ranks(values.shape[1]), axis=1)
     ranks = np.rint(_LEVELS * (weights.sum(axis=1, keepdims=True) - 1))
-    if weights.max() <= 1:  # the weights only mark absent values, which can sort last
+    if np.max(weights) <= 1:  # the weights only mark absent values, which can sort last
         ordered = np.sort(np.where(weights > 0, values, np.inf), axis=1)
         return np.take_along_axis(ordered, ranks.astype(np.intp), axis=1)
 
@@ -52,7 +52,7 @@ def quantile_grid(values: Floats, weights: Floats | None) -> Floats:
     cumulative = np.take_along_axis(weights, order, axis=1).cumsum(axis=1)
     # Each sample's counts are lifted above the last one's, so that one search serves them all.
     which = np.arange(len(values))[:, None]
-    lift = which * cumulative[:, -1].max()
+    lift = which * np.max(cumulative[:, -1])
     places = np.searchsorted((cumulative + lift).ravel(), ranks + lift, side="right")
     return values[which, order.take(places, mode="clip")]
 

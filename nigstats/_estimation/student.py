@@ -33,11 +33,12 @@ _CURVATURE_SERIES_BELOW = 1e-6
 
 
 class Student(NamedTuple):
-    """Student's t laws, in scipy's order. A field has a value for each sample, or one for all."""
+    """Student's t laws. Each field has a value for each sample, or one for all."""
 
     df: Real
     loc: Real
     scale: Real
+    slopes: Real = 0.0  # (k, p), of any regressors on loc
 
 
 @np.errstate(all="ignore")
@@ -49,8 +50,8 @@ def fit(
     regressors: Floats | None = None,
     least_scale: float = 0.0,
     most_steps: int = newton.MOST_STEPS,
-) -> tuple[Student, Floats]:
-    """Return each sample's best law from these starts, and its slopes (k, p), which start at 0.
+) -> Student:
+    """Return each sample's best law from these starts.
 
     `values` (k, n) should have a spread of about 1, and NaN marks an absent one. The samples share
     the `regressors` (p, n), which hold no constant. A run whose scale falls below `least_scale` is
@@ -74,7 +75,7 @@ def fit(
     best_start = runs.value.reshape(-1, count).argmax(axis=0)
     best = runs.point[best_start * count + np.arange(count)]
     eta, _, _ = likelihood.eta_at(best[:, _ETA])
-    return Student(1 / eta, best[:, _LOC], np.exp(best[:, _LOG_SCALE])), best[:, _SLOPES]
+    return Student(1 / eta, best[:, _LOC], np.exp(best[:, _LOG_SCALE]), best[:, _SLOPES])
 
 
 class _Sums(NamedTuple):
@@ -112,7 +113,8 @@ class _StudentLikelihood:
     def eta_at(self, coordinate: Floats) -> tuple[Floats, Floats, Floats]:
         """Return eta, with its first and second derivatives by its coordinate.
 
-        The coordinate's bound, 0, gives the least eta. The greatest lies at infinity.
+        The coordinate's bound, 0, gives the least eta. What it adds to that grows exponentially,
+        and is shrunk into the range, so the greatest eta lies at infinity.
         """
         unbounded = _ETA_UNIT * np.expm1(coordinate)
         shrinkage = self._eta_width / (self._eta_width + unbounded)
@@ -122,11 +124,12 @@ class _StudentLikelihood:
         return self._least_eta + unbounded * shrinkage, slope, curvature
 
     def points_of(self, law: Student) -> Floats:
-        """Return the point of this law for each sample, with slopes of 0."""
+        """Return the point of this law for each sample."""
         excess = 1 / law.df - self._least_eta
         unbounded = excess / (1 - excess / self._eta_width)
-        points = np.zeros((len(self._values), len(self._design) + 2))
+        points = np.empty((len(self._values), len(self._design) + 2))
         points[:, _LOC] = law.loc
+        points[:, _SLOPES] = law.slopes
         points[:, _LOG_SCALE] = np.log(law.scale)
         points[:, _ETA] = np.log1p(unbounded / _ETA_UNIT)
         return points
@@ -141,7 +144,8 @@ class _StudentLikelihood:
         has_slopes = len(design) > 1
         is_absent = self._is_absent[which]
         z = self._values[which]
-        z -= points[:, _MEAN] @ design if has_slopes else points[:, _MEAN]
+        means = points[:, _MEAN] @ design if has_slopes else points[:, _MEAN]
+        z -= means
         z *= np.exp(-points[:, _LOG_SCALE, None])
         z[is_absent] = 0.0  # where h is then 0 too
 
@@ -183,6 +187,7 @@ class _StudentLikelihood:
         by_eta = n * constant_slope + ((sums.log - sums.h) * df - sums.h) * df / 2
         by_eta_twice = n * constant_curvature + (sums.hh / 2 - sums.rest * df) * df * df
 
+        # The derivatives by eta go on to its coordinate, by the chain rule.
         per_scale = np.exp(-log_scale)[:, None]
         factor = (1 + eta)[:, None] * per_scale
         gradient = np.empty(points.shape)

@@ -138,7 +138,7 @@ def _pile(depth: Floats, counts: Floats) -> float:
     if is_too_small or total < _FEWEST_FOR_PILE or not is_past_band.any():
         return 0.0
     # Counting from the next value, and not from the band's end, lets coarse ticks pass.
-    reach = depth[is_past_band].min() + _NEIGHBOURING_BANDS * band
+    reach = np.min(depth[is_past_band]) + _NEIGHBOURING_BANDS * band
     neighbours = counts[is_past_band & (depth <= reach)].sum()
     return pile / total if pile > _PILE_OVER_NEIGHBOURS * neighbours else 0.0
 

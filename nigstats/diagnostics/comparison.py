@@ -89,7 +89,7 @@ def _fit_each_law(values: Floats, design: Design) -> dict[str, _Contender]:
 
     # The other two start from the NIG's errors, on whose slopes outliers have little hold.
     centre = np.median(nig_errors)
-    spread = stats.iqr(nig_errors)
+    spread: float = stats.iqr(nig_errors)
     for name, search, logpdf in (
         ("t", rivals.student_t, stats.t.logpdf),
         ("johnsonsu", rivals.johnson_su, _johnson_logpdf),

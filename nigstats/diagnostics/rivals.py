@@ -29,17 +29,24 @@ def student_t(x: Floats, regressors: Floats) -> tuple[tuple[float, ...], Floats]
     starts = [Student(df=3.3, loc=0.0, scale=0.6)]  # as for daily returns
     if restarts.may_have_several_maxima(quantile_grid(x[None], None), x.size).item():
         starts += [
-            Student(df=_MOST_DF, loc=x.mean(), scale=x.std()),  # the normal law
+            _normal_fit(x, regressors),
             # A narrow law with very heavy tails may fit one cluster, and take all else as outliers.
             Student(df=1.0, loc=_densest(x, 1 / 4), scale=0.135),
             Student(df=0.2, loc=_densest(x, 1 / 2), scale=0.08),
             Student(df=1.0, loc=0.0, scale=0.02),
             Student(df=0.4, loc=0.0, scale=0.005),
         ]
-    (df, loc, scale), slopes = student.fit(
+    df, loc, scale, slopes = student.fit(
         x[None], starts, (_LEAST_DF, _MOST_DF), regressors=regressors, least_scale=_SPIKE
     )
     return (df[0], loc[0], scale[0]), slopes[0]
+
+
+def _normal_fit(x: Floats, regressors: Floats) -> Student:
+    """Return the best normal law, by least squares, as a limit of Student's."""
+    slopes = regressors @ x / x.size
+    errors = x - slopes @ regressors
+    return Student(_MOST_DF, errors.mean(), errors.std(), slopes)
 
 
 def johnson_su(x: Floats, regressors: Floats) -> tuple[tuple[float, ...], Floats]:
@@ -51,11 +58,11 @@ def johnson_su(x: Floats, regressors: Floats) -> tuple[tuple[float, ...], Floats
     starts = [
         (0.0, 0.0),
         (np.arcsinh(_densest(x, 1 / 4)), -2.0),  # a narrow peak on a cluster
-        (np.arcsinh(x.min() - 0.5), -1.0),  # near a lognormal law
-        (np.arcsinh(x.max() + 0.5), -1.0),  # near a mirrored one
+        (np.arcsinh(np.min(x) - 0.5), -1.0),  # near a lognormal law
+        (np.arcsinh(np.max(x) + 0.5), -1.0),  # near a mirrored one
     ]
     farthest = np.arcsinh(_FARTHEST_LOC * x.std())
-    no_bounds = [(None, None) for _ in regressors]
+    no_bounds = [(-np.inf, np.inf) for _ in regressors]
     best = np.full(2 + len(regressors), np.nan)
     least_cost = np.inf
     for start in starts:
@@ -70,14 +77,16 @@ def johnson_su(x: Floats, regressors: Floats) -> tuple[tuple[float, ...], Floats
         )
         deviations, scale = _johnson_deviations(result.x, x, regressors)
         # A tiny scale alone is the lognormal limit; a spike also has its loc on a value.
-        is_spike = np.hypot(abs(deviations).min(), scale) < _SPIKE
+        is_spike = np.hypot(np.min(abs(deviations)), scale) < _SPIKE
         if result.fun < least_cost and not is_spike:
             best = result.x
             least_cost = result.fun
 
     deviations, scale = _johnson_deviations(best, x, regressors)
     u = np.arcsinh(deviations / scale)
-    return (-u.mean() / u.std(), 1 / u.std(), np.sinh(best[0]), scale), best[2:]
+    a = float(-u.mean() / u.std())
+    b = float(1 / u.std())
+    return (a, b, np.sinh(best[0]), scale), best[2:]
 
 
 def _johnson_deviations(point: Floats, x: Floats, regressors: Floats) -> tuple[Floats, float]:
@@ -108,5 +117,5 @@ def _densest(x: Floats, share: float) -> float:
     """Return the middle of the shortest stretch that holds this share of the values."""
     ordered = np.sort(x)
     span = max(int(share * x.size), 1)
-    left = np.argmin(ordered[span:] - ordered[:-span])
-    return ordered[left + span // 2]
+    left = int(np.argmin(ordered[span:] - ordered[:-span]))
+    return float(ordered[left + span // 2])

@@ -57,7 +57,7 @@ def _student(shocks: Shocks, levels: Floats) -> tuple[Floats, Floats]:
     values = shocks.values / shocks.std[:, None]
     mean = np.nansum(values, axis=1) / shocks.nobs
     start = student.Student(df=6.0, loc=mean, scale=np.sqrt(4 / 6))  # a variance of 1
-    (df, loc, scale), _ = student.fit(values, [start], _DF_RANGE, most_steps=_MOST_STEPS)
+    df, loc, scale, _ = student.fit(values, [start], _DF_RANGE, most_steps=_MOST_STEPS)
     t = special.stdtrit(df, levels)
     density_at_zero = special.poch(df / 2, 0.5) / np.sqrt(np.pi * df)
     density = density_at_zero * np.exp(-(df + 1) / 2 * np.log1p(t * t / df))
