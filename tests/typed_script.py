@@ -21,6 +21,7 @@ def mistaken(values: list[float], results: ns.LawResults) -> None:
     res.dist.value_at_rsk(0.99)  # type: ignore[attr-defined]
     res.dist.horizon(10).pff(0.01)  # type: ignore[attr-defined]
     res.dist.logpdf(0.0).upper()  # type: ignore[attr-defined]
+    res.dist.crps(0.0).upper()  # type: ignore[attr-defined]
     results.model.nonsense()  # type: ignore[attr-defined]
     ns.norminvgauss(1, 0).cfd(0.0)  # type: ignore[attr-defined]
     ns.norm.from_std(mean=0, std=1).entrpy()  # type: ignore[attr-defined]

@@ -50,6 +50,13 @@ def _node_count(z: Real) -> int:
     return max(_FEWEST_NODES, math.ceil(count))
 
 
+def midpoint_rule(z: Real) -> tuple[int, Real, Real]:
+    """Return the number of nodes, the step in v, and sinh(v / 2) where exp(-z W) has died out."""
+    count = _node_count(z)
+    root = math.sqrt(_DECAY / 2) / np.sqrt(z)
+    return count, np.arcsinh(root) * (2 / count), root
+
+
 def _node_sums(
     count: int, with_excess: bool, step: Real, z: Real, shift1: Real, shift2: Real
 ) -> list[Real]:
@@ -125,9 +132,7 @@ def upper_tail(argument: Argument, shape: Shape, *, with_excess: bool = False) -
     """
     x, r, z, exponent, *_ = argument
     a, b, gamma, _ = shape
-    count = _node_count(z)
-    root = math.sqrt(_DECAY / 2) / np.sqrt(z)  # sinh(v / 2) where the integrand has died out
-    step = np.arcsinh(root) * (2 / count)
+    count, step, root = midpoint_rule(z)
     shift1 = exponent / z
     shift2 = shift1 + 2 * gamma / z
     node_sums = _node_sums if z.size * count <= _GRID else _node_sums_in_cache

@@ -121,6 +121,9 @@ class Exponential(DropIn[FrozenLaw]):
     def _mean_above(self, x: Real) -> Real:
         return blockwise(lambda x: _clipped(x) + 1.0, x)
 
+    def _mean_difference(self) -> float:
+        return 1.0
+
     def _cumulants(self, order: int, scale: Real) -> list[Real]:
         cumulants = [scale]  # the nth is (n - 1)! scale**n
         for n in range(1, order):

@@ -16,7 +16,7 @@ if TYPE_CHECKING:
 
 
 class FrozenLaw(rv_continuous_frozen):
-    """scipy's frozen distribution, with tail means, risk measures and generating functions."""
+    """scipy's frozen distribution, with tail means, risk measures, a score, cf and mgf."""
 
     dist: "DropIn[Any]"
 
@@ -98,6 +98,14 @@ class FrozenLaw(rv_continuous_frozen):
         """Return the mean loss, -X, beyond the value at risk."""
         _, es = self._checked.var_and_es(level)
         return es
+
+    def crps(self, y: ArrayLike) -> Values:
+        """Return the continuous ranked probability score of the outcome y; lower is better.
+
+        It is the integral over x of (cdf(x) - [y <= x])**2, or E|X - y| - E|X - X'| / 2 for two
+        independent draws. It has the units of y, and extends the absolute error to a whole law.
+        """
+        return self._checked.crps(y)
 
     def cf(self, t: ArrayLike) -> Values:
         """Return the characteristic function E[exp(i t X)]."""

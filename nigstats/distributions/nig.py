@@ -9,7 +9,7 @@ import numpy as np
 from numpy.typing import ArrayLike
 from scipy.stats import CensoredData
 
-from nigstats._core import density, moments, parameters, quantile, sampling, tails
+from nigstats._core import crps, density, moments, parameters, quantile, sampling, tails
 from nigstats._core.blocks import blockwise
 from nigstats._core.shape import Shape
 from nigstats._data import checks
@@ -237,6 +237,9 @@ class NormalInverseGaussian(SummableDropIn[FrozenNIG]):
 
     def _mean_above(self, x: Real, a: Real, b: Real) -> Real:
         return _in_blocks("mean_above", x, a, b)
+
+    def _mean_difference(self, a: Real, b: Real) -> Real:
+        return blockwise(lambda a, b: crps.nig_mean_difference(Shape.of(a, b)), a, b)
 
     def _rvs(
         self, a: Real, b: Real, *, size: tuple[int, ...], random_state: sampling.Random

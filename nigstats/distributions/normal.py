@@ -114,6 +114,9 @@ class Normal(SummableDropIn[FrozenSummable]):
     def _mean_above(self, x: Real) -> Real:
         return blockwise(_mean_above, x)
 
+    def _mean_difference(self) -> float:
+        return 2 / math.sqrt(math.pi)
+
     def _cumulants(self, order: int, scale: Real) -> list[Real]:
         return [scale * scale if n == 2 else 0.0 for n in range(1, order + 1)]
 

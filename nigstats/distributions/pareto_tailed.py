@@ -14,6 +14,7 @@ import numpy as np
 from numpy.typing import ArrayLike
 from scipy import integrate, special
 
+from nigstats._core.crps import CdfAreas, score
 from nigstats._data import arrays, checks
 from nigstats._types import Floats, Real, Seed, Size, Values
 from nigstats.distributions._scipy_private import check_random_state
@@ -22,6 +23,10 @@ from nigstats.distributions.nig import norminvgauss
 
 # Gauss and Legendre's rule, for the mean of the quantiles between the joints.
 _NODES, _WEIGHTS = special.roots_sh_legendre(96)
+# The score integrates the body's cdf in pieces. They end at these shares of its probability, to
+# follow a narrow peak, and at these shares of its width from each joint, to follow a sharp bend.
+_KNOT_PROBABILITIES = np.arange(1, 16) / 16
+_KNOT_DISTANCES = np.append(0.5 ** np.arange(1, 13), 0.0)
 # Where `expect` departs from the defaults of `quad`: it asks for relative accuracy only.
 _QUAD_DEFAULTS = {"epsabs": 0.0, "limit": 200}
 
@@ -75,6 +80,14 @@ class ParetoTail(NamedTuple):
         """Return the mean distance within the outermost share."""
         return (self.distance(share) + self.scale) / (1 - self.shape)
 
+    def area_beyond(self, distance: Real) -> Real:
+        """Return the integral of the share that is left, from a distance outwards."""
+        return self.scale / (1 - self.shape) * np.exp((1 - self.shape) * self.log_share(distance))
+
+    def spread(self, share: Real) -> Real:
+        """Return the integral of cdf * sf over the tail, if it holds this share of a law."""
+        return share * self.scale * (1 / (1 - self.shape) - share / (2 - self.shape))
+
     def moment(self, order: int) -> Real:
         """Return the mean of (start + distance)**order, which is infinite from order 1 / shape."""
         total = self.start**order
@@ -95,8 +108,9 @@ class ParetoTailed:
     """The law of a forecast: an NIG law between two quantiles, and Pareto tails beyond them.
 
     Between the joints, the NIG's probabilities are bent smoothly, so that the density is
-    continuous. It has the methods of a frozen scipy distribution, and the package's tail means and
-    risk measures. They broadcast with any arrays in the fields, and give NaN where those are NaN.
+    continuous. It has the methods of a frozen scipy distribution, and the package's tail means,
+    risk measures and `crps`. They broadcast with any arrays in the fields, and give NaN where those
+    are NaN.
 
     Attributes
     ----------
@@ -298,6 +312,46 @@ class ParetoTailed:
     def expected_shortfall(self, level: ArrayLike) -> Values:
         """Return the mean loss, -X, beyond the value at risk."""
         return -self._mean_of_lowest(1 - checks.confidence(level))
+
+    @np.errstate(all="ignore")
+    def crps(self, y: ArrayLike) -> Values:
+        """Return the continuous ranked probability score of the outcome y; lower is better.
+
+        It is the integral over x of (cdf(x) - [y <= x])**2, or E|X - y| - E|X - X'| / 2 for two
+        independent draws. It has the units of y, and extends the absolute error to a whole law.
+        """
+        y = arrays.floats(y, "y")
+        lower = self.lower
+        upper = self.upper
+        body = self._body_areas
+        whole_lower = self.share * lower.area_beyond(0.0)
+        whole_upper = self.share * upper.area_beyond(0.0)
+
+        # The area under the cdf up to y, region by region.
+        in_body = body.up_to(y)
+        in_lower = self.share * lower.area_beyond(lower.start - y)
+        past_upper = y - upper.start
+        above_cdf = whole_upper - self.share * upper.area_beyond(past_upper)
+        in_upper = np.maximum(past_upper, 0.0) - above_cdf
+        partial_moment = in_lower + in_body + in_upper
+
+        # The mean lies below a point by the area under the cdf before it, less that over it after.
+        deviation = past_upper + (whole_lower + body.total - whole_upper)
+        mean_difference = 2 * (lower.spread(self.share) + body.spread + upper.spread(self.share))
+        return score(deviation, partial_moment, mean_difference)
+
+    @cached_property
+    def _body_areas(self) -> CdfAreas:
+        """The integrals of the cdf between the joints."""
+        shape = np.shape(self.cdf(0.0))  # of the array of laws
+        width = np.broadcast_to(self.upper.start - self.lower.start, shape)
+        distances = np.multiply.outer(_KNOT_DISTANCES, width)
+        shares = np.multiply.outer(_KNOT_PROBABILITIES, np.broadcast_to(self._body_share, shape))
+        quantiles = self.ppf(self.share + shares)
+        knots = np.concatenate(
+            [self.lower.start + distances, quantiles, self.upper.start - distances]
+        )
+        return CdfAreas(self.cdf, np.sort(knots, axis=0))
 
     @cached_property
     def _mirrored(self) -> Self:
