@@ -11,7 +11,7 @@ import statsmodels.api as sm
 from arch import arch_model
 from arch.data import nasdaq, sp500, wti
 from matplotlib import pyplot
-from scipy import stats
+from scipy import integrate, stats
 from scipy.stats.sampling import NumericalInversePolynomial
 from timing import in_new_python
 
@@ -85,6 +85,25 @@ def _frozen(shape):
         yield Case("any frozen call", 1, partial(getattr(ours, name), ours_at), peer, 1 / 1.3)
 
 
+def _crps_by_quad(y, a, b):
+    law = stats.norminvgauss(a, b)
+    # scipy's cdf is itself an integral, which loses the peak from too far away.
+    low, high = law.mean() + 20 * law.std() * np.array([-1, 1])
+    below, _ = integrate.quad(lambda x: law.cdf(x) ** 2, low, y)
+    above, _ = integrate.quad(lambda x: (1 - law.cdf(x)) ** 2, y, high)
+    return below + above
+
+
+def _crps(size):
+    rng = np.random.default_rng(0)
+    a = 10 ** rng.uniform(-1, 1.5, size)
+    b = a * rng.uniform(-0.8, 0.8, size)
+    y = ns.norminvgauss.rvs(a, b, random_state=rng)
+    peers = {"quad of scipy's cdf": (partial(_crps_by_quad, y[0], a[0], b[0]), size)}
+    # Frozen anew each time, since a law keeps its mean difference.
+    return Case("crps, a law for each point", size, lambda: ns.norminvgauss(a, b).crps(y), peers)
+
+
 def distribution():
     for shape in SHAPES:
         yield from _frozen(shape)
@@ -144,6 +163,7 @@ def distribution():
     x = ours.rvs(10**6, RNG)
     for name in ("mean_below", "mean_above", "cf", "mgf"):
         yield Case(name, x.size, partial(getattr(ours, name), x))
+    yield _crps(5000)
 
 
 def simple_laws():
