@@ -110,7 +110,7 @@ class OneAtATime(Iterative):
     """An iterative method that cannot take a batch."""
 
     @abstractmethod
-    def climb(self, likelihood: OneLaw, point: Floats) -> tuple[Floats, int]:
+    def improve_one(self, likelihood: OneLaw, point: Floats) -> tuple[Floats, int]:
         """Return a better point for a likelihood of one sample, and the iterations made."""
 
     def improve(self, likelihood: OneLaw, points: Floats) -> tuple[Floats, Indices]:
@@ -118,7 +118,7 @@ class OneAtATime(Iterative):
         steps = np.zeros(len(points), np.intp)
         for place in np.flatnonzero(np.isfinite(points).all(axis=1)):
             one = OneLaw.of(likelihood.sample.take(slice(place, place + 1)))
-            points[place], steps[place] = self.climb(one, points[place])
+            points[place], steps[place] = self.improve_one(one, points[place])
         return points, steps
 
 
@@ -126,7 +126,7 @@ class OneAtATime(Iterative):
 class EM(OneAtATime):
     """Karlis's EM algorithm."""
 
-    def climb(self, likelihood: OneLaw, point: Floats) -> tuple[Floats, int]:
+    def improve_one(self, likelihood: OneLaw, point: Floats) -> tuple[Floats, int]:
         """Make at most `maxiter` accelerated cycles."""
         if not likelihood.sample.design.has_constant:
             raise ValueError("EM needs a constant in exog. Add one, or use the default method.")

@@ -8,6 +8,7 @@ from numpy.typing import ArrayLike
 from scipy import stats
 
 from nigstats._data import arrays, checks
+from nigstats._data.collinearity import collinear_columns
 from nigstats._estimation import mle
 from nigstats._estimation.existence import Status
 from nigstats._estimation.sample import Data, Design
@@ -130,7 +131,7 @@ def _design(data: ArrayLike, exog: ArrayLike, size: int) -> Design:
         raise ValueError("exog must have the same rows as data, with the same labels. Align them.")
     matrix = matrix.reshape(size, -1)
     matrix = np.column_stack([np.ones(size), matrix[:, np.ptp(matrix, axis=0) > 0]])
-    if np.linalg.matrix_rank(matrix / abs(matrix).max(axis=0)) < matrix.shape[1]:
+    if size < matrix.shape[1] or collinear_columns(matrix).any():
         raise ValueError(
             "The columns of exog are collinear, with each other or with a constant. Drop one."
         )

@@ -170,7 +170,7 @@ class _OneLawFamily(Family):
         sensitivity = information.Sensitivity.of(solution, regression=self.is_regression)
         params = sensitivity.classical[0, self._among_classical]
         if self.is_regression:
-            params = np.vstack([solution.chart.likelihood.coefficient_jacobian(), params])
+            params = np.vstack([solution.likelihood.coefficient_jacobian(), params])
         return _linearization(solution, params, sensitivity.moments[0], data.counts)
 
     def scores(self, params: Floats, data: Data) -> Floats:
@@ -293,7 +293,7 @@ class _ScaleSkewFamily(Family):
         self, data: Data, fixed: Mapping[str, float], method: Method, start: Floats | None
     ) -> Estimate:
         solution = method.solve(data, fixed, start)
-        kappa = solution.chart.likelihood.typical_law(solution.point).kappa
+        kappa = solution.likelihood.typical_law(solution.point).kappa
         kappas = np.broadcast_to(kappa, len(solution.point))
         return SearchedEstimate(
             params=np.column_stack([solution.coefficients, kappas]),
@@ -308,7 +308,7 @@ class _ScaleSkewFamily(Family):
 
     @np.errstate(all="ignore")
     def _linearize(self, solution: Solution, data: Data) -> Linearization:
-        likelihood = solution.chart.likelihood
+        likelihood = solution.likelihood
         assert isinstance(likelihood, RowLaws)
         d_log_std, d_s, d_kappa = likelihood.typical_jacobian()
         if solution.on_edge[0]:

@@ -70,7 +70,7 @@ class SearchedEstimate(Estimate):
     def has_one_maximum(self) -> bool:
         if self.solution.restarted:
             return False
-        return not has_leverage(self.solution.chart.likelihood.sample, ALL).any()
+        return not has_leverage(self.solution.likelihood.sample, ALL).any()
 
     def verdict(self) -> Verdict:
         return Verdict.of(self.solution, self.data, self.fixed)

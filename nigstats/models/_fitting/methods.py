@@ -105,7 +105,7 @@ class _Optimizer(OneAtATime):
     name: str = "bfgs"
     options: Mapping[str, Any] = field(default_factory=dict)
 
-    def climb(self, likelihood: OneLaw, point: Floats) -> tuple[Floats, int]:
+    def improve_one(self, likelihood: OneLaw, point: Floats) -> tuple[Floats, int]:
         model = _Unbounded(likelihood)
         results = model.fit(
             model.coordinates_of(point),
