@@ -87,8 +87,8 @@ class Residuals:
         self.total = sample.total[selected]
         self._spread = None
         if self._points.any():
-            self.values = likelihood.residuals(self._points, selected)
-            self.values /= likelihood.relative_scales(self._points, selected)
+            residuals = likelihood.residuals(self._points, selected)  # maybe the sample's own array
+            self.values = residuals / likelihood.relative_scales(self._points, selected)
             self._spread = np.sqrt(self._mean(self.values * self.values))
             self.values /= self._spread[:, None]
         else:  # least squares' residuals, which are scaled already
