@@ -20,7 +20,7 @@ Seed: TypeAlias = int | np.integer | np.random.Generator | np.random.RandomState
 # How many values to draw, as a number or as the shape of an array.
 Size: TypeAlias = int | tuple[int, ...] | None
 # The limit of the NIG family in which a supremum lies, if it is not inside.
-Boundary: TypeAlias = Literal["normal", "inverse_gaussian"] | None
+Boundary: TypeAlias = Literal["normal", "inverse_gaussian", "no_mean"] | None
 
 if TYPE_CHECKING:
 

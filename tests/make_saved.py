@@ -50,6 +50,14 @@ def build_all():
             cov_type="cluster",
             cov_kwds={"groups": np.c_[np.arange(200) // 10, np.arange(200) % 25]},
         ),
+        "censored": ns.NIGModel(days.y.clip(-0.02), design, censored=-1 * (days.y < -0.02)).fit(),
+        "removed Tobit": ns.NormalModel(
+            days.y.clip(upper=0.01), design, censored=days.y > 0.01
+        ).fit(),
+        "normal scale": ns.NormalModel(days.y, exog_scale=design).fit(),
+        "waits": ns.ExponentialModel(
+            abs(days.y), design, convention="rate", censored=days.x > 0.01
+        ).fit(),
         "joint": ns.MultivariateNIGModel(days).fit(),
         "removed joint": ns.MultivariateNIGModel(days).fit(cov_type="jackknife"),
     }
@@ -72,6 +80,8 @@ def said_of(results):
     if has_scale:
         return said | {"quantile": results.get_distribution().ppf(0.01)}
     said |= {"quantile": results.dist.ppf(0.01), "moments": results.moments.to_numpy()}
+    if results.model.censored is not None:
+        return said | {"resid": np.array(results.resid_quantile)}
     if results.model.endog is not None:
         said |= {"resid": np.array(results.resid), "fit": results.goodness_of_fit(1, 0).to_numpy()}
     return said

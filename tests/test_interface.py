@@ -36,7 +36,7 @@ def joint(prices):
 def test_completion_on_a_model(fitted, joint):
     inherited = public(GenericLikelihoodModel) | names(OF_MODELS)
     assert public(fitted.model) - inherited == names(
-        "exog_scale exog_skew freq_weights fit_constrained"
+        "censored exog_scale exog_skew freq_weights fit_constrained"
     )
     assert public(joint.model) - inherited == set()
 

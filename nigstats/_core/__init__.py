@@ -2,6 +2,7 @@
 
 `density`, `tails`, `quantile`, `moments` and `sampling` describe the *standard law*, whose loc is 0
 and whose scale is 1, given its `shape`. `parameters` converts among the ways to name a law.
+`censoring` composes a likelihood with any of the `error_laws`, for values that may be censored.
 `likelihood` differentiates the log-density, and `joint` extends it to several variables. `crps`
 scores a law against an outcome. The rest are tools: `bessel` and `piecewise` for tables, `jet` for
 derivatives, `blocks` and `allocator` for memory.

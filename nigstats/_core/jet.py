@@ -18,6 +18,7 @@ _UNARY: dict[np.ufunc, tuple[_Derivative, _Derivative]] = {
     np.sqrt: (lambda x, y: 0.5 / y, lambda x, y: -0.25 / (x * y)),
     np.exp: (lambda x, y: y, lambda x, y: y),
     np.log: (lambda x, y: 1 / x, lambda x, y: -1 / (x * x)),
+    np.arcsinh: (lambda x, y: 1 / np.cosh(y), lambda x, y: -x / np.cosh(y) ** 3),
     np.sinh: (lambda x, y: np.cosh(x), lambda x, y: y),
 }
 # The method for a jet on the left of an operation, and that for one on the right.

@@ -30,7 +30,9 @@ VALUE = 0
 GRADIENT = np.array([10, 1, 2, 3])
 HESSIAN = np.array([[11, 12, 13, 14], [12, 4, 5, 6], [13, 5, 7, 8], [14, 6, 8, 9]])
 _ROWS_WITHOUT_MEAN = 10
-_ROWS = 15
+ROWS = 15
+# The first and second derivatives by the last two coordinates, which are the law's shapes.
+SHAPE_ROWS = [2, 3, 7, 8, 9]
 
 _LOG_2PI = np.log(2 * np.pi)
 
@@ -110,7 +112,7 @@ def terms(
     bend = power + power
     bend += b_ww
 
-    out = np.empty((_ROWS if with_mean else _ROWS_WITHOUT_MEAN, *d.shape))
+    out = np.empty((ROWS if with_mean else _ROWS_WITHOUT_MEAN, *d.shape))
     _, f_l, f_s, f_h, f_ll, f_ls, f_lh, f_ss, f_sh, f_hh = out[:_ROWS_WITHOUT_MEAN]
     out[VALUE] = log_density(exponent, log_b, inverse_r, log_precision, dimension)
 
@@ -157,23 +159,43 @@ def terms(
     return out
 
 
-def standardised_terms(d: Floats, log_std: Real, s: Real, kappa: Real) -> Floats:
-    """Return `terms`, but with derivatives by the mean (m), log std (l), s and kappa (k)."""
-    # At a std of 1, the slant is s and the heft is kappa.
-    per_std = np.exp(-log_std)
-    z = d * per_std
-    out = terms(z, 0.0, s, kappa, with_mean=True)
-    _, f_l, _, _, f_ll, f_ls, f_lk, _, _, _, f_m, f_mm, f_ml, f_ms, f_mk = out
+def add_scale(terms: Floats, z: Floats, log_scale: Real, per_scale: Real) -> None:
+    """Turn, in place, the terms of z at a scale of 1 into those of z times the scale.
 
-    # The log-density is that of z less log std, and raising log std by h lowers z by z h.
-    out[VALUE] -= log_std
+    The second coordinate then is the log scale (l), whatever it was. Those after it, s and k, are
+    shapes that the scale does not change.
+    """
+    _, f_l, _, _, f_ll, f_ls, f_lk, _, _, _, f_m, f_mm, f_ml, f_ms, f_mk = terms
+    # The log-density is that of z less the log scale, and raising that by h lowers z by z h.
+    terms[VALUE] -= log_scale
     np.subtract(z * f_m, 1.0, out=f_l)
     np.subtract(z * f_mm, f_m, out=f_ml)
     np.multiply(z, f_ml, out=f_ll)
     np.multiply(z, f_ms, out=f_ls)
     np.multiply(z, f_mk, out=f_lk)
+    rescale_mean_rows(terms, per_scale)
 
-    # Each derivative by the mean brings a factor 1 / std.
-    out[_ROWS_WITHOUT_MEAN:] *= per_std
-    f_mm *= per_std
-    return out
+
+def rescale_mean_rows(terms: Floats, per_scale: Real) -> None:
+    """Give each derivative by the mean its factor of 1 / scale, in place."""
+    terms[_ROWS_WITHOUT_MEAN:] *= per_scale
+    terms[HESSIAN[0, 0]] *= per_scale
+
+
+def to_natural(terms: Floats, std: Real, s: Real, kappa: Real) -> None:
+    """Turn, in place, terms by the mean, log std, s and kappa into those by natural coordinates."""
+
+    def by_natural(derivatives: Floats) -> Floats:
+        by_mean, by_log_std, by_s, by_kappa = derivatives
+        # At a fixed slant and heft, s grows as the std does, and kappa as its square.
+        by_log_precision = -(by_log_std + s * by_s + 2 * kappa * by_kappa) / 2
+        return np.array([by_mean, by_log_precision, std * by_s, std * std * by_kappa])
+
+    gradient = terms[GRADIENT]
+    terms[HESSIAN] = by_natural(by_natural(terms[HESSIAN]).swapaxes(0, 1))
+    terms[GRADIENT] = by_natural(gradient)
+    # s and kappa are curved in the natural coordinates.
+    _, _, by_s, by_kappa = gradient
+    terms[HESSIAN[1, 1]] += s / 4 * by_s + kappa * by_kappa
+    terms[HESSIAN[1, 2]] -= std / 2 * by_s
+    terms[HESSIAN[1, 3]] -= std * std * by_kappa

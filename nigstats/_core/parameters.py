@@ -15,6 +15,8 @@ _LEAST_GAP = 2 * np.finfo(float).eps
 _NARROW_GAP = 1e-3
 # Below this a, the law's core is nearly Cauchy's: data pin down its scale, and hardly its mean.
 _CAUCHY_BELOW = 3.0
+# Below this gamma it is nearly Levy's, whatever a is, and the same holds.
+_LEVY_BELOW = 1e-3
 # A law this far inside the edge has finite parameters, and no data can tell it from the edge.
 LEAST_KAPPA = 1e-11
 
@@ -110,12 +112,16 @@ class Law(NamedTuple):
         """Return `representable`, even for a kappa of exactly 0 without skew."""
         return self._replace(kappa=np.maximum(self.kappa, LEAST_KAPPA)).representable()
 
+    def _has_clear_mean(self, a: Real) -> Real:
+        """Tell whether data would pin down the mean, and not rather loc and the scale."""
+        return (a > _CAUCHY_BELOW) & (self.kappa + self.s * self.s < 1 / _LEVY_BELOW)
+
     def rounded_classical(self) -> tuple[Real, Real, Real, Real]:
         """Return `classical`, with delta adjusted to keep the mean despite rounding."""
         alpha, beta, mu, delta = self.classical()
         # sqrt(alpha**2 - beta**2) of the rounded parameters, over its exact value.
         rounding = Shape.of(alpha, beta).gamma * self.std * np.sqrt(self.kappa)
-        has_clear_mean = alpha * delta > _CAUCHY_BELOW
+        has_clear_mean = self._has_clear_mean(alpha * delta)
         return alpha, beta, mu, select(has_clear_mean, delta * rounding, delta)
 
     def scipy(self, fixed: Mapping[str, Real] = {}) -> tuple[Real, Real, Real, Real]:
@@ -127,7 +133,7 @@ class Law(NamedTuple):
         shape, loc, scale = self.standard()
         a = np.float64(fixed["a"]) if "a" in fixed else shape.a
         b = np.float64(fixed["b"]) if "b" in fixed else shape.b
-        has_clear_mean = shape.a > _CAUCHY_BELOW
+        has_clear_mean = self._has_clear_mean(shape.a)
 
         if not fixed.keys() & {"a", "b", "scale"}:
             # gamma**2 is gap * (a + |b|). Given the rounded gap, keep gamma by moving a + |b|,

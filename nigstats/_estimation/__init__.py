@@ -16,7 +16,9 @@ From a solution, `information` derives standard errors, `ties` finds repeated va
 the fit, and `verdict` says what the user should know.
 
 `methods` offers that search beside the other estimators: `em`, `moments` and `random_search`.
-`censored` runs it on intervals. `joint` and `joint_information` are for the law of several
+`heavy_tails` ends the search on censored data whose law may lose its mean. `location_scale` fits
+the normal and exponential laws where they have no closed form.
+`joint` and `joint_information` are for the law of several
 variables, and `student` is for Student's t.
 
 Arrays hold a sample in each row, so k counts samples, n observations and p regressors. Throughout,

@@ -97,7 +97,8 @@ class FreeChart:
         self.fixed: Mapping[str, Floats] = {}
         # With one law for uncensored errors, the likelihood equations make the residuals sum to
         # zero, as least squares has done already. A constant's coefficient is then known to be 0.
-        self._known = likelihood.sample.design.first_slope if type(likelihood) is OneLaw else 0
+        has_known_mean = isinstance(likelihood, OneLaw) and likelihood.sample.censoring is None
+        self._known = likelihood.sample.design.first_slope if has_known_mean else 0
         self._searched = OneLaw.of(likelihood.sample, skip=1) if self._known else likelihood
 
     def maximize(
@@ -147,6 +148,8 @@ class FixedChart:
         self.likelihood = likelihood
         self.fixed: Mapping[str, Floats] = _in_standard_units(fixed, likelihood.sample)
         self.names = _coordinate_names(fixed)
+        # The likelihood that derivatives are taken of, at `differentiated_point`.
+        self.differentiated = likelihood
         self._is_classical = "alpha" in fixed or "beta" in fixed
         self._mean_width = 0 if "loc" in fixed else likelihood.sample.design.width
         self._has_pivot = self._mean_width > 0 and likelihood.sample.design.has_constant
@@ -212,6 +215,9 @@ class FixedChart:
         means, gamma, m, scale = self.law(coordinates, which)
         return [*means, *parameters.natural(gamma, m, scale)]
 
+    def differentiated_point(self, coordinates: Iterable[Real], which: Indices) -> list[Real]:
+        return self.point(coordinates, which)
+
     def _all_coordinates(self, points: Floats) -> tuple[list[Floats], dict[str, Floats], Floats]:
         """Return the mean's coordinates, the value of every name in the table, and the scale."""
         law = self.likelihood.typical_law(points)
@@ -258,9 +264,15 @@ class FixedChart:
 
     def derivatives(self, coordinates: Floats, which: Indices) -> newton.Derivatives:
         """Return the log-likelihood with its derivatives by the coordinates."""
-        point = self.point(jet.variables(coordinates, curvature=True), which)
-        value, gradient, hessian = self.likelihood.derivatives(jet.values(point), which)
+        point = self.differentiated_point(jet.variables(coordinates, curvature=True), which)
+        value, gradient, hessian = self.differentiated.derivatives(jet.values(point), which)
         return value, *jet.pull_back(point, gradient, hessian)
+
+    def scores(self, coordinates: Floats) -> Floats:
+        """Return the gradient by the coordinates of each observation of the first sample."""
+        variables = jet.variables(coordinates[:1], curvature=False)
+        point = self.differentiated_point(variables, np.zeros(1, np.intp))
+        return self.differentiated.scores(jet.values(point)[0]) @ jet.jacobian(point)[0]
 
     def maximize(
         self, starts: Floats, which: Indices, most_steps: int, *, restarting: bool = False
@@ -271,7 +283,11 @@ class FixedChart:
             # Outliers set the std, so a narrow peak is lost if only that is kept.
             first = np.vstack([first, self.starts(starts, which, keep_peak=True)])
             which = np.tile(which, 2)
-        runs = _maximize_unbounded(self.derivatives, first, which, most_steps)
+        return self.maximize_from(first, which, most_steps)
+
+    def maximize_from(self, coordinates: Floats, which: Indices, most_steps: int) -> newton.Runs:
+        """Make a run from each row of coordinates."""
+        runs = _maximize_unbounded(self.derivatives, coordinates, which, most_steps)
         return runs._replace(point=np.column_stack(self.point(runs.point.T, which)))
 
 

@@ -15,6 +15,10 @@ _ROUNDING = 1e-14
 # Any p points lie on a plane of p regressors, and are a tie for the law to collapse on. A tie of a
 # third of the values is enough for that, unless a or the scale is fixed.
 _ROWS_PER_COEFFICIENT = 3
+# A search that ends with some row's std below this share of the typical one has run off.
+COLLAPSED = 1e-9
+# A direction of a design is not seen if the rows that were seen hold less than this share of it.
+_UNSEEN = 1e-10
 
 
 class Status(IntEnum):
@@ -31,6 +35,7 @@ class Status(IntEnum):
     COLLINEAR = 8
     SCALE_COLLAPSES = 9
     SKEW_DIVERGES = 10
+    RESTS_ON_LIMITS = 11
 
     @property
     def ran_off(self) -> bool:
@@ -76,7 +81,8 @@ _TEXTS = {
     Status.TIES_AT_END: (
         "a third of the values are tied at an end",
         f"At least a third of the values are tied at the minimum or the maximum, {_UNBOUNDED}. "
-        "If they are capped, pass scipy.stats.CensoredData to norminvgauss.fit; else drop them.",
+        "If they are capped, mark them with a model's censored=, or pass scipy.stats.CensoredData; "
+        "else drop them.",
     ),
     Status.ONE_INTERVAL: (
         "all values are censored alike",
@@ -97,6 +103,12 @@ _TEXTS = {
         f"exog_scale can single out rows that are tied or fitted exactly, {_UNBOUNDED}. Drop "
         "those rows, or the column of the scale's design that marks them.",
     ),
+    Status.RESTS_ON_LIMITS: (
+        "a coefficient rests on censored rows",
+        "The regressors are collinear on the rows that were seen, as a dummy is whose rows are all "
+        "censored. Limits alone cannot settle its coefficient. Drop that column, or merge its "
+        "group with another.",
+    ),
     Status.SKEW_DIVERGES: (
         "the skew diverges",
         "exog_skew can single out rows whose skewness grows without bound, so no estimate exists. "
@@ -113,27 +125,68 @@ def check(
     is_regression = data.mean is not None
     status = np.zeros(len(data.values), np.intp)
 
+    is_censored = data.censoring is not None
+
     # Ties are sought in the values themselves, which a regression can fit if it has a constant.
-    if is_regression:
+    if is_regression or is_censored:
         may_be_tied: Real = np.full(len(status), sample.design.has_constant)
     else:  # a large tie shows as three equal quantiles
         may_be_tied = ~(quantiles[:, 2:] > quantiles[:, :-2]).all(axis=1)
+    if is_censored:
+        may_be_tied &= sample.seen_total > 0
     any_tied = may_be_tied.any()
     if any_tied:
-        weights = None if sample.weights is None else sample.weights[may_be_tied]
-        status[may_be_tied] = _status_of_ties(data.values[may_be_tied], weights, fixed)
-
+        suspects = data._replace(values=data.values[may_be_tied])
+        status[may_be_tied] = _status_of_ties(suspects, sample.take(may_be_tied), fixed)
     if is_regression or any_tied:
         status[exactly_fitted(sample, data)] = Status.CONSTANT
-    if is_regression:
-        for columns, _ in likelihood.layout.predictors:
-            # Only a sample with weights of its own has columns of its own, which may be NaN.
-            if columns is not None and len(columns) > 1:
-                status[np.isnan(columns[:, :, 0]).any(axis=1)] = Status.COLLINEAR
 
+    counted = sample.total
+    if is_censored and is_regression:
+        status[rests_on_limits(likelihood)] = Status.RESTS_ON_LIMITS
+        counted = sample.seen_total
+    if is_regression:
+        status[lost_a_column(likelihood)] = Status.COLLINEAR
     rows_each = _ROWS_PER_COEFFICIENT if _can_collapse(fixed) else 1
-    status[sample.total <= sample.design.width * rows_each] = Status.TOO_FEW
+    status[counted <= sample.design.width * rows_each] = Status.TOO_FEW
+    if is_censored:
+        status[all_overlap(sample, data)] = Status.ONE_INTERVAL
     return status
+
+
+def lost_a_column(likelihood: Likelihood) -> Mask:
+    """Mark the samples whose weights leave some design collinear."""
+    marked = np.zeros(len(likelihood.sample.total), bool)
+    for columns, _ in likelihood.layout.predictors:
+        # Only a sample with weights of its own has columns of its own, which may be NaN.
+        if columns is not None and len(columns) > 1:
+            marked |= np.isnan(columns[:, :, 0]).any(axis=1)
+    return marked
+
+
+def rests_on_limits(likelihood: Likelihood) -> Mask:
+    """Mark the samples in which some coefficient touches no row that is bounded on both sides."""
+    sample = likelihood.sample
+    assert sample.censoring is not None
+    weights = np.ones(sample.values.shape) if sample.weights is None else sample.weights
+    shares = np.where(np.isfinite(sample.censoring), weights, 0.0) / sample.total[:, None]
+    marked = np.zeros(len(shares), bool)
+    for columns, _ in likelihood.layout.predictors:
+        if columns is not None and columns.size:
+            gram = (columns * shares[:, None]) @ columns.mT  # the identity, were all rows bounded
+            marked |= np.linalg.eigvalsh(np.nan_to_num(gram))[:, 0] < _UNSEEN
+    return marked
+
+
+def all_overlap(sample: Sample, data: Data, spike: float | None = None) -> Mask:
+    """Mark the samples without a seen value whose intervals all hold one point, or this one."""
+    lows, highs = data.bounds()
+    is_used = True if sample.weights is None else sample.weights > 0
+    highest_low = np.max(lows, axis=1, where=is_used, initial=-np.inf)
+    lowest_high = np.min(highs, axis=1, where=is_used, initial=np.inf)
+    if spike is None:
+        return (sample.seen_total == 0) & (highest_low <= lowest_high)
+    return (sample.seen_total == 0) & (highest_low <= spike) & (spike <= lowest_high)
 
 
 def _can_collapse(fixed: Mapping[str, float]) -> bool:
@@ -141,25 +194,30 @@ def _can_collapse(fixed: Mapping[str, float]) -> bool:
     return "a" not in fixed and "scale" not in fixed
 
 
-def _status_of_ties(values: Floats, weights: Floats | None, fixed: Mapping[str, float]) -> Indices:
-    """Judge a collapse on each value that could hold a large enough tie."""
+def _status_of_ties(data: Data, sample: Sample, fixed: Mapping[str, float]) -> Indices:
+    """Judge a collapse on each value that could hold a large enough tie.
+
+    It costs nothing in a censored row whose limits allow that value.
+    """
     # A third at either end includes an extreme, and a half anywhere a neighbour of the median.
     places = [0, starts.MEDIAN - 1, starts.MEDIAN + 1, -1]
-    spikes = starts.quantile_grid(values, weights)[:, places, None]
+    spikes = starts.quantile_grid(data.values, sample.seen_weights)[:, places, None]
     if "loc" in fixed:
         spikes = np.full_like(spikes, fixed["loc"])
 
-    def count(is_counted: Mask) -> Real:
-        return (
-            is_counted.sum(axis=2) if weights is None else np.vecdot(is_counted, weights[:, None])
-        )
+    def count(is_counted: Mask, weights: Floats | None) -> Real:
+        if weights is None:
+            return is_counted.sum(axis=2)
+        return np.vecdot(is_counted, weights[:, None])
 
-    values = values[:, None]
-    at = count(values == spikes)
-    return first_fault(collapse(at, count(values > spikes), count(values < spikes), fixed))
+    lows, highs = data.bounds()
+    at = count(data.values[:, None] == spikes, sample.seen_weights)
+    above = count(lows[:, None] > spikes, sample.weights)
+    below = count(highs[:, None] < spikes, sample.weights)
+    return _first_fault(_collapse(at, above, below, fixed))
 
 
-def collapse(at: Real, above: Real, below: Real, fixed: Mapping[str, float]) -> Indices:
+def _collapse(at: Real, above: Real, below: Real, fixed: Mapping[str, float]) -> Indices:
     """Judge a law that collapses on a value, given the counts at, above and below that value.
 
     As the scale goes to 0, each value at the spike gains -log(scale). Each other value loses as
@@ -190,7 +248,7 @@ def exactly_fitted(sample: Sample, data: Data) -> Mask:
     return ~(np.fmax.reduce(values, axis=1) > np.fmin.reduce(values, axis=1))
 
 
-def first_fault(status: Indices) -> Indices:
+def _first_fault(status: Indices) -> Indices:
     """Return the most basic fault along the last axis, which has the lowest code; else OK."""
     is_fault = status != Status.OK.value
     lowest = status.min(axis=-1, where=is_fault, initial=len(Status))

@@ -57,7 +57,7 @@ class Curvature(NamedTuple):
         variables = jet.variables(coordinates, curvature=False)
         jacobian = jet.jacobian(chart.point(variables, which))[0]
         _, _, hessian = chart.derivatives(coordinates, which)
-        return cls(inverse(-hessian)[0], jacobian, chart.likelihood.scores(point) @ jacobian)
+        return cls(inverse(-hessian)[0], jacobian, chart.scores(coordinates))
 
 
 @np.errstate(all="ignore")

@@ -140,7 +140,7 @@ def _run(deviations: Floats, start: JointLaw, symmetric: bool) -> JointSolution:
     if kappa == 0:
         boundary = "normal" if size * slant @ slant < NEGLIGIBLE else "inverse_gaussian"
     loglike = np.fmax(law.logpdf(deviations.T + start.mean).sum(), -np.inf)  # never NaN
-    return JointSolution(law, loglike, converged, passes, boundary)
+    return JointSolution(law, float(loglike), converged, passes, boundary)
 
 
 class _NewtonStep(NamedTuple):

@@ -13,7 +13,7 @@ import numpy as np
 
 from nigstats._core.likelihood import GRADIENT, HESSIAN, VALUE
 from nigstats._estimation.newton import Derivatives
-from nigstats._types import Floats, Indices, Rows
+from nigstats._types import Floats, Indices, Mask, Rows
 
 ALL = slice(None)
 FIRST = slice(1)
@@ -21,7 +21,7 @@ FIRST = slice(1)
 _FIRST_ROWS = np.minimum(GRADIENT, HESSIAN.min(axis=1)).tolist()
 
 
-def of_samples(array: Floats, which: Rows) -> Floats:
+def of_samples(array: Floats, which: Rows | Mask) -> Floats:
     """Select samples from an array that has an entry for each, or a single one for all."""
     return array if len(array) == 1 else array[which]
 

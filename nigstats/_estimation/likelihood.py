@@ -8,6 +8,7 @@ import numpy as np
 
 from nigstats._core import density, likelihood
 from nigstats._core.blocks import BLOCK, blockwise
+from nigstats._core.error_laws import NIG
 from nigstats._core.parameters import Law
 from nigstats._core.shape import Shape
 from nigstats._estimation.layout import ALL, FIRST, Layout, Predictor
@@ -152,7 +153,17 @@ class OneLaw(Likelihood):
         log_precision, slant, heft = laws.T[:, :, None] if len(points) > 1 else laws[0]
         residuals = self.residuals(points, which, block)
         with_mean = self.layout.mean.stop > 0
-        return likelihood.terms(residuals, log_precision, slant, heft, with_mean=with_mean)
+        censored = self.sample.censored(which, block)
+        if censored is None:
+            return likelihood.terms(residuals, log_precision, slant, heft, with_mean=with_mean)
+
+        terms = likelihood.terms(residuals, log_precision, slant, heft, with_mean=True)
+        _, std, s, kappa = Law.from_natural(0.0, log_precision, slant, heft)
+        at_limits = censored.deviations(residuals)
+        of_censored = NIG.censored_terms(at_limits, censored, np.log(std), s, kappa)
+        likelihood.to_natural(of_censored, std, s, kappa)
+        terms[..., censored.rows] = of_censored
+        return terms
 
     def scores_of_each(self, points: Floats) -> Floats:
         """Return the unweighted gradients (k, 4, n) of samples that have no regressors."""
@@ -164,7 +175,7 @@ class OneLaw(Likelihood):
         return scores
 
     def values(self, points: Floats) -> Floats:
-        """Sum the standard law's log-density, which is cheaper than `terms`."""
+        """Sum the standard law's log-density, which is cheaper than `terms`, of uncensored data."""
         laws = points[:, self.layout.law].T[:, :, None]
         shape, loc, scale = Law.from_natural(0.0, *laws).standard()
         x = (self.residuals(points) - loc) / scale

@@ -60,6 +60,8 @@ def _one_law(data: Data) -> OneLaw:
         raise ValueError(
             "With exog_scale or exog_skew, only the default method is offered. Use it."
         )
+    if data.censoring is not None:
+        raise ValueError("With censored data, only the default method is offered. Use it.")
     return OneLaw.of(Sample.of(data))
 
 

@@ -1,10 +1,10 @@
-"""The maximum-likelihood solver: every univariate NIG fit in the package goes through `search`."""
+"""The maximum-likelihood solver: every univariate NIG fit goes through `maximize`."""
 
 from collections.abc import Mapping
 
 import numpy as np
 
-from nigstats._estimation import existence, newton, restarts, starts
+from nigstats._estimation import existence, heavy_tails, newton, restarts, starts
 from nigstats._estimation.coordinates import Chart, FixedChart, chart_of
 from nigstats._estimation.existence import Status
 from nigstats._estimation.likelihood import Likelihood
@@ -31,10 +31,10 @@ _LARGEST_EDGE_KAPPA = 1e-8
 # Under huge weights that loss would leave it no digits, so it may also lose this share.
 _EDGE_SHARE = 5e-13
 
-# A search that ends with some row's std below this share of the typical one has run off. So has
-# one that fails with the rows' values of s this far apart.
-_COLLAPSED = 1e-9
+# A search that fails with the rows' values of s this far apart has run off.
 _DIVERGED = 10.0
+# On censored data a run that is longer than this is on its way to a law without a mean.
+_STEPS_BEFORE_HEAVY = 30
 
 
 @np.errstate(all="ignore")
@@ -60,25 +60,10 @@ def maximize(
         guess = None
     status = existence.check(likelihood, data, residuals.quantiles, fixed)
     chart = chart_of(likelihood, fixed)
-    return search(
-        chart, first, residuals, status, guess=guess, most_steps=most_steps, thorough=thorough
-    )
+    may_lack_mean = heavy_tails.applies(likelihood)
+    if may_lack_mean:
+        most_steps = min(most_steps, _STEPS_BEFORE_HEAVY)
 
-
-def search(
-    chart: Chart,
-    first: Floats,
-    residuals: Residuals,
-    status: Indices,
-    *,
-    guess: Floats | None,
-    most_steps: int,
-    thorough: bool = True,
-) -> Solution:
-    """Run from the first starts, and then from others wherever there is reason to doubt.
-
-    Only the samples whose `status` is OK are searched.
-    """
     has_maximum = status == Status.OK
     first[~has_maximum] = np.nan
 
@@ -92,12 +77,24 @@ def search(
     is_pending = has_maximum if thorough and not restarts_early else has_maximum & ~best.converged
     restarted = _restart(chart, best, np.flatnonzero(is_pending), residuals, most_steps)
 
-    status = np.where(has_maximum, _status_of_runs(chart.likelihood, best), status)
     on_edge = _is_on_edge(chart, best.point)
-    if not chart.fixed and not isinstance(chart.likelihood, RowLaws) and on_edge.any():
-        _move_inside(chart.likelihood, best, on_edge)
+    lacks_mean = None
+    if may_lack_mean:
+        heavy_chart = heavy_tails.HeavyChart(likelihood, fixed)
+        is_taken_over, lacks_mean = heavy_tails.go_on(heavy_chart, best, has_maximum)
+        on_edge &= ~is_taken_over
+    if not chart.fixed and not isinstance(likelihood, RowLaws) and on_edge.any():
+        _move_inside(likelihood, best, on_edge)
+    if lacks_mean is not None:
+        on_edge |= lacks_mean
+        if is_taken_over[0]:  # the chart serves the errors of the first sample
+            chart = heavy_chart
+
+    status = np.where(has_maximum, _status_of_runs(likelihood, best), status)
     on_edge &= status == Status.OK.value
-    return Solution(chart, best.point, best.value, status, best.steps, on_edge, restarted)
+    return Solution(
+        chart, best.point, best.value, status, best.steps, on_edge, restarted, lacks_mean
+    )
 
 
 def _residuals_move(likelihood: Likelihood) -> bool:
@@ -163,7 +160,7 @@ def _status_of_runs(likelihood: Likelihood, best: Runs) -> Indices:
         skews = layout.predictors.skew.at(best.point[:, layout.skew])
         status[~best.converged & (np.ptp(skews, axis=1) > _DIVERGED)] = Status.SKEW_DIVERGES
         least_scale = likelihood.relative_scales(best.point).min(axis=1)
-        status[least_scale < _COLLAPSED] = Status.SCALE_COLLAPSES
+        status[least_scale < existence.COLLAPSED] = Status.SCALE_COLLAPSES
     return status
 
 

@@ -5,7 +5,8 @@ from typing import NamedTuple, Self
 
 import numpy as np
 
-from nigstats._core import likelihood
+from nigstats._core.censoring import ErrorLaw
+from nigstats._core.error_laws import NIG
 from nigstats._core.parameters import Law
 from nigstats._estimation.layout import ALL, CONSTANT, FIRST, Layout, Predictor
 from nigstats._estimation.likelihood import Likelihood, OneLaw
@@ -44,19 +45,26 @@ class _Average(NamedTuple):
 class RowLaws(Likelihood):
     """Log std and s are linear in designs of their own. A point ends with kappa, if it is free.
 
+    The errors' law is the NIG unless another is given, which then has no skew and no kappa.
+
     In standard units a design's constant absorbs the data's unit, so log std has an offset only
     where it has no constant, or fixed coefficients.
     """
 
-    def __init__(self, sample: Sample, layout: Layout, scale: Design, skew: Design) -> None:
+    def __init__(
+        self, sample: Sample, layout: Layout, scale: Design, skew: Design, law: ErrorLaw = NIG
+    ) -> None:
         super().__init__(sample, layout)
+        self.law = law
         self.scale = scale
         self.skew = skew
         self._log_std = _Average.of(sample, scale, layout.scale, layout.predictors.scale.offset)
         self._s = _Average.of(sample, skew, layout.skew, layout.predictors.skew.offset)
 
     @classmethod
-    def of(cls, sample: Sample, data: Data, kappa: float | None = None) -> Self:
+    def of(
+        cls, sample: Sample, data: Data, kappa: float | None = None, law: ErrorLaw = NIG
+    ) -> Self:
         """Lay out the data's designs, with kappa fixed if it is given."""
         assert data.scale is not None and data.skew is not None  # noqa: PT018
         scale = Design.of(data.scale, data.weights)
@@ -71,10 +79,10 @@ class RowLaws(Likelihood):
             skew=Predictor(skew.columns, _offset(data.skew_offset / _SKEWNESS_PER_S, size)),
             tail=CONSTANT if kappa is None else Predictor(no_columns, _offset(kappa, size)),
         )
-        return cls(sample, layout, scale, skew)
+        return cls(sample, layout, scale, skew, law)
 
     @classmethod
-    def raw(cls, data: Data) -> Self:
+    def raw(cls, data: Data, law: ErrorLaw = NIG, *, with_tail: bool = True) -> Self:
         """Wrap one sample as it is, so that a point is the model's parameters."""
         assert data.scale is not None and data.skew is not None  # noqa: PT018
         sample = Sample.raw(data)
@@ -84,14 +92,15 @@ class RowLaws(Likelihood):
             mean=Predictor(sample.design.columns),
             scale=Predictor(scale.columns),
             skew=Predictor(skew.columns),
+            tail=CONSTANT if with_tail else Predictor(np.empty((1, 0, data.values.size))),
         )
-        return cls(sample, layout, scale, skew)
+        return cls(sample, layout, scale, skew, law)
 
     def terms(self, points: Floats, which: Rows, block: slice) -> Floats:
         """Return the terms by each row's mean, log std, s and kappa."""
         mean, log_std, s, kappa = self.layout.split(points, which, block)
         residuals = self.sample.values[which, block] - mean
-        return likelihood.standardised_terms(residuals, log_std, s, kappa)
+        return self.law.terms(residuals, log_std, s, kappa, self.sample.censored(which, block))
 
     def values(self, points: Floats) -> Floats:
         """Take them from `derivatives`; no search needs them faster."""

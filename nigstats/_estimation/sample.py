@@ -5,6 +5,7 @@ from typing import NamedTuple, Self
 
 import numpy as np
 
+from nigstats._core.censoring import CensoredRows
 from nigstats._estimation.layout import Predictor, of_samples
 from nigstats._types import Floats, Mask, Rows
 
@@ -12,6 +13,9 @@ from nigstats._types import Floats, Mask, Rows
 _SPAN_TOLERANCE = 1e-12
 # Weights leave a design singular if they leave some direction less than this share of its length.
 _LOST_DIRECTION = 1e-13
+# Each round of imputing leaves about the censored share of the last one's error.
+_IMPUTING_ROUNDS = 5
+_GOLDEN_RATIO = (1 + np.sqrt(5)) / 2
 
 
 class Data(NamedTuple):
@@ -27,11 +31,24 @@ class Data(NamedTuple):
     skew: Floats | None = None  # those of the skewness, likewise
     scale_offset: Floats | float = 0.0  # what fixed coefficients add to log std
     skew_offset: Floats | float = 0.0
+    censoring: Floats | None = None  # (n,): each value's extent, as `_core.censoring` defines it
 
     @property
     def counts(self) -> Floats:
         """The weights, which are ones if none were given."""
         return np.ones(self.values.shape[1]) if self.weights is None else self.weights
+
+    @property
+    def is_plain(self) -> bool:
+        """Whether the values are all that there is: no regressors, weights or censoring."""
+        return all(part is None for part in (self.mean, self.scale, self.weights, self.censoring))
+
+    def bounds(self) -> tuple[Floats, Floats]:
+        """Return the least and the greatest that each true value can be."""
+        if self.censoring is None:
+            return self.values, self.values
+        other_ends = self.values + self.censoring
+        return np.minimum(self.values, other_ends), np.maximum(self.values, other_ends)
 
     def reweighted(self, weights: Floats) -> Self:
         """Return the first sample once for each row of `weights`."""
@@ -39,9 +56,18 @@ class Data(NamedTuple):
 
     def take(self, rows: Rows | Mask) -> Self:
         """Return some observations, of data that have no offsets."""
-        by_row = (self.mean, self.weights, self.scale, self.skew)
-        mean, weights, scale, skew = (None if array is None else array[rows] for array in by_row)
-        return type(self)(self.values[:, rows], mean, weights, scale, skew)
+
+        def of_rows(array: Floats | None) -> Floats | None:
+            return None if array is None else array[rows]
+
+        return type(self)(
+            values=self.values[:, rows],
+            mean=of_rows(self.mean),
+            weights=of_rows(self.weights),
+            scale=of_rows(self.scale),
+            skew=of_rows(self.skew),
+            censoring=of_rows(self.censoring),
+        )
 
 
 def weighted_mean(values: Floats, weights: Floats | None, total: Floats | float) -> Floats:
@@ -131,7 +157,11 @@ class Design(NamedTuple):
 
 @dataclass(frozen=True)
 class Sample:
-    """k samples of n values, as least-squares residuals with a mean square of 1."""
+    """k samples of n values, as least-squares residuals with a mean square of 1.
+
+    A censored value is imputed, so that starts can be guessed as from any sample. The likelihood
+    itself goes back to the recorded limit.
+    """
 
     values: Floats  # (k, n)
     weights: Floats | None  # (k, n); zero where a sample is padded
@@ -139,6 +169,8 @@ class Sample:
     design: Design  # of the mean
     origin: Floats  # (k, p): the least-squares coefficients of the regressors
     unit: Floats  # (k,): the root mean square of the residuals, in the data's units
+    censoring: Floats | None = None  # (n,): as in the data, and in their units
+    to_recorded: Floats | None = None  # (k, n): from the imputed values back to the recorded ones
 
     @classmethod
     def of(cls, data: Data) -> Self:
@@ -147,12 +179,16 @@ class Sample:
         count, size = values.shape
         total = np.full(count, float(size)) if weights is None else weights.sum(axis=1)
 
+        design = Design.constant(size) if data.mean is None else Design.of(data.mean, data.weights)
+        recorded = values
+        if data.censoring is not None:
+            values = _imputed(recorded, data.censoring, design, weights, total)
+        to_recorded = None if data.censoring is None else recorded - values
+
         if data.mean is None:
-            design = Design.constant(size)
             origin = weighted_mean(values, weights, total)[:, None]
             values = values - origin
         else:
-            design = Design.of(data.mean, data.weights)
             projection = _project(values, design, weights, total)
             values = values - Predictor(design.columns).at(projection)
             origin = design.to_regressors(projection)
@@ -164,7 +200,10 @@ class Sample:
         values /= largest[:, None]
         spread = np.sqrt(weighted_mean(values * values, weights, total))
         values /= spread[:, None]
-        return cls(values, weights, total, design, origin, unit=largest * spread)
+        unit = largest * spread
+        if to_recorded is not None:
+            to_recorded /= unit[:, None]
+        return cls(values, weights, total, design, origin, unit, data.censoring, to_recorded)
 
     @classmethod
     def raw(cls, data: Data) -> Self:
@@ -173,9 +212,9 @@ class Sample:
         weights = None if data.weights is None else data.weights[None]
         total = data.counts.sum(keepdims=True)
         origin = np.zeros((1, design.width))
-        return cls(data.values, weights, total, design, origin, unit=np.ones(1))
+        return cls(data.values, weights, total, design, origin, np.ones(1), data.censoring)
 
-    def take(self, which: Rows) -> Self:
+    def take(self, which: Rows | Mask) -> Self:
         """Return some of the samples."""
         columns, basis, has_constant = self.design
         return replace(
@@ -186,7 +225,33 @@ class Sample:
             design=Design(of_samples(columns, which), of_samples(basis, which), has_constant),
             origin=self.origin[which],
             unit=self.unit[which],
+            to_recorded=None if self.to_recorded is None else self.to_recorded[which],
         )
+
+    @property
+    def seen_weights(self) -> Floats | None:
+        """The weights, with zero for the censored values; None if all weights are 1."""
+        if self.censoring is None:
+            return self.weights
+        weights = np.ones(self.values.shape) if self.weights is None else self.weights
+        return np.where(self.censoring == 0, weights, 0.0)
+
+    @property
+    def seen_total(self) -> Floats:
+        """The number of observations that are not censored."""
+        weights = self.seen_weights
+        return self.total if self.censoring is None or weights is None else weights.sum(axis=1)
+
+    def censored(self, which: Rows, block: slice) -> CensoredRows | None:
+        """Return the censored ones among some observations, or None if there are none."""
+        if self.censoring is None:
+            return None
+        extents = self.censoring[block]
+        rows = np.flatnonzero(extents)
+        if not rows.size:
+            return None
+        to_recorded = 0.0 if self.to_recorded is None else self.to_recorded[which, block][:, rows]
+        return CensoredRows(rows, extents[rows], self.unit[which, None], to_recorded)
 
     def mean(self, values: Floats) -> Floats:
         """Average an array of the samples' shape over each sample."""
@@ -214,6 +279,33 @@ def _values_and_weights(data: Data) -> tuple[Floats, Floats | None]:
     if not is_absent.any():
         return data.values, None
     return np.where(is_absent, 0.0, data.values), (~is_absent).astype(float)
+
+
+def _imputed(
+    recorded: Floats, censoring: Floats, design: Design, weights: Floats | None, total: Floats
+) -> Floats:
+    """Return the values with a likely one in the place of each censored value.
+
+    Each round fits least squares, and draws the values beyond the limits from a logistic law of
+    the errors. The draws are not random, but spread evenly by the golden ratio.
+    """
+    values = recorded.copy()
+    shares = np.arange(1, censoring.size + 1) * _GOLDEN_RATIO % 1
+    is_interval = np.isfinite(censoring)  # a seen value is one of no width
+    values[:, is_interval] += shares[is_interval] * censoring[is_interval]
+
+    rows = np.flatnonzero(~is_interval)
+    side = np.sign(censoring[rows])
+    log_share = np.log(shares[rows])
+    log_rest = np.log1p(-shares[rows])
+    for _ in range(_IMPUTING_ROUNDS):
+        fitted = Predictor(design.columns).at(_project(values, design, weights, total))
+        mean_size = weighted_mean(abs(values - fitted), weights, total)
+        scale = mean_size[:, None] / np.log(4)  # the logistic law's, which has that mean size
+        limit = side * (recorded[:, rows] - fitted[:, rows]) / scale
+        beyond = np.logaddexp(limit, log_share) - log_rest
+        values[:, rows] = fitted[:, rows] + side * scale * beyond
+    return values
 
 
 def _project(values: Floats, design: Design, weights: Floats | None, total: Floats) -> Floats:

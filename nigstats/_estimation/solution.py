@@ -24,6 +24,7 @@ class Solution:
     steps: Indices
     on_edge: Mask
     restarted: bool = False  # whether a first maximum gave reason to look for another
+    lacks_mean: Mask | None = None  # whether that edge is the one at gamma = 0; see `heavy_tails`
 
     @property
     def likelihood(self) -> Likelihood:
@@ -34,7 +35,7 @@ class Solution:
     def loglike(self) -> Floats:
         """`value` in the data's units."""
         sample = self.likelihood.sample
-        return self.value - sample.total * np.log(sample.unit)
+        return self.value - sample.seen_total * np.log(sample.unit)  # a probability has no unit
 
     @property
     def coefficients(self) -> Floats:
@@ -71,5 +72,8 @@ class Solution:
         square_skew = np.maximum(self.error_law.s**2, np.vecdot(skew_slopes, skew_slopes))
         is_normal = self.likelihood.sample.total * square_skew < NEGLIGIBLE
         for place in np.flatnonzero(self.on_edge):
-            boundaries[place] = "normal" if is_normal[place] else "inverse_gaussian"
+            if self.lacks_mean is not None and self.lacks_mean[place]:
+                boundaries[place] = "no_mean"
+            else:
+                boundaries[place] = "normal" if is_normal[place] else "inverse_gaussian"
         return boundaries

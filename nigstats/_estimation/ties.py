@@ -49,7 +49,7 @@ def driving(data: Data, solution: Solution, fixed: Mapping[str, float] = {}) -> 
     shares = np.zeros(len(solution.status))
 
     # A tie of the least share spans this many slices, which clears nearly every sample at once.
-    quantiles = starts.quantile_grid(data.values, sample.weights)
+    quantiles = starts.quantile_grid(data.values, sample.seen_weights)
     span = int(_LEAST_SHARE * starts.SLICES) - 1
     is_repeated = quantiles[:, span:] == quantiles[:, :-span]
     if not is_repeated.any():
@@ -59,6 +59,8 @@ def driving(data: Data, solution: Solution, fixed: Mapping[str, float] = {}) -> 
     values = data.values[which]
     weights = np.ones(values.shape) if sample.weights is None else sample.weights[which]
     distance = abs(values - _commonest(quantiles[which]))
+    if data.censoring is not None:
+        distance[:, data.censoring != 0] = np.inf  # rows that share a limit are no tie
     untied_weights = np.where(distance > 0, weights, 0.0)
     total = sample.total[which]
     count = total - untied_weights.sum(axis=1)
@@ -130,10 +132,10 @@ def piled(values: Floats, weights: Floats | None = None) -> Floats:
 
 def _pile(depth: Floats, counts: Floats) -> float:
     """Return the share that is piled at one end, given each value's distance from that end."""
-    total = counts.sum()
+    total = float(counts.sum())
     band = _BAND * np.quantile(depth, 0.5, weights=counts, method="inverted_cdf")
     is_past_band = depth > band
-    pile = counts[~is_past_band].sum()
+    pile: float = counts[~is_past_band].sum()
     is_too_small = pile < max(_LEAST_COUNT, _LEAST_PILE * total)
     if is_too_small or total < _FEWEST_FOR_PILE or not is_past_band.any():
         return 0.0
@@ -151,8 +153,8 @@ def notes(tied_share: float, piled_share: float) -> list[str]:
         return [
             f"{piled_share:.1%} of the values are piled at the sample's least or greatest, as "
             "returns are at a daily price limit. The fit takes them as exact, so its kurtosis and "
-            "its tails are too low for the values without that limit. Pass them as censored to "
-            "norminvgauss.fit, in a scipy.stats.CensoredData, or use longer periods."
+            "its tails are too low for the values without that limit. Mark them with a model's "
+            "censored=, or pass a scipy.stats.CensoredData, or use longer periods."
         ]
     return []
 

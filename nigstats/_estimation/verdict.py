@@ -19,6 +19,11 @@ REACHED = 1e-5
 # On the edge, a law describes the spread poorly if its std and the sample's differ by this factor.
 _STD_MISMATCH = 1.15
 
+_NO_MEAN = (
+    "The likelihood has no maximum inside the NIG family: it rises as the censored tail grows "
+    "heavier, towards a law without a mean. Trust the fit only within the range of the data. A "
+    "regression's slopes hold, but its constant and the law's moments only stand for that limit."
+)
 _JOINT_NOT_CONVERGED = (
     "The search did not reach a maximum. Look for rows that are tied in many columns, as on one "
     "market's holidays."
@@ -42,12 +47,16 @@ class Verdict:
     def of(cls, solution: Solution, data: Data, fixed: Mapping[str, float]) -> Self:
         """Judge the search for the maximum of one sample."""
         boundary = solution.boundary[0]
+        seen = (
+            data.values if data.censoring is None else np.where(data.censoring, np.nan, data.values)
+        )
+        has_std = boundary is not None and data.censoring is None
         return cls(
             Status(solution.status[0]),
             boundary,
-            std_ratio=float(solution.std_ratio[0]) if boundary else 1.0,
+            std_ratio=float(solution.std_ratio[0]) if has_std else 1.0,
             tied_share=float(ties.driving(data, solution, fixed)[0]),
-            piled_share=float(ties.piled(data.values, data.weights)[0]),
+            piled_share=float(ties.piled(seen, data.weights)[0]),
         )
 
     @property
@@ -108,6 +117,8 @@ class Verdict:
     def _edge_note(self) -> str:
         if self.parameters == "joint":
             return self._joint_edge_note()
+        if self.boundary == "no_mean":
+            return _NO_MEAN
         if self.boundary == "normal":
             limit = "a normal law."
         else:

@@ -99,7 +99,9 @@ def _fit_each_law(values: Floats, design: Design) -> dict[str, _Contender]:
             (*shapes, loc, scale), change = search((nig_errors - centre) / spread, regressors)
         args = (*shapes, centre + spread * loc, spread * scale)
         slopes = nig_slopes + spread * change
-        fits[name] = _Contender(args, slopes, logpdf(values - slopes @ regressors, *args).sum())
+        fits[name] = _Contender(
+            args, slopes, float(logpdf(values - slopes @ regressors, *args).sum())
+        )
     return fits
 
 

@@ -55,7 +55,7 @@ def johnson_su(x: Floats, regressors: Floats) -> tuple[tuple[float, ...], Floats
     a + b asinh((x - loc) / scale) is standard normal, so a and b follow from the others. The search
     is over points of asinh(loc), log(scale) and the slopes.
     """
-    starts = [
+    starts: list[tuple[float, float]] = [
         (0.0, 0.0),
         (np.arcsinh(_densest(x, 1 / 4)), -2.0),  # a narrow peak on a cluster
         (np.arcsinh(np.min(x) - 0.5), -1.0),  # near a lognormal law

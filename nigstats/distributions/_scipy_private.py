@@ -75,3 +75,13 @@ def censored_parts(data: stats.CensoredData) -> tuple[Floats, Floats]:
     left = np.column_stack([np.full(len(data._left), -np.inf), data._left])
     right = np.column_stack([data._right, np.full(len(data._right), np.inf)])
     return data._uncensored.astype(float), np.vstack([left, right, data._interval])
+
+
+def values_and_extents(data: stats.CensoredData) -> tuple[Floats, Floats]:
+    """Return a value for each observation, and its extent as `_core.censoring` defines it."""
+    exact, intervals = censored_parts(data)
+    low, high = intervals.T
+    is_left = low == -np.inf
+    values = np.concatenate([exact, np.where(is_left, high, low)])
+    extents = np.concatenate([np.zeros(exact.size), np.where(is_left, -np.inf, high - low)])
+    return values, extents

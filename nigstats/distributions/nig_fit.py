@@ -10,7 +10,7 @@ from scipy import optimize, stats
 
 from nigstats._core.parameters import Law
 from nigstats._data import arrays
-from nigstats._estimation import censored, mle, moments
+from nigstats._estimation import mle, moments
 from nigstats._estimation.coordinates import FixedChart
 from nigstats._estimation.existence import Status
 from nigstats._estimation.methods import MethodOfMoments
@@ -19,7 +19,7 @@ from nigstats._estimation.solution import Solution
 from nigstats._estimation.verdict import Verdict
 from nigstats._types import Floats
 from nigstats.distributions import keywords
-from nigstats.distributions._scipy_private import censored_parts, loglike
+from nigstats.distributions._scipy_private import loglike, values_and_extents
 from nigstats.distributions.keywords import FitKeywords
 from nigstats.exceptions import BoundaryWarning
 
@@ -30,64 +30,50 @@ ScipyParams: TypeAlias = tuple[float, ...]  # a, b, loc and scale
 _NARROW_GAP = 1e-10
 # An estimate further than this below the maximum is a different law, not a rounded one.
 _SLACK = 1e-2
-# The likelihood of n values cannot tell a gamma from 0 if n gamma is below this.
-_NO_GAMMA = 1e-3
-_ENDLESS_TAIL = (
-    "The likelihood has no maximum inside the NIG family: it rises as the censored tail grows "
-    "heavier, towards a law without a mean. Trust the fit only within the range of the data."
-)
 
 
 def fit(law: Any, data: Observations, args: tuple[Any, ...], kwds: dict[str, Any]) -> ScipyParams:
     """Do the work of `norminvgauss.fit`, whose arguments these are."""
     request = keywords.read(law, args, kwds)
     fixed = request.fixed
-    has_fixed_shape = "a" in fixed and "b" in fixed
-    if has_fixed_shape:
+    if "a" in fixed and "b" in fixed:
         law._valid_shapes(fixed["a"], fixed["b"])
-    exact, intervals = _exact_and_censored(data)
-    is_censored = intervals.size > 0
+    sample = _read(data)
+    is_censored = sample.censoring is not None
     if request.by_moments and is_censored:
         raise ValueError('For censored data, the method must be "MLE".')
 
-    solution = _solve(exact, intervals, request)
+    solution = _solve(sample, request)
     estimate = _scipy_params(solution, fixed)
     if request.optimizer is not None:
-        return _run_optimizer(law, data if is_censored else exact, estimate, request)
+        return _run_optimizer(law, data if is_censored else sample.values[0], estimate, request)
 
     if request.by_moments or is_censored:
         verdict = Verdict(Status.OK, solution.boundary[0])
     else:
-        verdict = _judge(law, exact, solution, estimate, fixed)
+        verdict = _judge(law, sample, solution, estimate, fixed)
     verdict.warn(BoundaryWarning, stacklevel=3)
-    could_be_endless = is_censored and not verdict.boundary and not has_fixed_shape
-    if could_be_endless and _has_endless_tail(estimate, len(exact) + len(intervals)):
-        warnings.warn(_ENDLESS_TAIL, BoundaryWarning, stacklevel=3)
     return estimate
 
 
 def start(data: Observations) -> ScipyParams:
     """Return the start for scipy's own searches: the maximum itself."""
-    exact, intervals = _exact_and_censored(data)
-    return _scipy_params(_solve(exact, intervals, keywords.PLAIN), {})
+    return _scipy_params(_solve(_read(data), keywords.PLAIN), {})
 
 
 def maximum(values: Floats) -> ScipyParams:
     """Return the estimate for a caller to whom the edge is as good as a maximum inside."""
-    exact, intervals = _exact_and_censored(values)
-    solution = _solve(exact, intervals, keywords.PLAIN)
-    Verdict.of(solution, Data(exact[None]), {}).warn_of_ties(stacklevel=3)
+    sample = _read(values)
+    solution = _solve(sample, keywords.PLAIN)
+    Verdict.of(solution, sample, {}).warn_of_ties(stacklevel=4)
     return _scipy_params(solution, {})
 
 
-def _exact_and_censored(data: Observations) -> tuple[Floats, Floats]:
-    """Return the values that were seen, and the two ends of each that was not."""
+def _read(data: Observations) -> Data:
     if not isinstance(data, stats.CensoredData):
-        return arrays.observations(data), np.empty((0, 2))
-    exact, intervals = censored_parts(data)
-    if not intervals.size:
-        exact = arrays.observations(exact)
-    return exact, intervals
+        return Data(arrays.observations(data)[None])
+    values, extents = values_and_extents(data)
+    return Data(arrays.observations(values)[None], censoring=extents if extents.any() else None)
 
 
 def _guess(request: FitKeywords) -> Floats | None:
@@ -102,13 +88,11 @@ def _guess(request: FitKeywords) -> Floats | None:
 
 
 @np.errstate(all="ignore")
-def _solve(exact: Floats, intervals: Floats, request: FitKeywords) -> Solution:
-    if intervals.size:
-        solution = censored.maximize(exact, intervals, request.fixed, _guess(request))
-    elif request.by_moments and not request.fixed:
-        solution = MethodOfMoments().solve(Data(exact[None]), {}, None)
+def _solve(data: Data, request: FitKeywords) -> Solution:
+    if request.by_moments and not request.fixed:
+        solution = MethodOfMoments().solve(data, {}, None)
     else:
-        solution = mle.maximize(Data(exact[None]), request.fixed, guess=_guess(request))
+        solution = mle.maximize(data, request.fixed, guess=_guess(request))
         if request.by_moments:
             solution = _match_moments_from(solution)
 
@@ -135,24 +119,15 @@ def _scipy_params(solution: Solution, fixed: dict[str, float]) -> ScipyParams:
     return tuple(np.array(only_law.scipy(fixed), float))
 
 
-def _has_narrow_gap(estimate: ScipyParams) -> bool:
-    a, b, _, _ = estimate
-    return not a - abs(b) > _NARROW_GAP * a
-
-
-def _has_endless_tail(estimate: ScipyParams, nobs: int) -> bool:
-    a, b, _, _ = estimate
-    gamma = np.sqrt((a - b) * (a + b))
-    return bool(nobs * gamma < _NO_GAMMA) or _has_narrow_gap(estimate)
-
-
 def _judge(
-    law: Any, values: Floats, solution: Solution, estimate: ScipyParams, fixed: dict[str, float]
+    law: Any, data: Data, solution: Solution, estimate: ScipyParams, fixed: dict[str, float]
 ) -> Verdict:
     """Judge a maximum by what is left of it in scipy's parameters, which are rounded."""
-    verdict = Verdict.of(solution, Data(values[None]), fixed)
-    if _has_narrow_gap(estimate):
-        verdict = replace(verdict, shortfall=solution.loglike[0] + law.nnlf(estimate, values))
+    verdict = Verdict.of(solution, data, fixed)
+    a, b, _, _ = estimate
+    if not a - abs(b) > _NARROW_GAP * a:
+        shortfall = solution.loglike[0] + law.nnlf(estimate, data.values[0])
+        verdict = replace(verdict, shortfall=shortfall)
     if fixed and not verdict.shortfall < _SLACK:
         raise stats.FitError(verdict.shortfall_note())
     return verdict

@@ -48,6 +48,11 @@ def _facts(results: "LawResults[Any]", response: object) -> Grid:
         ("At the maximum:", results.mle_retvals["converged"], "AIC:", f"{results.aic:.3f}"),
         ("Covariance Type:", results.cov_type, "BIC:", f"{results.bic:.3f}"),
     ]
+    censored = results._dataset.censored_counts
+    if censored.left or censored.right:
+        facts.append(("Left-censored:", censored.left, "Right-censored:", censored.right))
+    if censored.interval:
+        facts.append(("Interval-censored:", censored.interval, "", ""))
     if results.boundary:
         facts.append(("Boundary:", results.boundary, "", ""))
     return Grid(facts)
@@ -65,7 +70,7 @@ def _estimates(results: "LawResults[Any]", names: Sequence[object], alpha: float
     cells = [
         [number(value, style) for value, style in zip(row, _FORMATS, strict=True)] for row in rows
     ]
-    if not family.is_regression:
+    if not (family.n_coefficients and family.law_names):
         return [Grid(cells, ["coef", *headers], names)]
     split = family.n_coefficients
     return [
@@ -78,6 +83,8 @@ def _moments(results: "LawResults[Any]") -> Grid:
     dataset = results._dataset
     if not dataset.has_regressors:
         whose = "fitted law"
+    elif not results._family.is_regression:
+        whose = "average row's law"
     elif len(dataset.designs) > 1:
         whose = "average row's errors"
     else:
@@ -96,6 +103,8 @@ def _notes(results: "LawResults[Any]") -> list[str]:
     relations = len(results._estimator.restrictions) - len(results.fixed_params)
     if relations:
         notes.append(f"Linear restrictions that relate coefficients: {relations}.")
+    if results._dataset.is_censored:
+        notes.append("The estimates describe the values as they would be without censoring.")
     notes += results._notes
     notes += results._family.notes
     if results._dataset.has_regressors:
@@ -110,7 +119,8 @@ def _regression_notes(results: "LawResults[Any]") -> list[str]:
     if results.cov_type in named.KINDS and few_rows.is_short(nobs, family):
         notes.append("In so short a sample, robust errors are too small; the default's are safer.")
     coefficients = results._estimator.restrictions.free_in(family.mean_slice).sum()
-    if not family.least_squares and nobs < _ROWS_FOR_KURTOSIS * coefficients:
+    has_kurtosis = bool(family.limits)  # the NIG's is estimated, and the others' is not
+    if has_kurtosis and nobs < _ROWS_FOR_KURTOSIS * coefficients:
         notes.append(
             f"The mean has a coefficient for every {nobs / coefficients:.1f} rows. Each can "
             "put one residual on the law's peak, so the errors' kurtosis is overstated, often many "
@@ -130,10 +140,13 @@ def _spread_note(results: "LawResults[Any]", spread: ChiSquareTest) -> str:
     subject = "Beyond what the scale's terms describe, the spread" if has_scale else "The spread"
     if spread.pvalue >= _SIGNIFICANT:
         return f"{subject} shows no dependence on the mean's regressors: {test}."
-    if results._family.least_squares:
+    if results._dataset.is_censored:
         return (
-            f"{subject} depends on the regressors: {test}. To model it, use NIGModel's exog_scale."
+            f"{subject} depends on the regressors: {test}. Under censoring that biases the slopes. "
+            "Model it with exog_scale, or with scale='~ x' in from_formula."
         )
+    if not results._family.limits:  # the normal law
+        return f"{subject} depends on the regressors: {test}. To model it, use exog_scale."
     return (
         f"{subject} depends on the regressors, or on their distance from usual: {test}. With "
         "skewed errors that biases the slopes. Model it with exog_scale, or with scale='~ x' in "

@@ -2,10 +2,11 @@
 
 from collections.abc import Callable, Mapping, Sequence
 from functools import cached_property
-from typing import Any, Generic, Literal, Self, TypedDict, Unpack, get_args
+from typing import Any, ClassVar, Generic, Literal, Self, TypedDict, Unpack, get_args
 
 import numpy as np
 from numpy.typing import ArrayLike
+from scipy import stats
 from statsmodels.tools.sm_exceptions import ConvergenceWarning
 
 from nigstats._batches import draw_seed
@@ -14,10 +15,10 @@ from nigstats._types import Floats, Seed
 from nigstats.distributions.base import Frozen
 from nigstats.models._covariance.request import CovType, Request
 from nigstats.models._design import columns, formulas
-from nigstats.models._design.columns import Missing
-from nigstats.models._design.dataset import Dataset
+from nigstats.models._design.columns import Missing, Response
+from nigstats.models._design.dataset import Dataset, ExogPart
 from nigstats.models._design.formulas import Formula, FromFormula
-from nigstats.models._family.base import Family
+from nigstats.models._family.base import Family, Widths
 from nigstats.models._fitting import restrictions
 from nigstats.models._fitting.estimator import CLOSED_FORM, Estimator, mle_settings
 from nigstats.models._fitting.methods import MethodName, OptimizerOptions, check_options
@@ -28,7 +29,7 @@ from nigstats.models.results import LawResults
 from nigstats.models.wrapper import wrapped
 
 # The arguments that have a value for each row of a formula's frame.
-_BESIDE_FRAME = ("freq_weights", "exog_scale", "exog_skew")
+_BESIDE_FRAME = ("censored", "freq_weights", "exog_scale", "exog_skew")
 
 
 class _ModelOptions(TypedDict, total=False):
@@ -46,9 +47,11 @@ class UnivariateModel(BaseModel, Generic[Frozen]):
     A subclass states its arguments in `__init__`, and its mathematics in `_make_family`.
     """
 
+    _exog_part: ClassVar[ExogPart] = "mean"
+
     def __init__(
         self,
-        arguments: Mapping[str, ArrayLike | None],
+        arguments: Mapping[str, Response | None],
         missing: Missing,
         hasconst: bool | None,
         from_formula: FromFormula,
@@ -58,24 +61,28 @@ class UnivariateModel(BaseModel, Generic[Frozen]):
         missing_idx = from_formula.pop("missing_idx", None)
         dropped_by_formula = None if missing_idx is None else np.asarray(missing_idx)
         given, dropped = columns.read(arguments, missing, dropped_by_formula)
-        given = columns.with_all_designs(given, "Intercept" if from_formula else "const")
+        given = columns.with_all_designs(given, arguments, "Intercept" if from_formula else "const")
 
         super().__init__(given["endog"], given.get("exog"), hasconst=hasconst, **from_formula)
         formulas.forget_spec(self)
         self.data.missing_row_idx = dropped.tolist()
-        self._init_keys = [
-            "freq_weights",
-            *(key for key in ("exog_scale", "exog_skew") if key in given),
-        ]
-        self._dataset = Dataset.of(self.data, given, dropped)
+        optional = [key for key in ("exog_scale", "exog_skew", "censored") if key in given]
+        self._init_keys = ["freq_weights", *optional]
+        self._dataset = Dataset.of(
+            self.data,
+            given,
+            dropped,
+            self._exog_part,
+            has_row_order=not isinstance(arguments["endog"], stats.CensoredData),
+        )
         self._count_and_name()
 
     def _count_and_name(self) -> None:
         """Count the degrees of freedom, and name the parameters."""
-        mean_width, _, _ = self._dataset.widths
+        exog_width = 0 if self.exog is None else self.exog.shape[1]
         self.nobs = int(self._dataset.all_rows.counts.sum())
-        self.df_resid = float(self.nobs - mean_width)
-        self.df_model = float(mean_width - self.k_constant)
+        self.df_resid = float(self.nobs - exog_width)
+        self.df_model = float(exog_width - self.k_constant)
 
         extra_names = []
         for keyword, design in self._dataset.designs.items():
@@ -92,13 +99,13 @@ class UnivariateModel(BaseModel, Generic[Frozen]):
                 f"parameters {', '.join(self._family.law_names)}. Rename the column."
             )
 
-    def _make_family(self) -> Family:
-        """Return the mathematics of the model, for the designs of its dataset."""
+    def _make_family(self, widths: Widths) -> Family:
+        """Return the mathematics of the model, for designs of these widths."""
         raise NotImplementedError
 
     @cached_property
     def _family(self) -> Family:
-        return self._make_family()
+        return self._make_family(self._dataset.widths)
 
     @classmethod
     def from_formula(  # type: ignore[override]
@@ -110,6 +117,7 @@ class UnivariateModel(BaseModel, Generic[Frozen]):
         *,
         scale: str | None = None,
         skew: str | None = None,
+        censored: ArrayLike | None = None,
         freq_weights: ArrayLike | None = None,
         missing: Missing = "drop",
         eval_env: object = None,
@@ -117,12 +125,16 @@ class UnivariateModel(BaseModel, Generic[Frozen]):
     ) -> Self:
         """Build a model from a formula and a frame, as statsmodels does.
 
-        `scale` and `skew`, for `NIGModel`, are the right-hand sides of formulas for the log of
-        the std and for the skewness, such as "~ np.log(vix)". Rows that lack a value for any
-        formula are dropped. Other keywords go to the model.
+        `scale` and `skew` are the right-hand sides of formulas for the log of the std and for the
+        skewness, such as "~ np.log(vix)", in a model that has those. Rows that lack a value for
+        any formula are dropped. Other keywords go to the model.
         """
         eval_env = formulas.one_call_deeper(eval_env)
-        options: dict[str, Any] = {"freq_weights": freq_weights, **model_options}
+        options: dict[str, Any] = {
+            "censored": censored,
+            "freq_weights": freq_weights,
+            **model_options,
+        }
         beside = {key: options[key] for key in _BESIDE_FRAME if options.get(key) is not None}
         data, beside = formulas.select(arrays.from_polars(data), subset, beside)
         options |= beside
@@ -157,13 +169,22 @@ class UnivariateModel(BaseModel, Generic[Frozen]):
     def exog_scale(self) -> Floats | None:
         """The regressors of the log of the std, if it has any."""
         rows = self._dataset.rows
-        return None if rows is None else rows.scale
+        return rows.scale if rows is not None and self._exog_part == "mean" else None
 
     @property
     def exog_skew(self) -> Floats | None:
         """The regressors of the skewness, if it has any."""
         rows = self._dataset.rows
         return None if rows is None else rows.skew
+
+    @property
+    def censored(self) -> Floats | None:
+        """For each row: -1 or 1 if the true value lies below or above `endog`, and else 0.
+
+        It is None if nothing is censored. `endog` holds the lower end of an interval.
+        """
+        rows = self._dataset.rows
+        return None if rows is None or rows.censoring is None else np.sign(rows.censoring)
 
     def _drop_data(self) -> None:
         super()._drop_data()
@@ -177,7 +198,7 @@ class UnivariateModel(BaseModel, Generic[Frozen]):
 
     def __setstate__(self, state: dict[str, Any]) -> None:
         migrations.upgrade_model(state)
-        self._dataset = plain.pop_dataset(state)
+        self._dataset = plain.pop_dataset(state, self._exog_part)
         vars(self).update(state)
 
     # The likelihood
@@ -235,7 +256,8 @@ class UnivariateModel(BaseModel, Generic[Frozen]):
     ) -> LawResults[Frozen]:
         """Estimate the parameters; by default, reach the supremum of the likelihood.
 
-        The normal and exponential models have closed forms, which no start or method changes.
+        The plain normal and exponential models have closed forms, which no start or method changes.
+        With censoring, or regressors of the scale or the skew, only "newton" is offered.
 
         Parameters
         ----------
@@ -344,7 +366,13 @@ class UnivariateModel(BaseModel, Generic[Frozen]):
         return start
 
     def _request(self, cov_type: CovType | None, cov_kwds: Mapping[str, Any] | None) -> Request:
-        return Request.of(cov_type, cov_kwds, self.nobs, align=self._dataset.groups_in_use)
+        request = Request.of(cov_type, cov_kwds, self.nobs, align=self._dataset.groups_in_use)
+        if request.kind in ("HAC", "cluster") and not self._dataset.has_row_order:
+            raise ValueError(
+                f"CensoredData keeps no order of rows, which cov_type={request.kind!r} needs. Pass "
+                "the recorded values, and mark those that are limits with censored=."
+            )
+        return request
 
     def _fit(
         self, settings: Mapping[str, Any], request: Request, use_t: bool | None, disp: bool

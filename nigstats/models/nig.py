@@ -10,9 +10,12 @@ from numpy.typing import ArrayLike
 from scipy import linalg
 
 from nigstats._core import jet
+from nigstats._core.error_laws import HEAVY_NIG
+from nigstats._core.likelihood import VALUE
 from nigstats._core.parameters import Law
 from nigstats._data import checks
 from nigstats._estimation import information
+from nigstats._estimation.layout import ALL
 from nigstats._estimation.likelihood import OneLaw
 from nigstats._estimation.methods import Method
 from nigstats._estimation.row_laws import RowLaws
@@ -21,10 +24,10 @@ from nigstats._estimation.solution import Solution
 from nigstats._types import Floats, Real
 from nigstats.distributions.nig import FrozenNIG, norminvgauss
 from nigstats.distributions.normal import norm
-from nigstats.models._design.columns import Missing
+from nigstats.models._design.columns import Missing, Response
 from nigstats.models._design.formulas import FromFormula
 from nigstats.models._family import fisher
-from nigstats.models._family.base import Family, mean_design
+from nigstats.models._family.base import Family, Widths, mean_design
 from nigstats.models._family.estimate import Estimate, SearchedEstimate
 from nigstats.models._family.fisher import LinearPart, ScoringStep
 from nigstats.models._family.linearization import Linearization
@@ -38,6 +41,8 @@ _POWERS_OF_UNIT = np.array([[-1], [-1], [1], [1]])
 _SCIPY_NAMES = {"mu": "loc", "delta": "scale"}
 # Below this |beta| / alpha, rounding the parameters costs no likelihood.
 _CLEAR_OF_EDGE = 0.999
+# Below this share of a regressor's other coefficients, one is the rounding of a zero.
+_ROUNDING = 1e-9
 # A likelihood holds a batch of samples, and this selects from a batch of one.
 _ONLY_SAMPLE = np.zeros(1, np.intp)
 
@@ -51,12 +56,16 @@ class NIGModel(UnivariateModel[FrozenNIG]):
 
     Parameters
     ----------
-    endog : array_like
-        The observations, in any units.
+    endog : array_like or scipy.stats.CensoredData
+        The observations, in any units. `CensoredData` may hold intervals. It has no order of rows,
+        so it takes no other argument that goes by rows.
     exog : array_like, optional
         Regressors of the mean. No constant is added, as in OLS; `from_formula` adds one.
     exog_scale, exog_skew : array_like, optional
         Regressors of the log of the std, and of the skewness. No constant is added.
+    censored : array_like, optional
+        For each row: 0 if its value was seen, 1 or True if the true value is at least the recorded
+        one, and -1 if it is at most that. The fit then describes the values before censoring.
     freq_weights : array_like, optional
         How many times each row was observed.
     missing : {"none", "drop", "raise"}
@@ -77,11 +86,12 @@ class NIGModel(UnivariateModel[FrozenNIG]):
 
     def __init__(
         self,
-        endog: ArrayLike,
+        endog: Response,
         exog: ArrayLike | None = None,
         *,
         exog_scale: ArrayLike | None = None,
         exog_skew: ArrayLike | None = None,
+        censored: ArrayLike | None = None,
         freq_weights: ArrayLike | None = None,
         missing: Missing = "none",
         hasconst: bool | None = None,
@@ -92,14 +102,14 @@ class NIGModel(UnivariateModel[FrozenNIG]):
             "exog": exog,
             "exog_scale": exog_scale,
             "exog_skew": exog_skew,
+            "censored": censored,
             "freq_weights": freq_weights,
         }
         super().__init__(arguments, missing, hasconst, from_formula)
 
-    def _make_family(self) -> Family:
-        if "exog_scale" in self._dataset.designs:
-            return _ScaleSkewFamily(self._dataset.widths)
-        return _OneLawFamily(self._dataset.widths)
+    def _make_family(self, widths: Widths) -> Family:
+        _, scale_width, _ = widths
+        return _ScaleSkewFamily(widths) if scale_width else _OneLawFamily(widths)
 
 
 @dataclass(frozen=True)
@@ -150,7 +160,8 @@ class _OneLawFamily(Family):
 
         if self.is_regression:
             alpha, beta, _, delta = solution.error_law.rounded_classical()
-            params = np.column_stack([solution.coefficients, alpha, beta, delta])
+            coefficients = _coefficients_for_rounded_law(solution, alpha, beta, delta)
+            params = np.column_stack([coefficients, alpha, beta, delta])
         else:
             alpha, beta, mu, delta = solution.law.rounded_classical()
             params = np.column_stack([alpha, beta, mu, delta])
@@ -158,6 +169,7 @@ class _OneLawFamily(Family):
             params=params,
             status=solution.status,
             loglike=float(solution.loglike[0]),
+            steps=int(solution.steps[0]),
             attained=not solution.on_edge[0] and abs(beta[0]) < _CLEAR_OF_EDGE * alpha[0],
             linearize=partial(self._linearize, solution, data),
             solution=solution,
@@ -171,7 +183,27 @@ class _OneLawFamily(Family):
         params = sensitivity.classical[0, self._among_classical]
         if self.is_regression:
             params = np.vstack([solution.likelihood.coefficient_jacobian(), params])
-        return _linearization(solution, params, sensitivity.moments[0], data.counts)
+        moments = sensitivity.moments[0]
+        if solution.boundary[0] == "no_mean":
+            moments[:] = np.nan
+            if self.is_regression:
+                params[np.flatnonzero(_constant_of(solution)[0])] = np.nan
+        return _linearization(solution, params, moments, data.counts)
+
+    def loglikeobs(self, params: Floats, data: Data) -> Floats:
+        errors, args = self.errors_and_args(params, data)
+        loglikes = norminvgauss.logpdf(errors, *args)
+        if data.censoring is not None:
+            # These coordinates keep their digits even if the law has all but lost its mean.
+            a, b, loc, scale = args
+            censored = Sample.raw(data).censored(ALL, ALL)
+            assert censored is not None
+            d = errors[None, censored.rows] - loc
+            terms = HEAVY_NIG.censored_terms(
+                d, censored, np.log(scale), np.log(a - b), np.log(a + b)
+            )
+            loglikes[censored.rows] = terms[VALUE, 0]
+        return loglikes
 
     def scores(self, params: Floats, data: Data) -> Floats:
         point = self._point(jet.variables(params[None], curvature=False))
@@ -191,7 +223,7 @@ class _OneLawFamily(Family):
         residuals = data.values[0] - self.linear_predictor(params[None], data)[0] - law.mean
         constant = np.ones((residuals.size, 1))
         designs = [mean_design(data) / law.std, constant, constant]
-        return fisher.nig_parts(designs, residuals / law.std, law.s, law.kappa)
+        return fisher.nig_parts(designs, residuals / law.std, law.std, data, law.s, law.kappa)
 
     def scoring_step(self, params: Floats, data: Data, *, on_edge: bool) -> ScoringStep:
         law = self._law(params)
@@ -199,7 +231,7 @@ class _OneLawFamily(Family):
             self.linear_parts(params, data),
             s=np.full(1, law.s),
             kappa=law.kappa,
-            counts=data.counts,
+            data=data,
             jacobian=self._jacobian_by_parts(law),
             on_edge=on_edge,
         )
@@ -299,6 +331,7 @@ class _ScaleSkewFamily(Family):
             params=np.column_stack([solution.coefficients, kappas]),
             status=solution.status,
             loglike=float(solution.loglike[0]),
+            steps=int(solution.steps[0]),
             attained=True,
             linearize=partial(self._linearize, solution, data),
             solution=solution,
@@ -337,7 +370,7 @@ class _ScaleSkewFamily(Family):
         residuals = (data.values[0] - data.mean @ params[self.mean_slice]) / stds
         s = data.skew @ params[self.skew_slice] / 3
         designs = [data.mean / stds[:, None], data.scale, data.skew / 3]
-        return fisher.nig_parts(designs, residuals, s, kappa=params[-1])
+        return fisher.nig_parts(designs, residuals, stds, data, s, kappa=params[-1])
 
     def scoring_step(self, params: Floats, data: Data, *, on_edge: bool) -> ScoringStep:
         parts = self.linear_parts(params, data)
@@ -346,7 +379,7 @@ class _ScaleSkewFamily(Family):
             parts,
             s=skew.design @ params[self.skew_slice],
             kappa=params[-1],
-            counts=data.counts,
+            data=data,
             jacobian=np.eye(params.size),  # the parts' coefficients are the parameters
             on_edge=on_edge,
         )
@@ -354,6 +387,29 @@ class _ScaleSkewFamily(Family):
     def check(self, values: Mapping[str, float]) -> None:
         kappa = values.get("kappa", 0.0)
         checks.require(kappa >= 0, "kappa must not be negative", kappa=kappa)
+
+
+def _constant_of(solution: Solution) -> Floats:
+    """Return each sample's coefficients of the regressors that add up to a column of ones."""
+    basis = solution.likelihood.sample.design.basis
+    constant = basis[:, :, 0]
+    return np.where(abs(constant) > _ROUNDING * abs(basis).max(axis=2), constant, 0.0)
+
+
+def _coefficients_for_rounded_law(
+    solution: Solution, alpha: Floats, beta: Floats, delta: Floats
+) -> Floats:
+    """Return the coefficients, with the constant moved to make up for rounding alpha and beta.
+
+    That is needed only near a law without a mean. There the rounding moves the mean by far more
+    than the data's spread, and mu, which the errors' mean of zero implies, with it.
+    """
+    if solution.lacks_mean is None or not solution.lacks_mean.any():
+        return solution.coefficients
+    _, _, mu, _ = solution.error_law.classical()
+    _, _, implied_mu, _ = Law.from_classical(alpha, beta, None, delta).classical()
+    shift = np.where(solution.lacks_mean, mu - implied_mu, 0.0)
+    return solution.coefficients + shift[:, None] * _constant_of(solution)
 
 
 def _linearization(

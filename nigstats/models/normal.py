@@ -9,6 +9,7 @@ import numpy as np
 from numpy.typing import ArrayLike
 from scipy import special
 
+from nigstats._core.error_laws import NORMAL
 from nigstats._estimation import existence
 from nigstats._estimation.existence import Status
 from nigstats._estimation.methods import Method
@@ -17,13 +18,12 @@ from nigstats._types import Floats
 from nigstats.diagnostics import statistics
 from nigstats.distributions.frozen import FrozenLaw, FrozenSummable
 from nigstats.distributions.normal import norm
-from nigstats.models._design.columns import Missing
+from nigstats.models._design.columns import Missing, Response
 from nigstats.models._design.formulas import FromFormula
-from nigstats.models._family import fisher
-from nigstats.models._family.base import Family, mean_design
+from nigstats.models._family.base import Family, Widths
 from nigstats.models._family.estimate import Estimate
-from nigstats.models._family.fisher import LinearPart, ScoringStep
 from nigstats.models._family.linearization import MOMENTS, Linearization
+from nigstats.models._family.location_scale import LocationScaleFamily
 from nigstats.models._family.reference import Reference, intervals
 from nigstats.models.base import UnivariateModel
 
@@ -33,8 +33,11 @@ class NormalModel(UnivariateModel[FrozenSummable]):
 
     The parameters are mu and sigma, or the coefficients and sigma. Sigma has the divisor n, and
     AIC counts it, so is 2 above that of OLS. For independent normal data the default intervals and
-    Wald tests are exact. The arguments are those of `NIGModel`, but for `exog_scale` and
-    `exog_skew`.
+    Wald tests are exact.
+
+    The arguments are those of `NIGModel`, but for `exog_skew`. With `censored` this is Tobin's
+    model, Tobit. With `exog_scale` the coefficients of the log of sigma, scale_<name>, take sigma's
+    place. Either makes the fit a search, and the intervals approximate.
 
     Examples
     --------
@@ -45,40 +48,60 @@ class NormalModel(UnivariateModel[FrozenSummable]):
 
     def __init__(
         self,
-        endog: ArrayLike,
+        endog: Response,
         exog: ArrayLike | None = None,
         *,
+        exog_scale: ArrayLike | None = None,
+        censored: ArrayLike | None = None,
         freq_weights: ArrayLike | None = None,
         missing: Missing = "none",
         hasconst: bool | None = None,
         **from_formula: Unpack[FromFormula],
     ) -> None:
-        arguments = {"endog": endog, "exog": exog, "freq_weights": freq_weights}
+        arguments = {
+            "endog": endog,
+            "exog": exog,
+            "exog_scale": exog_scale,
+            "censored": censored,
+            "freq_weights": freq_weights,
+        }
         super().__init__(arguments, missing, hasconst, from_formula)
 
-    def _make_family(self) -> Family:
-        return _NormalFamily(self._dataset.widths)
+    def _make_family(self, widths: Widths) -> Family:
+        _, scale_width, _ = widths
+        if scale_width or self._dataset.is_censored:
+            return _NormalFamily(widths)
+        return _LeastSquaresFamily(widths)
 
 
 @dataclass(frozen=True)
-class _NormalFamily(Family):
-    """Least squares, with the intervals that are exact for normal errors."""
-
+class _NormalFamily(LocationScaleFamily):
     label = "normal"
     distribution = norm
+    error_law = NORMAL
+    has_location = True
+    unit_information = (1.0, 2.0)  # the variances of z and of z**2
     positive = ("sigma",)
+
+    @property
+    def spread_name(self) -> str:
+        return "sigma"
+
+    @property
+    def notes(self) -> list[str]:
+        return ["scale_ terms add up to the log of sigma."] if self.widths[1] else []
+
+    def with_implied(self, fixed: Mapping[str, float]) -> dict[str, float]:
+        return {**fixed, "skew": 0.0, "kappa": 0.0}
+
+
+@dataclass(frozen=True)
+class _LeastSquaresFamily(_NormalFamily):
+    """Uncensored values that share one sigma have a closed form, and exact intervals."""
+
     least_squares = True
     closed_form = True
     tests = (*statistics.TESTS, statistics.jarque_bera)
-
-    @property
-    def law_names(self) -> tuple[str, ...]:
-        return ("sigma",) if self.is_regression else ("mu", "sigma")
-
-    def law_args(self, params: Floats, rows: Data) -> tuple[Floats, ...]:
-        sigma = params[:, -1:]
-        mu = np.zeros_like(sigma) if self.is_regression else params[:, :1]
-        return mu, sigma
 
     @np.errstate(all="ignore")
     def estimate(
@@ -136,40 +159,6 @@ class _NormalFamily(Family):
             scores=scores,
             counts=data.counts,
         )
-
-    def _standardised_errors(self, params: Floats, data: Data) -> Floats:
-        return (data.values[0] - mean_design(data) @ params[:-1]) / params[-1]
-
-    def scores(self, params: Floats, data: Data) -> Floats:
-        sigma = params[-1]
-        z = self._standardised_errors(params, data)
-        return np.column_stack([mean_design(data) * z[:, None], z * z - 1]) / sigma
-
-    def hessian(self, params: Floats, data: Data) -> Floats:
-        sigma = params[-1]
-        z = self._standardised_errors(params, data)
-        # One product gives all entries but sigma's own.
-        columns = np.column_stack([mean_design(data), 2 * z])
-        hessian = -(columns.T * data.counts) @ columns
-        hessian[-1, -1] = data.counts @ (1 - 3 * z * z)
-        return hessian / sigma / sigma
-
-    def linear_parts(self, params: Floats, data: Data) -> list[LinearPart]:
-        """Return the mean and sigma."""
-        sigma = params[-1]
-        z = self._standardised_errors(params, data)
-        return [
-            LinearPart(mean_design(data) / sigma, z),
-            LinearPart(np.full((z.size, 1), 1 / sigma), z * z - 1),
-        ]
-
-    def scoring_step(self, params: Floats, data: Data, *, on_edge: bool) -> ScoringStep:
-        information = np.diag([1.0, 2.0])[None]  # the variances of z and of z**2
-        parts = self.linear_parts(params, data)
-        return fisher.scoring_step(parts, information, data.counts, np.eye(params.size))
-
-    def with_implied(self, fixed: Mapping[str, float]) -> dict[str, float]:
-        return {**fixed, "skew": 0.0, "kappa": 0.0}
 
     def intervals(
         self, params: Floats, errors: Floats, reference: Reference, alpha: float

@@ -8,7 +8,6 @@ from typing import TYPE_CHECKING, Any, Generic, Literal, Self, Unpack, cast, get
 import numpy as np
 import pandas as pd
 from numpy.typing import ArrayLike
-from scipy import special
 from statsmodels.tools.sm_exceptions import EstimationWarning, InvalidTestWarning
 
 from nigstats._batches import Workers
@@ -32,6 +31,7 @@ from nigstats.models._design.dataset import Dataset
 from nigstats.models._family.base import Family, as_scalar_or_row
 from nigstats.models._family.estimate import Estimate
 from nigstats.models._family.linearization import MOMENTS, Linearization
+from nigstats.models._family.residuals import quantile_residuals, weighted_quantile_residuals
 from nigstats.models._fitting.estimator import Estimator
 from nigstats.models._fitting.fit import Fit
 from nigstats.models._inference import (
@@ -60,8 +60,6 @@ if TYPE_CHECKING:
 
 IntervalMethod = Literal["wald", "profile"]
 RSquaredKind = Literal["cs", "mcf"]
-# Beyond this log of the cdf, a value is so high that only its survival function has the digits.
-_UPPER_TAIL = -1e-3
 
 
 class LawResults(BaseResults, Generic[Frozen]):
@@ -73,8 +71,9 @@ class LawResults(BaseResults, Generic[Frozen]):
 
     Attributes
     ----------
-    boundary : {None, "normal", "inverse_gaussian"}
-        The limit of the NIG family in which the supremum lies, if there is no maximum inside.
+    boundary : {None, "normal", "inverse_gaussian", "no_mean"}
+        The limit of the NIG family in which the supremum lies, if there is no maximum inside. The
+        last, a tail too heavy to have a mean, is possible only with censoring.
     tied_share : float
         The share of the values that are tied, if they drive the fit; otherwise 0.
     fixed_params : list of str
@@ -157,7 +156,7 @@ class LawResults(BaseResults, Generic[Frozen]):
     def _count_restricted_slopes(self) -> int:
         """Count the restrictions on coefficients other than the constants."""
         restrictions = self._estimator.restrictions
-        if not (restrictions and self._family.is_regression):
+        if not (restrictions and self._dataset.designs):
             return 0
         is_slope = np.concatenate([~design.constant for design in self._dataset.designs.values()])
         on_slopes = restrictions.matrix[:, np.flatnonzero(is_slope)]
@@ -364,7 +363,7 @@ class LawResults(BaseResults, Generic[Frozen]):
         row = self._dataset.average_row
         mean, variance, skew, kurtosis = self._laws(row, one_law=True).stats("mvsk")
         errors = self._uncertainty.errors(self._uncertainty.moments)
-        if self._dataset.has_regressors:  # the errors' mean is 0 by definition
+        if self._dataset.has_regressors and self._family.is_regression:  # the errors' mean is 0
             mean = errors[0] = 0.0
         else:
             errors[0] = self._errors_of_means(row)[0]
@@ -378,7 +377,7 @@ class LawResults(BaseResults, Generic[Frozen]):
 
     @property
     def resid(self) -> Labelled:
-        """The observations less their fitted means."""
+        """The recorded values less their fitted means; for a censored row, that is a bound."""
         return self._dataset.all_rows.values[0] - self.fittedvalues
 
     @property
@@ -389,15 +388,11 @@ class LawResults(BaseResults, Generic[Frozen]):
 
     @property
     def resid_quantile(self) -> Labelled:
-        """The normal quantile of each value's fitted cdf: standard normal if the model holds."""
-        laws = self.get_distribution()
-        values = self.model.endog
-        logcdf = laws.logcdf(values)
-        from_below = special.ndtri_exp(logcdf)
-        if logcdf.max() < _UPPER_TAIL:
-            return from_below
-        from_above = -special.ndtri_exp(laws.logsf(values))
-        return np.where(logcdf < _UPPER_TAIL, from_below, from_above)
+        """The normal quantile of each value's fitted cdf: standard normal if the model holds.
+
+        A censored row's is drawn at random, with a fixed seed, within what its limit allows.
+        """
+        return quantile_residuals(self._family, self.params, self._dataset.all_rows)
 
     def predict(self, exog: Any = None, transform: bool = True) -> Labelled:
         """Return the mean of each new row, or of each of the model's own."""
@@ -409,10 +404,10 @@ class LawResults(BaseResults, Generic[Frozen]):
 
     def _errors_of_means(self, rows: Data) -> Floats:
         uncertainty = self._uncertainty
-        if rows.mean is None:
-            error = uncertainty.errors(uncertainty.moments[MOMENTS.index("mean")])
-            return np.full(rows.values.size, error)
-        return uncertainty.errors(rows.mean @ uncertainty.params[self._family.mean_slice])
+        jacobian = self._family.mean_jacobian(
+            self.params, rows, uncertainty.params, uncertainty.moments
+        )
+        return uncertainty.errors(jacobian)
 
     def get_prediction(
         self,
@@ -438,10 +433,9 @@ class LawResults(BaseResults, Generic[Frozen]):
     def llnull(self) -> float:
         """The log-likelihood of the same law without regressors or restrictions."""
         data = self._dataset.observations
-        model_class: Any = type(self.model)
-        null_model = model_class(data.values[0], freq_weights=data.weights)
-        estimator = Estimator.unrestricted(null_model._family)
-        estimate, _ = estimator.estimate_and_judge(null_model._dataset.observations)
+        without_regressors = data._replace(mean=None, scale=None, skew=None)
+        family = self.model._make_family((0, 0, 0))
+        estimate, _ = Estimator.unrestricted(family).estimate_and_judge(without_regressors)
         return estimate.loglike
 
     @np.errstate(all="ignore")
@@ -463,6 +457,13 @@ class LawResults(BaseResults, Generic[Frozen]):
                 f"{what} is too bold in so short a regression; Wald tests and intervals are not."
             )
             warnings.warn(message, InvalidTestWarning, stacklevel=3)
+
+    def _check_has_mean(self, what: str, remedy: str) -> None:
+        if self.boundary == "no_mean":
+            raise ValueError(
+                f"{what} needs a law with a mean, and these data cannot tell how heavy their "
+                f"censored tail is. Use {remedy}."
+            )
 
     def _check_design_effects(self) -> None:
         """Warn if robust errors were saved without what a likelihood ratio needs of them."""
@@ -528,6 +529,7 @@ class LawResults(BaseResults, Generic[Frozen]):
         if not self._estimator.restrictions:
             raise ValueError("This fit has no restrictions to test. Use fit_constrained first.")
         self._check_likelihood_test("The score test", self._converged)
+        self._check_has_mean("The score test", "compare_lr_test")
         fit = self._as_fit()
         if self._named_kind == "cluster" and self._groups is None:
             raise ValueError("These results have not kept their clusters. Fit the model anew.")
@@ -535,9 +537,12 @@ class LawResults(BaseResults, Generic[Frozen]):
 
     @cached_property
     def _spread_test(self) -> ChiSquareTest | None:
-        if self._dataset.rows is None or not self._dataset.varies("exog"):
+        dataset = self._dataset
+        if dataset.rows is None or not (self._family.is_regression and dataset.varies("exog")):
             return None
-        return spread_test.on_mean_regressors(self._dataset, self.resid_pearson)
+        # The distance to a limit follows the regressors, so it says nothing of the spread.
+        residuals = self.resid_quantile if dataset.is_censored else self.resid_pearson
+        return spread_test.on_mean_regressors(dataset, residuals)
 
     def summary(
         self,
@@ -671,6 +676,7 @@ class LawResults(BaseResults, Generic[Frozen]):
         cases = indices.risk_cases(levels, horizons)
         if not isinstance(self._family.distribution, SummableDropIn):
             raise ValueError("risk() is for the NIG and normal models. Use the methods of .dist.")
+        self._check_has_mean("risk()", "dist.ppf within the range of the data")
         fit = self._as_fit()
         risk_intervals.check_describes_losses(fit, self.tied_share)
         alpha = checks.significance(alpha)
@@ -697,6 +703,11 @@ class LawResults(BaseResults, Generic[Frozen]):
         """Return values that should follow one law, with that law."""
         dataset = self._dataset
         laws: dict[str, FrozenLaw]
+        if dataset.is_censored:
+            sample = Ordered.of(
+                *weighted_quantile_residuals(self._family, self.params, dataset.observations)
+            )
+            return plots.Subject(sample, {"normal": norm()}, "quantile residual", label, color)
         if dataset.has_shape_regressors:
             values = self.resid_quantile
             name = "quantile residual"
@@ -724,8 +735,8 @@ class LawResults(BaseResults, Generic[Frozen]):
         """Lay the fitted density over a histogram, on a linear or a log axis.
 
         Give each fit a `label`, and if you like a `color`, to overlay several on one `ax`. A
-        regression's plots show its residuals or, if its rows differ in scale or skew,
-        `resid_quantile` against the standard normal law.
+        regression's plots show its residuals. If the rows differ in scale or skew, or some are
+        censored, they show `resid_quantile` against the standard normal law.
         """
         return plots.density(self._plotted(label, color), ax, log, bins)
 

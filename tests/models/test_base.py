@@ -121,7 +121,7 @@ def test_fit_takes_the_keywords_of_its_base_class(table):
         (lambda y, x: ns.NIGModel(np.arange(30)).fit(method="moments"), "No NIG law"),
         (lambda y, x: ns.NIGModel(y).fit_constrained({"b": 0}), "'beta'"),
         (lambda y, x: ns.ExponentialModel(y), "negative"),
-        (lambda y, x: ns.ExponentialModel(abs(y), x), "no regressors"),
+        (lambda y, x: ns.ExponentialModel(abs(y), "rate"), "by keyword"),
     ],
 )
 def test_errors_name_the_cause(capm, call, message):

@@ -259,9 +259,18 @@ def test_saving(fear, remove_data):
         ),
         (lambda t: ns.NIGModel(t.y, exog_scale=t.const).fit(method="em"), "default method"),
         (lambda t: ns.NIGModel(t.y, exog_scale=t.const).fit_constrained("kappa = -1"), "kappa"),
-        (lambda t: ns.NormalModel(t.y, exog_scale=t.const), "unknown keywords"),
+        (lambda t: ns.NormalModel(t.y, exog_skew=t.const), "unknown keywords"),
     ],
 )
 def test_errors_name_the_design(table, build, message):
     with pytest.raises((ValueError, TypeError), match=message):
         build(table)
+
+
+def test_a_fit_whose_whole_mean_is_fixed_reaches_its_maximum(rng):
+    design = np.column_stack([np.ones(2000), rng.standard_normal(2000)])
+    model = ns.NIGModel(rng.standard_t(5, 2000) * np.exp(design @ [0, 0.5]), exog_scale=design)
+    results = model.fit_constrained({"const": 0})
+    assert_allclose(model.loglike(results.params), results.llf)
+    assert_allclose(model.score(results.params)[1:], 0, atol=1e-3)
+    assert abs(results.params[2] - 0.5) < 3 * results.bse[2]

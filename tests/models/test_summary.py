@@ -70,4 +70,4 @@ def test_only_the_nigs_slopes_are_said_to_be_biased_by_an_uneven_spread(rng, nam
     text = " ".join(str(getattr(ns, name)(y, sm.add_constant(x)).fit().summary()).split())
     assert "spread depends on the regressors" in text
     assert ("biases the slopes" in text) == (name == "NIGModel")
-    assert ("use NIGModel's exog_scale" in text) == (name == "NormalModel")
+    assert ("To model it, use exog_scale" in text) == (name == "NormalModel")

@@ -9,6 +9,7 @@ from nigstats._types import Floats, Mask, Rows
 from nigstats.models._covariance import few_rows, symptoms, widening
 from nigstats.models._covariance.symptoms import Dependence
 from nigstats.models._family.linearization import Linearization
+from nigstats.models._family.residuals import quantile_residuals
 from nigstats.models._fitting.fit import Fit
 
 
@@ -106,7 +107,11 @@ def dependence_of(fit: Fit) -> Dependence:
     """Test whether a fit's residuals depend on those before them."""
     if fit.time_order is None:
         return symptoms.INDEPENDENT
-    return symptoms.dependence(fit.residuals[fit.time_order])
+    residuals = fit.residuals
+    if fit.has_regressors and fit.data.censoring is not None:
+        # The distance to a limit follows the regressors, and would pass for dependence.
+        residuals = quantile_residuals(fit.family, fit.params, fit.data)
+    return symptoms.dependence(residuals[fit.time_order])
 
 
 def shifts_of(fit: Fit, linear: Linearization) -> Floats | None:

@@ -16,10 +16,7 @@ from nigstats.models._family.base import Family
 from nigstats.models._family.linearization import Linearization
 from nigstats.models._fitting.fit import Fit
 
-# The Hessian's errors nearly keep the size of a test from this many rows for each coefficient of
-# the mean, and for each slope of the scale or the skew. The likelihood ratio needs fewer.
-_ROWS_FOR_MEAN = 40
-_ROWS_FOR_SHAPE = 250
+# The likelihood ratio keeps its size from this many rows for each coefficient.
 _ROWS_FOR_RATIO = 20
 # Longer samples are dealt to this many parts, which are left out in turn, to keep the cost linear.
 _MOST_REFITS = 128
@@ -36,9 +33,7 @@ _NORMAL_RANGE = 1.96
 
 def is_short(nobs: int, family: Family) -> bool:
     """Tell whether a regression has too few rows for the Hessian's errors."""
-    mean, scale, skew = family.widths
-    shape_slopes = max(scale - 1, 0) + max(skew - 1, 0)
-    return nobs < _ROWS_FOR_MEAN * mean + _ROWS_FOR_SHAPE * shape_slopes
+    return nobs < family.rows_for_hessian
 
 
 def is_very_short(nobs: int, family: Family) -> bool:
@@ -96,7 +91,10 @@ def leverage(fit: Fit, linear: Linearization) -> Floats | None:
     high = leverages > _HIGH_LEVERAGE
     if not high.any():
         return None
-    sizes = abs(fit.residuals)
+    residuals = fit.residuals
+    if fit.data.censoring is not None:  # the mean of a censored tail may be far from the data
+        residuals = residuals - np.median(residuals)
+    sizes = abs(residuals)
     spread = np.quantile(sizes, _RANGE, weights=counts, method="inverted_cdf") / _NORMAL_RANGE
     # A row passes on this share of its error's variance to the fit.
     shares = np.minimum(_ROWS_WITHOUT_VOTE * leverages[high], 1.0)

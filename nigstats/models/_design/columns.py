@@ -1,19 +1,22 @@
 """A model's arguments: checked, copied and lined up before statsmodels sees them."""
 
-from collections.abc import Callable, Iterable, Mapping
+from collections.abc import Callable, Collection, Iterable, Mapping
 from typing import Any, Literal, TypeAlias, get_args
 
 import numpy as np
 import pandas as pd
 from numpy.typing import ArrayLike
+from scipy import stats
 
 from nigstats._data import arrays, checks
 from nigstats._data.alignment import has_labels
 from nigstats._types import Floats, Indices, Mask
+from nigstats.distributions._scipy_private import values_and_extents
 
 Missing = Literal["none", "drop", "raise"]
 # An argument as doubles, with its pandas labels if it had any.
 Column: TypeAlias = pd.Series | pd.DataFrame | Floats
+Response: TypeAlias = ArrayLike | stats.CensoredData
 
 DESIGNS = ("exog", "exog_scale", "exog_skew")
 
@@ -24,13 +27,16 @@ def drops_missing(missing: Missing) -> bool:
 
 
 def read(
-    arguments: Mapping[str, ArrayLike | None], missing: Missing, dropped_by_formula: Mask | None
+    arguments: Mapping[str, Response | None], missing: Missing, dropped_by_formula: Mask | None
 ) -> tuple[dict[str, Column], Indices]:
     """Return the arguments that were given, without missing rows, and those rows' positions.
 
-    A formula has already dropped some rows from `endog` and `exog`, but not from the others.
+    A formula has already dropped some rows from `endog` and `exog`, but not from the others. The
+    column `censored` comes back as the extents that `_core.censoring` defines.
     """
     drop = drops_missing(missing)
+    if isinstance(arguments["endog"], stats.CensoredData):
+        return _from_censored_data(arguments["endog"], arguments), np.empty(0, np.intp)
     originals = {
         keyword: arrays.from_polars(values)
         for keyword, values in arguments.items()
@@ -58,13 +64,31 @@ def read(
     return columns, np.flatnonzero(dropped)
 
 
+def _from_censored_data(
+    data: stats.CensoredData, arguments: Mapping[str, object]
+) -> dict[str, Column]:
+    others = [key for key, value in arguments.items() if value is not None and key != "endog"]
+    if others:
+        raise ValueError(
+            f"CensoredData keeps no order of rows, so it cannot go with {others[0]}. Pass the "
+            "recorded values, and mark those that are limits with censored=."
+        )
+    values, extents = values_and_extents(data)
+    values = arrays.observations(values, "endog")
+    # Sorted values are known to have no order in time.
+    order = np.lexsort((extents, values))
+    return {"endog": values[order], "censored": extents[order]}
+
+
 def _without(column: Column, dropped: Mask) -> Column:
     """Drop some rows, unless the column lacks them already."""
     return column[~dropped] if len(column) == len(dropped) else column
 
 
-def with_all_designs(columns: Mapping[str, Column], constant_name: str) -> dict[str, Column]:
-    """If the scale or the skew has a design, give a constant to each part that has none."""
+def with_all_designs(
+    columns: Mapping[str, Column], keywords: Collection[str], constant_name: str
+) -> dict[str, Column]:
+    """If the scale or the skew has a design, give a constant to each of the model's that lacks."""
     columns = dict(columns)
     if "exog_scale" not in columns and "exog_skew" not in columns:
         return columns
@@ -75,7 +99,8 @@ def with_all_designs(columns: Mapping[str, Column], constant_name: str) -> dict[
         if not has_labels(columns["endog"]):  # statsmodels takes labels from endog and exog only
             columns["endog"] = pd.Series(np.asarray(columns["endog"]), index)
     for keyword in DESIGNS:
-        columns.setdefault(keyword, constant)
+        if keyword in keywords:
+            columns.setdefault(keyword, constant)
     return columns
 
 
@@ -112,12 +137,25 @@ def _frequencies(weights: ArrayLike, name: str) -> Column:
     return pd.Series(values, weights.index) if has_labels(weights) else values
 
 
+def _extents(sides: ArrayLike, name: str) -> Column:
+    if np.ndim(sides) == 0:
+        raise ValueError(
+            f"{name} needs a mark for each row, as in {name}=(y >= limit), but is {sides!r}."
+        )
+    marks = arrays.column(sides, name)
+    rule = f"{name} must be 0 for a seen value, 1 or True for at least it, and -1 for at most it"
+    checks.require(np.isin(marks, (-1, 0, 1)) | np.isnan(marks), rule, mark=marks)
+    extents = np.where(abs(marks) == 1, np.copysign(np.inf, marks), marks)
+    return pd.Series(extents, sides.index) if has_labels(sides) else extents
+
+
 # Each argument that has a value for every row, and what reads it.
 _READERS: dict[str, Callable[[Any, str], Column]] = {
     "endog": _response,
     "exog": _design,
     "exog_scale": _design,
     "exog_skew": _design,
+    "censored": _extents,
     "freq_weights": _frequencies,
 }
 

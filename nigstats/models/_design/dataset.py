@@ -2,7 +2,7 @@
 
 from collections.abc import Hashable, Mapping
 from dataclasses import dataclass, field
-from typing import Any, Self
+from typing import Any, Literal, NamedTuple, Self
 
 import numpy as np
 import pandas as pd
@@ -18,6 +18,37 @@ from nigstats.models._design.regressors import Regressors, ambiguous_labels, che
 DATA_REMOVED = "This needs the data, which remove_data() dropped. Fit the model anew."
 
 
+# What `exog` is the design of. The exponential model's is that of its log scale.
+ExogPart = Literal["mean", "scale"]
+
+
+class CensoredCounts(NamedTuple):
+    """The numbers of observations that are known only to lie below, above or between limits."""
+
+    left: int = 0
+    right: int = 0
+    interval: int = 0
+
+    @classmethod
+    def of(cls, data: Data) -> Self:
+        if data.censoring is None:
+            return cls()
+        kinds = (
+            data.censoring == -np.inf,
+            data.censoring == np.inf,
+            np.isfinite(data.censoring) & (data.censoring > 0),
+        )
+        return cls(*(int(data.counts @ marked) for marked in kinds))
+
+
+def with_designs(data: Data, matrices: Mapping[str, Floats | None], exog_part: ExogPart) -> Data:
+    """Return the data with these designs, which go by their keywords."""
+    if exog_part == "scale":
+        return data._replace(scale=matrices.get("exog"))
+    mean, scale, skew = (matrices.get(keyword) for keyword in DESIGNS)
+    return data._replace(mean=mean, scale=scale, skew=skew)
+
+
 @dataclass
 class Dataset:
     """A response with its designs and weights. Designs and formulas go by their keywords."""
@@ -25,45 +56,69 @@ class Dataset:
     rows: Data | None  # None after `remove_data`
     labels: pd.Index | None
     dropped: Indices  # the positions, among the rows that were given, of those with gaps
+    exog_part: ExogPart
+    has_row_order: bool  # which `CensoredData` has not
+    censored_counts: CensoredCounts = field(default_factory=CensoredCounts)
     designs: dict[str, Regressors] = field(default_factory=dict)
     formulas: dict[str, Formula] = field(default_factory=dict)
     # The labels that name different columns in different designs.
     ambiguous_labels: list[Hashable] = field(default_factory=list)
 
     @classmethod
-    def of(cls, model_data: Any, columns: Mapping[str, Column], dropped: Indices) -> Self:
-        """Check the designs of some columns, of which statsmodels has made its `model_data`."""
-
-        def array(keyword: str) -> Floats | None:
-            return np.asarray(columns[keyword]) if keyword in columns else None
-
+    def of(
+        cls,
+        model_data: Any,
+        columns: Mapping[str, Column],
+        dropped: Indices,
+        exog_part: ExogPart,
+        *,
+        has_row_order: bool,
+    ) -> Self:
+        """Check some columns, of which statsmodels has made its `model_data`."""
+        others = {
+            keyword: np.asarray(column)
+            for keyword, column in columns.items()
+            if keyword not in ("endog", "exog")
+        }
+        matrices = others | {"exog": model_data.exog}
         rows = Data(
-            values=model_data.endog[None],
-            mean=model_data.exog,
-            weights=array("freq_weights"),
-            scale=array("exog_scale"),
-            skew=array("exog_skew"),
+            model_data.endog[None],
+            weights=others.get("freq_weights"),
+            censoring=others.get("censored"),
         )
-        dataset = cls(rows, model_data.row_labels, dropped)
-        if rows.mean is not None:
-            dataset._describe_designs(columns)
+        counts = CensoredCounts.of(rows)
+        if not any(counts):  # such data have the faster fits
+            rows = rows._replace(censoring=None)
+        if counts.left + counts.right == rows.counts.sum():
+            raise ValueError(
+                "Every value is censored, so nothing was seen, and no estimate exists. censored= "
+                "marks the rows whose true value lies beyond the recorded one; if yours marks the "
+                "events that were seen, pass its opposite."
+            )
+        rows = with_designs(rows, matrices, exog_part)
+        dataset = cls(rows, model_data.row_labels, dropped, exog_part, has_row_order, counts)
+        if model_data.exog is not None:
+            dataset._describe_designs(columns, matrices)
         return dataset
 
-    def _describe_designs(self, columns: Mapping[str, Column]) -> None:
+    def _describe_designs(
+        self, columns: Mapping[str, Column], matrices: Mapping[str, Floats]
+    ) -> None:
         data = self.observations
-        assert data.mean is not None
-        matrices = [data.mean, data.scale, data.skew]
-        for keyword, matrix in zip(DESIGNS, matrices, strict=True):
-            if matrix is None:
-                continue
+        in_use = {key: matrices[key][self.in_use] for key in DESIGNS if key in matrices}
+        for keyword, matrix in in_use.items():
             self.designs[keyword] = Regressors.of(keyword, columns[keyword], matrix, data.weights)
             if keyword != "exog":
-                check_groups(self.designs[keyword], matrix, data.mean, data.counts)
-        self.ambiguous_labels = ambiguous_labels(list(self.designs.values()), matrices)
+                check_groups(self.designs[keyword], matrix, in_use["exog"], data.counts)
+        self.ambiguous_labels = ambiguous_labels(list(self.designs.values()), list(in_use.values()))
 
     def drop_rows(self) -> None:
         self.rows = None
         self.labels = None
+
+    @property
+    def is_censored(self) -> bool:
+        return any(self.censored_counts)
 
     # The designs
 
@@ -74,7 +129,7 @@ class Dataset:
             len(self.designs[keyword].labels) if keyword in self.designs else 0
             for keyword in DESIGNS
         )
-        return mean, scale, skew
+        return (0, mean, 0) if self.exog_part == "scale" else (mean, scale, skew)
 
     def varies(self, keyword: str) -> bool:
         """Tell whether there is such a design, and it is more than a constant."""
@@ -87,7 +142,9 @@ class Dataset:
 
     @property
     def has_shape_regressors(self) -> bool:
-        """Whether they differ in more than their means."""
+        """Whether they differ in more than their locations."""
+        if self.exog_part == "scale":
+            return self.has_regressors
         return self.varies("exog_scale") or self.varies("exog_skew")
 
     @property
@@ -197,15 +254,9 @@ class Dataset:
 
     def _filled_in(self, matrices: Mapping[str, Floats], size: int) -> Data:
         """Return rows that have these designs, the average of any other, and no values."""
-
-        def design(keyword: str) -> Floats | None:
-            if keyword in matrices or keyword not in self.designs:
-                return matrices.get(keyword)
-            return np.tile(self.designs[keyword].centre, (size, 1))
-
-        return Data(
-            values=np.zeros((1, size)),
-            mean=design("exog"),
-            scale=design("exog_scale"),
-            skew=design("exog_skew"),
-        )
+        averages = {
+            keyword: np.tile(design.centre, (size, 1))
+            for keyword, design in self.designs.items()
+            if keyword not in matrices
+        }
+        return with_designs(Data(np.zeros((1, size))), {**averages, **matrices}, self.exog_part)

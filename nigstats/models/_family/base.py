@@ -4,7 +4,7 @@ from abc import ABC, abstractmethod
 from collections.abc import Mapping
 from dataclasses import dataclass
 from functools import cached_property
-from typing import Any, ClassVar
+from typing import Any, ClassVar, TypeAlias
 
 import numpy as np
 
@@ -18,7 +18,16 @@ from nigstats.distributions.base import DropIn
 from nigstats.distributions.frozen import FrozenLaw
 from nigstats.models._family.estimate import Estimate
 from nigstats.models._family.fisher import LinearPart, ScoringStep
+from nigstats.models._family.linearization import MOMENTS
 from nigstats.models._family.reference import Reference, intervals
+
+# The numbers of the coefficients of the mean, of the scale and of the skew.
+Widths: TypeAlias = tuple[int, int, int]
+
+# The Hessian's errors nearly keep the size of a test from this many rows for each coefficient of
+# the mean, and for each slope of the scale or the skew.
+ROWS_FOR_MEAN = 40
+_ROWS_FOR_SHAPE = 250
 
 
 def mean_design(data: Data) -> Floats:
@@ -41,7 +50,7 @@ class Family(ABC):
     law's own. Where a method takes k estimates at once, `params` has a row for each.
     """
 
-    widths: tuple[int, int, int] = (0, 0, 0)  # the numbers of those three kinds of coefficients
+    widths: Widths = (0, 0, 0)
 
     label: ClassVar[str]  # for legends only
     distribution: ClassVar[DropIn[Any]]
@@ -80,6 +89,10 @@ class Family(ABC):
 
         Restrictions may have left the designs fewer columns than `widths` says.
         """
+
+    @abstractmethod
+    def loglikeobs(self, params: Floats, data: Data) -> Floats:
+        """Return each observation's log-density or, if it is censored, its log-probability."""
 
     @abstractmethod
     def scores(self, params: Floats, data: Data) -> Floats:
@@ -156,18 +169,25 @@ class Family(ABC):
         """Return the mean of each row."""
         if self.is_regression:
             return self.linear_predictor(params[None], rows)[0]
-        mean = self.distribution.mean(*self.law_args(params[None], rows))
-        return np.full(rows.values.size, mean.item())
+        means = self.distribution.mean(*self.law_args(params[None], rows))
+        return np.broadcast_to(means, rows.values.shape)[0].copy()
+
+    def mean_jacobian(
+        self, params: Floats, rows: Data, of_params: Floats, of_moments: Floats
+    ) -> Floats:
+        """Return the Jacobian of `means`, given those of the parameters and of the `MOMENTS`."""
+        if rows.mean is None:
+            return np.tile(of_moments[MOMENTS.index("mean")], (rows.values.size, 1))
+        return rows.mean @ of_params[self.mean_slice]
 
     def row_scales(self, params: Floats, rows: Data) -> Floats | float:
         """Return each row's std, up to a factor that all share."""
         return 1.0
 
-    def loglikeobs(self, params: Floats, data: Data) -> Floats:
-        """Return each observation's log-density."""
+    def errors_and_args(self, params: Floats, data: Data) -> tuple[Floats, list[Floats]]:
+        """Return the values less the `linear_predictor`, and scipy's arguments for their law."""
         errors = data.values - self.linear_predictor(params[None], data)
-        args = [as_scalar_or_row(arg) for arg in self.law_args(params[None], data)]
-        return self.distribution.logpdf(errors[0], *args)
+        return errors[0], [as_scalar_or_row(arg) for arg in self.law_args(params[None], data)]
 
     # What a family may refine
 
@@ -175,6 +195,13 @@ class Family(ABC):
     def notes(self) -> list[str]:
         """What a summary should say of the parameters."""
         return []
+
+    @property
+    def rows_for_hessian(self) -> int:
+        """The fewest rows with which a regression's tests keep their size by the Hessian alone."""
+        mean, scale, skew = self.widths
+        shape_slopes = max(scale - 1, 0) + max(skew - 1, 0)
+        return ROWS_FOR_MEAN * mean + _ROWS_FOR_SHAPE * shape_slopes
 
     def check(self, values: Mapping[str, float]) -> None:
         """Raise unless these values of some of the law's parameters are valid."""

@@ -27,6 +27,7 @@ class Estimate:
     loglike: float = -np.inf
     # Whether `params` surely attain `loglike`. Near the edge, rounding them costs likelihood.
     attained: bool = False
+    steps: int = 0
     linearize: Callable[[], Linearization]  # costly, so it waits until errors are needed
 
     @property
@@ -34,10 +35,6 @@ class Estimate:
         """The parameters, with NaN for the samples that have no estimate."""
         has_estimate = self.status == Status.OK
         return np.where(has_estimate[:, None], self.params, np.nan)
-
-    @property
-    def steps(self) -> int:
-        return 0
 
     @property
     def count_on_edge(self) -> int:
@@ -58,10 +55,6 @@ class SearchedEstimate(Estimate):
     solution: Solution
     data: Data
     fixed: Mapping[str, float]
-
-    @property
-    def steps(self) -> int:
-        return int(self.solution.steps[0])
 
     @property
     def count_on_edge(self) -> int:

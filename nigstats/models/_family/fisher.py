@@ -8,9 +8,12 @@ import numpy as np
 from scipy import linalg, special
 
 from nigstats._core import likelihood
+from nigstats._core.censoring import CensoredRows, ErrorLaw
+from nigstats._core.error_laws import NIG
 from nigstats._core.parameters import Law
 from nigstats._estimation.information import inverse
 from nigstats._estimation.layout import slices_of
+from nigstats._estimation.sample import Data
 from nigstats._types import Floats, Real
 from nigstats.distributions.nig import norminvgauss
 from nigstats.models._family.linearization import Linearization
@@ -83,32 +86,47 @@ def _total_information(
     return total
 
 
+def unit_scores(
+    law: ErrorLaw, z: Floats, scales: Real, data: Data, s: Real = 0.0, kappa: float = 0.0
+) -> Floats:
+    """Return the scores by the four parts, of these data's errors over their scales."""
+    censored = None
+    if data.censoring is not None:
+        rows = np.flatnonzero(data.censoring)
+        units = np.broadcast_to(scales, z.shape)[rows]
+        censored = CensoredRows(rows, data.censoring[rows], units)
+    return law.terms(z[None], 0.0, s, kappa, censored)[likelihood.GRADIENT, 0]
+
+
+def outer_products(parts: Sequence[LinearPart]) -> Floats:
+    """Estimate each row's information by the products of its scores.
+
+    That stands in for Fisher's under censoring, which would need the limits of the seen rows too.
+    """
+    scores = np.column_stack([part.scores for part in parts])
+    return scores[:, :, None] * scores[:, None]
+
+
 def nig_parts(
-    designs: Sequence[Floats], residuals: Floats, s: Real, kappa: float
+    designs: Sequence[Floats], z: Floats, stds: Real, data: Data, s: Real, kappa: float
 ) -> list[LinearPart]:
     """Pair the designs of the mean, the log std and s with their scores, and add kappa's part.
 
-    The residuals and the mean's design are over each row's std; s is a third of the skewness.
+    The residuals z and the mean's design are over each row's std; s is a third of the skewness.
     """
-    kappa_design = np.ones((residuals.size, 1))
-    scores = likelihood.standardised_terms(residuals, 0.0, s, kappa)[likelihood.GRADIENT]
+    kappa_design = np.ones((z.size, 1))
+    scores = unit_scores(NIG, z, stds, data, s, kappa)
     return [LinearPart(*pair) for pair in zip([*designs, kappa_design], scores, strict=True)]
 
 
 def nig_scoring_step(
-    parts: list[LinearPart],
-    s: Floats,
-    kappa: float,
-    counts: Floats,
-    jacobian: Floats,
-    *,
-    on_edge: bool,
+    parts: list[LinearPart], s: Floats, kappa: float, data: Data, jacobian: Floats, *, on_edge: bool
 ) -> ScoringStep:
     """Take the step in those parts. On the edge kappa, the last of them, is held."""
-    information = _nig_information(s, kappa)
+    information = _nig_information(s, kappa) if data.censoring is None else outer_products(parts)
     if on_edge:
-        return scoring_step(parts[:-1], information[:, :-1, :-1], counts, jacobian[:, :-1])
-    return scoring_step(parts, information, counts, jacobian)
+        return scoring_step(parts[:-1], information[:, :-1, :-1], data.counts, jacobian[:, :-1])
+    return scoring_step(parts, information, data.counts, jacobian)
 
 
 def _nig_information(s: Floats, kappa: float) -> Floats:
@@ -117,7 +135,7 @@ def _nig_information(s: Floats, kappa: float) -> Floats:
     laws = Law(0.0, 1.0, skews[:, None], kappa).inside()
     nodes = norminvgauss.ppf(special.ndtr(_NORMAL_NODES), *laws.scipy())
     weights = special.softmax(-(_NORMAL_NODES**2) / 2)
-    scores = likelihood.standardised_terms(nodes, 0.0, laws.s, laws.kappa)[likelihood.GRADIENT]
+    scores = NIG.terms(nodes, 0.0, laws.s, laws.kappa)[likelihood.GRADIENT]
     information = np.einsum("asn,bsn,n->sab", scores, scores, weights)
 
     nearest_skew = np.rint(np.interp(s, skews, np.arange(skews.size))).astype(np.intp)

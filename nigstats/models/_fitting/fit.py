@@ -94,10 +94,10 @@ class Fit:
         return estimator.estimate(data)
 
     def refit_rows(self, rows: Indices, rng: np.random.Generator | None = None) -> Estimate:
-        """Refit to each selection of rows, of data without weights."""
-        if not self.family.is_regression:
+        """Refit to each selection of rows, of data whose weights, if any, are 1."""
+        if self.data._replace(weights=None).is_plain:
             return self.refit(Data(self.data.values[0, rows]), rng)
-        # A batch shares its designs, so each selection becomes a row of weights.
+        # A batch shares its designs and its censoring, so each selection becomes a row of weights.
         size = self.data.values.size
         counts = np.array([np.bincount(selection, minlength=size) for selection in rows], float)
         return self.refit(self.data.reweighted(counts), rng)
@@ -105,8 +105,7 @@ class Fit:
     def refit_without(self, left_out: Floats) -> Estimate:
         """Refit once for each row of `left_out`, which counts the observations to drop."""
         kept = self.data.counts - left_out
-        is_plain_sample = self.data.weights is None and not self.family.is_regression
-        if is_plain_sample and np.ptp(kept.sum(axis=1)) == 0:
+        if self.data.is_plain and np.ptp(kept.sum(axis=1)) == 0:
             # Shorter samples are faster than weighted ones, but a batch's must be equally long.
             _, rows = np.nonzero(kept)
             return self.refit_rows(rows.reshape(len(kept), -1))

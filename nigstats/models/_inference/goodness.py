@@ -26,6 +26,12 @@ def goodness_of_fit(
     fit: Fit, count: int, bins: int | None, rng: Seed, workers: Workers
 ) -> pd.DataFrame:
     """Return each test's statistic, and its p-value from `count` simulated samples."""
+    if fit.data.censoring is not None:
+        raise ValueError(
+            "The tests of fit simulate samples like the data. Under censoring that needs the limit "
+            "of every row, and those of the rows that were seen are unknown. Look at plot_qq(), or "
+            "test a special case with compare_lr_test."
+        )
     unweighted = _with_rows_repeated(fit)
     if bins is None:
         bins = statistics.default_bins(fit.nobs)

@@ -24,6 +24,8 @@ _NEAREST_MOMENT = {
     "mu": "mean",
     "sigma": "std",
     "delta": "std",
+    "scale": "std",
+    "rate": "std",
     "beta": "skew",
     "skew": "skew",
     "alpha": "excess_kurtosis",
@@ -80,13 +82,18 @@ def _within(inner: _AffineSpace, outer: _AffineSpace) -> bool:
     return bool(np.linalg.norm(outside) <= _OUTSIDE * np.linalg.norm(needed))
 
 
+def _observed(data: Data) -> Floats:
+    """Stack all that was observed of each row, apart from its regressors."""
+    extents = np.zeros(data.values.size) if data.censoring is None else data.censoring
+    return np.array([extents, data.counts, data.values[0]])
+
+
 def _same_rows(full: Data, restricted: Data) -> tuple[Data, Data]:
     """Return both data with their rows in one order, or raise if they differ."""
     if not np.array_equal(full.values, restricted.values):
-        full = full.take(np.lexsort((full.counts, full.values[0])))
-        restricted = restricted.take(np.lexsort((restricted.counts, restricted.values[0])))
-    same_values = np.array_equal(full.values, restricted.values)
-    if not (same_values and np.array_equal(full.counts, restricted.counts)):
+        full = full.take(np.lexsort(_observed(full)))
+        restricted = restricted.take(np.lexsort(_observed(restricted)))
+    if not np.array_equal(_observed(full), _observed(restricted)):
         raise ValueError(DIFFERENT_DATA)
     return full, restricted
 

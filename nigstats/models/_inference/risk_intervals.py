@@ -31,7 +31,11 @@ _UPWARD_SHIFT = np.array([1.0, 4.0])
 
 def check_describes_losses(fit: Fit, tied_share: float) -> None:
     """Raise if the data show no losses, or if ties drive the fit."""
-    if price_levels.lack_losses(fit.data.values[0], is_series=fit.time_order is not None):
+    hides_losses = fit.data.censoring is not None and bool((fit.data.censoring < 0).any())
+    lacks_losses = price_levels.lack_losses(
+        fit.data.values[0], is_series=fit.time_order is not None
+    )
+    if lacks_losses and not hides_losses:
         raise ValueError(f"The data {price_levels.LACK_LOSSES}")
     if np.isnan(tied_share):  # results of the first format were saved before ties were looked for
         tied_share = fit.estimator.estimate(fit.data).verdict().tied_share

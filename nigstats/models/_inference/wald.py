@@ -82,7 +82,8 @@ def model_terms(dataset: Dataset, family: Family, each_parameter: list[Term]) ->
     """
     identity = np.eye(family.n_params)
     terms = []
-    for design, coefficients in zip(dataset.designs.values(), family.design_slices, strict=False):
+    slices = [group for group in family.design_slices if group.stop > group.start]
+    for design, coefficients in zip(dataset.designs.values(), slices, strict=True):
         if design.keyword not in dataset.formulas:
             terms += each_parameter[coefficients]
             continue

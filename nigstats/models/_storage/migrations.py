@@ -69,6 +69,7 @@ def _model_from_format_3(state: State) -> None:
         for keyword, side in state["side_formulas"].items()
     }
     del state["k_exog"]
+    state.update(censoring=None, censored_counts=(), has_row_order=True)
     now_in_dataset = ("freq_weights", "row_counts", "exog_scale", "exog_skew")
     state["_data_attr"] = [name for name in state["_data_attr"] if name not in now_in_dataset]
 

@@ -1,0 +1,104 @@
+"""The end of a search on censored data, where a tail may grow so heavy that the law has no mean.
+
+Uncensored data pin the mean down. A censored tail does not, and the likelihood may rise all the way
+to gamma = 0. The natural coordinates lose their digits on the way, so others take over.
+"""
+
+from collections.abc import Iterable, Mapping
+from typing import NamedTuple
+
+import numpy as np
+
+from nigstats._core.error_laws import HEAVY_NIG
+from nigstats._estimation import newton
+from nigstats._estimation.coordinates import FixedChart
+from nigstats._estimation.likelihood import Likelihood, OneLaw
+from nigstats._types import Floats, Indices, Mask, Real, Rows
+
+# This search takes over below the first gamma, or below the second if the other one has failed.
+_HEAVY = 0.03
+_SOMEWHAT_HEAVY = 3.0
+# Beyond this |m|, a and |b| would soon be the same double.
+_LARGEST_M = 1e7
+# The likelihood of n values cannot tell gamma from 0 if sqrt(n) gamma is below this.
+_NO_GAMMA = 1e-3
+_MOST_STEPS = 80
+# The two searches' values of one law differ by less than this.
+_SAME_VALUE = 1e-6
+
+
+class _ByTailRates(OneLaw):
+    """The same sample. A point holds the coefficients of mu, and then `HEAVY_NIG`'s parameters."""
+
+    def terms(self, points: Floats, which: Rows, block: slice) -> Floats:
+        log_scale, log_upper_rate, log_lower_rate = points[:, self.layout.law].T[:, :, None]
+        is_expressible = abs(log_lower_rate - log_upper_rate) / 2 < np.arcsinh(_LARGEST_M)
+        return HEAVY_NIG.terms(
+            self.residuals(points, which, block),
+            np.where(is_expressible, log_scale, np.nan),
+            log_upper_rate,
+            log_lower_rate,
+            self.sample.censored(which, block),
+        )
+
+
+class HeavyChart(FixedChart):
+    """The coordinates of any fixed values or of none, with the likelihood taken by tail rates."""
+
+    def __init__(self, likelihood: Likelihood, fixed: Mapping[str, float]) -> None:
+        super().__init__(likelihood, fixed)
+        self.differentiated = _ByTailRates(likelihood.sample, likelihood.layout)
+
+    def differentiated_point(self, coordinates: Iterable[Real], which: Indices) -> list[Real]:
+        coordinates = list(coordinates)
+        means, gamma, m, scale = self.law(coordinates, which)
+        # The mean less scale * m would cancel, so mu comes from the pivot, if it is not fixed.
+        if "loc" in self.fixed:
+            mu = 0.0 * gamma + self.fixed["loc"][which]
+        else:
+            mu = coordinates[0] - scale * gamma * m / (gamma + 0.5)
+        log_gamma = np.log(gamma)
+        tilt = np.arcsinh(m)
+        return [mu, *means[1:], np.log(scale), log_gamma - tilt, log_gamma + tilt]
+
+
+class HeavyEnds(NamedTuple):
+    """For each sample, how this search left it."""
+
+    is_taken_over: Mask
+    lacks_mean: Mask  # whether the supremum lies at gamma = 0
+
+
+def applies(likelihood: Likelihood) -> bool:
+    """Tell whether the law is free to lose its mean; without a constant, that is held at 0."""
+    sample = likelihood.sample
+    is_censored = sample.censoring is not None
+    return is_censored and isinstance(likelihood, OneLaw) and sample.design.has_constant
+
+
+def go_on(chart: HeavyChart, best: newton.Runs, candidates: Mask) -> HeavyEnds:
+    """Continue, in place, the best runs of the candidates whose laws are very heavy."""
+    shape, _, _ = chart.likelihood.typical_law(best.point).standard()
+    is_on_edge = best.point[:, -1] == 0
+    is_heavy = np.where(
+        best.converged, ~is_on_edge & (shape.gamma < _HEAVY), shape.gamma < _SOMEWHAT_HEAVY
+    )
+    which = np.flatnonzero(candidates & is_heavy)
+    ends = HeavyEnds(np.zeros(is_heavy.size, bool), np.zeros(is_heavy.size, bool))
+    if not which.size:
+        return ends
+
+    runs = chart.maximize_from(chart.coordinates(best.point[which]), which, _MOST_STEPS)
+    shape, _, _ = chart.likelihood.typical_law(runs.point).standard()
+    has_no_gamma = np.sqrt(chart.likelihood.sample.total[which]) * shape.gamma < _NO_GAMMA
+    lacks_mean = has_no_gamma | (abs(shape.mean) > _LARGEST_M / 2)
+    is_no_worse = runs.value > best.value[which] - _SAME_VALUE
+
+    taken = which[is_no_worse]
+    best.point[taken] = runs.point[is_no_worse]
+    best.value[taken] = runs.value[is_no_worse]
+    best.converged[taken] = (runs.converged | lacks_mean)[is_no_worse]
+    best.steps[taken] += runs.steps[is_no_worse]
+    ends.is_taken_over[taken] = True
+    ends.lacks_mean[taken] = lacks_mean[is_no_worse]
+    return ends
