@@ -16,7 +16,7 @@ _NARROW_GAP = 1e-3
 # Below this a, the law's core is nearly Cauchy's: data pin down its scale, and hardly its mean.
 _CAUCHY_BELOW = 3.0
 # Below this gamma it is nearly Levy's, whatever a is, and the same holds.
-_LEVY_BELOW = 1e-3
+_LEVY_BELOW = 0.5
 # A law this far inside the edge has finite parameters, and no data can tell it from the edge.
 LEAST_KAPPA = 1e-11
 
@@ -112,9 +112,14 @@ class Law(NamedTuple):
         """Return `representable`, even for a kappa of exactly 0 without skew."""
         return self._replace(kappa=np.maximum(self.kappa, LEAST_KAPPA)).representable()
 
+    @property
+    def is_nearly_levy(self) -> Real:
+        """Whether gamma is so small that a skewed law's mean is set by its far tail alone."""
+        return np.greater(self.kappa + self.s * self.s, 1 / _LEVY_BELOW)
+
     def _has_clear_mean(self, a: Real) -> Real:
         """Tell whether data would pin down the mean, and not rather loc and the scale."""
-        return (a > _CAUCHY_BELOW) & (self.kappa + self.s * self.s < 1 / _LEVY_BELOW)
+        return (a > _CAUCHY_BELOW) & ~self.is_nearly_levy
 
     def rounded_classical(self) -> tuple[Real, Real, Real, Real]:
         """Return `classical`, with delta adjusted to keep the mean despite rounding."""

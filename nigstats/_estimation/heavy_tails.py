@@ -20,6 +20,10 @@ _HEAVY = 0.03
 _SOMEWHAT_HEAVY = 3.0
 # Beyond this |m|, a and |b| would soon be the same double.
 _LARGEST_M = 1e7
+# The tilt, asinh(m), is this combination of the logs of the two rates.
+_TILT_BY_RATES = np.array([-0.5, 0.5])
+# On the edge m is infinite, so a start from there is moved inside.
+_LARGEST_START_M = 1e3
 # The likelihood of n values cannot tell gamma from 0 if sqrt(n) gamma is below this.
 _NO_GAMMA = 1e-3
 _MOST_STEPS = 80
@@ -32,14 +36,19 @@ class _ByTailRates(OneLaw):
 
     def terms(self, points: Floats, which: Rows, block: slice) -> Floats:
         log_scale, log_upper_rate, log_lower_rate = points[:, self.layout.law].T[:, :, None]
-        is_expressible = abs(log_lower_rate - log_upper_rate) / 2 < np.arcsinh(_LARGEST_M)
-        return HEAVY_NIG.terms(
-            self.residuals(points, which, block),
-            np.where(is_expressible, log_scale, np.nan),
-            log_upper_rate,
-            log_lower_rate,
-            self.sample.censored(which, block),
-        )
+        residuals = self.residuals(points, which, block)
+        censored = self.sample.censored(which, block)
+        return HEAVY_NIG.terms(residuals, log_scale, log_upper_rate, log_lower_rate, censored)
+
+    def derivatives(self, points: Floats, which: Indices, /) -> newton.Derivatives:
+        """Subtract a penalty beyond the largest m, where a wall would stall the whole search."""
+        value, gradient, hessian = super().derivatives(points, which)
+        tilt = points[:, -2:] @ _TILT_BY_RATES
+        excess = np.copysign(np.maximum(abs(tilt) - np.arcsinh(_LARGEST_M), 0.0), tilt)
+        value -= excess**2 / 2
+        gradient[:, -2:] -= np.outer(excess, _TILT_BY_RATES)
+        hessian[excess != 0, -2:, -2:] -= np.outer(_TILT_BY_RATES, _TILT_BY_RATES)
+        return value, gradient, hessian
 
 
 class HeavyChart(FixedChart):
@@ -88,7 +97,10 @@ def go_on(chart: HeavyChart, best: newton.Runs, candidates: Mask) -> HeavyEnds:
     if not which.size:
         return ends
 
-    runs = chart.maximize_from(chart.coordinates(best.point[which]), which, _MOST_STEPS)
+    starts = best.point[which]
+    slant = starts[:, -2]
+    starts[:, -1] = np.maximum(starts[:, -1], (slant / _LARGEST_START_M) ** 2)  # the heft
+    runs = chart.maximize_from(chart.coordinates(starts), which, _MOST_STEPS)
     shape, _, _ = chart.likelihood.typical_law(runs.point).standard()
     has_no_gamma = np.sqrt(chart.likelihood.sample.total[which]) * shape.gamma < _NO_GAMMA
     lacks_mean = has_no_gamma | (abs(shape.mean) > _LARGEST_M / 2)

@@ -401,14 +401,14 @@ def _coefficients_for_rounded_law(
 ) -> Floats:
     """Return the coefficients, with the constant moved to make up for rounding alpha and beta.
 
-    That is needed only near a law without a mean. There the rounding moves the mean by far more
-    than the data's spread, and mu, which the errors' mean of zero implies, with it.
+    That is needed only on the edge, for a law whose far tail sets its mean. The rounding then moves
+    the mean noticeably, and so would move mu, which the errors' mean of zero implies.
     """
-    if solution.lacks_mean is None or not solution.lacks_mean.any():
+    if not (solution.on_edge.any() and solution.likelihood.sample.design.has_constant):
         return solution.coefficients
     _, _, mu, _ = solution.error_law.classical()
     _, _, implied_mu, _ = Law.from_classical(alpha, beta, None, delta).classical()
-    shift = np.where(solution.lacks_mean, mu - implied_mu, 0.0)
+    shift = np.where(solution.on_edge & solution.error_law.is_nearly_levy, mu - implied_mu, 0.0)
     return solution.coefficients + shift[:, None] * _constant_of(solution)
 
 
