@@ -36,11 +36,12 @@ class Status(IntEnum):
     SCALE_COLLAPSES = 9
     SKEW_DIVERGES = 10
     RESTS_ON_LIMITS = 11
+    STD_DIVERGES = 12
 
     @property
     def ran_off(self) -> bool:
-        """Whether a search was made, and ended where the rows' laws differ beyond all reason."""
-        return self in (Status.SCALE_COLLAPSES, Status.SKEW_DIVERGES)
+        """Whether a search was made, and ended at laws that are beyond all reason."""
+        return self in (Status.SCALE_COLLAPSES, Status.SKEW_DIVERGES, Status.STD_DIVERGES)
 
     @property
     def reason(self) -> str:
@@ -108,6 +109,12 @@ _TEXTS = {
         "The regressors are collinear on the rows that were seen, as a dummy is whose rows are all "
         "censored. Limits alone cannot settle its coefficient. Drop that column, or merge its "
         "group with another.",
+    ),
+    Status.STD_DIVERGES: (
+        "the std diverges",
+        "The likelihood rises as the censored tails grow too heavy for the law to have a std, so "
+        "regressions of the std and of the skewness have no estimate. Drop exog_scale and "
+        "exog_skew, or use a longer sample.",
     ),
     Status.SKEW_DIVERGES: (
         "the skew diverges",

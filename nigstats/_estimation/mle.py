@@ -33,6 +33,8 @@ _EDGE_SHARE = 5e-13
 
 # A search that fails with the rows' values of s this far apart has run off.
 _DIVERGED = 10.0
+# So has one on censored data that fails with 1 / gamma above this.
+_LARGEST_INVERSE_GAMMA = 100.0
 # On censored data a run that is longer than this is on its way to a law without a mean.
 _STEPS_BEFORE_HEAVY = 30
 
@@ -159,6 +161,11 @@ def _status_of_runs(likelihood: Likelihood, best: Runs) -> Indices:
         layout = likelihood.layout
         skews = layout.predictors.skew.at(best.point[:, layout.skew])
         status[~best.converged & (np.ptp(skews, axis=1) > _DIVERGED)] = Status.SKEW_DIVERGES
+        if likelihood.sample.censoring is not None:
+            law = likelihood.typical_law(best.point)
+            status[~best.converged & (law.kappa + law.s**2 > _LARGEST_INVERSE_GAMMA)] = (
+                Status.STD_DIVERGES
+            )
         least_scale = likelihood.relative_scales(best.point).min(axis=1)
         status[least_scale < existence.COLLAPSED] = Status.SCALE_COLLAPSES
     return status

@@ -226,7 +226,9 @@ class LawResults(BaseResults, Generic[Frozen]):
         if checks.option(method, "method", get_args(IntervalMethod)) == "profile":
             self._check_likelihood_test("A profile interval", self._converged)
             self._check_design_effects()
-            return self._profile_intervals(alpha, wanted=~self._fixed)
+            # Without a mean only the slopes, which have errors, have a meaning one by one.
+            wanted = np.isfinite(self.bse) if self.boundary == "no_mean" else ~self._fixed
+            return self._profile_intervals(alpha, wanted)
         bounds = self._family.intervals(self.params, self.bse, self._reference, alpha)
         if self._has_kappa_on_edge:
             bounds[-1] = self._kappa_interval(alpha)

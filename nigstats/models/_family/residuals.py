@@ -32,9 +32,11 @@ def quantile_residuals(family: Family, params: Floats, data: Data) -> Floats:
         at_upper_ends = intervals._replace(values=intervals.values + other_ends[is_interval])
         other_ends[is_interval] = _normal_scores(family, params, at_upper_ends)
 
-    # The draws are dealt out by rank, so that the order of the rows changes nothing.
+    # The draws are evenly spread, so that they add no misfit of their own. They are dealt out by
+    # rank, so that the order of the rows changes nothing.
+    shuffled = (np.random.default_rng(0).permutation(rows.size) + 0.5) / rows.size
     shares = np.empty(rows.size)
-    shares[np.argsort(recorded, kind="stable")] = np.random.default_rng(0).random(rows.size)
+    shares[np.argsort(recorded, kind="stable")] = shuffled
     residuals[rows] = _normal_between(recorded, other_ends, shares)
     return residuals
 
