@@ -46,6 +46,23 @@ def sound_models(frame: pd.DataFrame) -> float:
     return res.risk(0.99, [1, 10], exog=frame.tail(1))["var"].iloc[0] + joint.llf + res.nobs
 
 
+def sound_censoring(frame: pd.DataFrame, values: list[float]) -> bool:
+    res = ns.NIGModel(frame["y"], frame[["x"]], censored=frame["y"] >= 0.1).fit()
+    tobit = ns.NormalModel(frame["y"], exog_scale=frame[["x"]], censored=[0, 1, -1]).fit()
+    res.compare_lr_test(tobit)
+    ns.NormalModel.from_formula("y ~ x", frame, scale="~ x", censored=frame["mark"]).fit()
+    ns.NormalModel(stats.CensoredData(values, right=[1.0])).fit().dist.horizon(2)
+    ns.ExponentialModel(frame["y"], frame[["x"]], convention="rate", censored=frame["open"]).fit()
+    return res.boundary == "no_mean" and res.model.censored is not None
+
+
+def mistaken_censoring(values: list[float]) -> None:
+    ns.NIGModel(values, censord=values)  # type: ignore[call-arg]
+    ns.NIGModel(values, censored=stats.CensoredData(values))  # type: ignore[arg-type]
+    ns.ExponentialModel(values, exog_scale=values)  # type: ignore[call-arg]
+    ns.MultivariateNIGModel([values], censored=values)  # type: ignore[call-arg]
+
+
 def mistaken_models(values: list[float]) -> None:
     ns.NIGModel(values, freq_wieghts=values)  # type: ignore[call-arg]
     ns.NIGModel(values, missing="skip")  # type: ignore[arg-type]

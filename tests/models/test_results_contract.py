@@ -11,6 +11,7 @@ from concurrent.futures import ThreadPoolExecutor
 import numpy as np
 import pytest
 import statsmodels.api as sm
+from helpers.censoring import clipped
 from numpy.testing import assert_allclose, assert_array_equal
 from scipy import stats
 from statsmodels.iolib.summary2 import summary_col
@@ -18,6 +19,15 @@ from statsmodels.iolib.summary2 import summary_col
 import nigstats as ns
 
 GROUPS = {"groups": np.arange(600) // 20}
+
+
+def limited(model, table, **options):
+    """Regress the returns within limits; the exponential model takes their sizes."""
+    latent = abs(table.y) if model is ns.ExponentialModel else table.y
+    values, marks = clipped(latent, -0.05, 0.05)
+    return model.from_formula("y ~ x", table.assign(y=values), censored=marks, **options).fit()
+
+
 KINDS = {
     "nig": lambda t: ns.NIGModel(t.x).fit(),
     "nig, Hessian": lambda t: ns.NIGModel(t.x).fit(cov_type="nonrobust"),
@@ -39,13 +49,18 @@ KINDS = {
     ),
     "exponential": lambda t: ns.ExponentialModel(abs(t.y)).fit(),
     "exponential, rate": lambda t: ns.ExponentialModel(abs(t.y), convention="rate").fit(),
+    "exponential regression": lambda t: ns.ExponentialModel(abs(t.y), t[["const", "x"]]).fit(),
+    "normal scale": lambda t: ns.NormalModel.from_formula("y ~ x", t, scale="~ g").fit(),
+    "censored": lambda t: limited(ns.NIGModel, t),
+    "tobit": lambda t: limited(ns.NormalModel, t),
+    "censored rate": lambda t: limited(ns.ExponentialModel, t, convention="rate"),
     "joint": lambda t: ns.MultivariateNIGModel(t[["y", "x"]]).fit(),
     "joint, Hessian": lambda t: ns.MultivariateNIGModel(t[["y", "x"]]).fit(cov_type="nonrobust"),
     "joint, jackknife": lambda t: ns.MultivariateNIGModel(t[["y", "x"]]).fit(cov_type="jackknife"),
     "joint, symmetric": lambda t: ns.MultivariateNIGModel(t[["y", "x"]]).fit(symmetric=True),
 }
 # These are also tested as they come back from a file, with their data and without.
-SAVED_KINDS = ["scale and skew", "restricted", "joint, symmetric"]
+SAVED_KINDS = ["scale and skew", "restricted", "censored rate", "joint, symmetric"]
 CASES = [
     *(pytest.param((kind, "fresh"), id=kind) for kind in KINDS),
     *(
