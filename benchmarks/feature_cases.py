@@ -1,4 +1,4 @@
-"""What is timed of regressions, forecasts and the joint law, and against what."""
+"""What is timed of regressions, censored fits, forecasts and the joint law, and against what."""
 
 import importlib.util
 from functools import partial
@@ -89,6 +89,39 @@ def regression():
         for label, call in calls.items():
             yield Case(f"scale regression: {label}", size, call)
         yield Case("compare with exog", size, partial(ns.compare, y, design))
+
+
+def _model_errors(model, y, design, **columns):
+    return model(y, design, **columns).fit().bse
+
+
+def _gamma_glm_errors(waits, design):
+    family = sm.families.Gamma(sm.families.links.Log())
+    return sm.GLM(waits, design, family).fit(scale=1.0).bse
+
+
+def censoring():
+    """Yield the censored regressions, and those of the normal and the exponential scale."""
+    for size in (5000, 50_000):
+        y, design, scale = _resampled(size)
+        plain = scipy_fit(y)
+        for share in (0.05, 0.4):
+            lower, upper = np.quantile(y, [share / 2, 1 - share / 2])
+            sides = np.select([y <= lower, y >= upper], [-1, 1])
+            for name, model, goal in (
+                ("NIG regression", ns.NIGModel, 4),
+                ("Tobit", ns.NormalModel, 10),
+            ):
+                ours = partial(_model_errors, model, y.clip(lower, upper), design, censored=sides)
+                label = f"{name}, {share:.0%} censored, with errors"
+                yield Case(label, size, ours, plain, goal if size == 5000 else None)
+        ours = partial(_model_errors, ns.NormalModel, y, design, exog_scale=scale)
+        yield Case("normal scale regression, with errors", size, ours, plain)
+
+        waits = RNG.exponential(np.exp(scale[:, 1]))
+        peer = {"statsmodels' Gamma GLM": (partial(_gamma_glm_errors, waits, scale), 1)}
+        ours = partial(_model_errors, ns.ExponentialModel, waits, scale)
+        yield Case("exponential regression, with errors", size, ours, peer)
 
 
 def _gjr_forecast(returns):

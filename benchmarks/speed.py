@@ -1,7 +1,7 @@
 """Time the public calls beside their peers, and rewrite the manual's table.
 
     python benchmarks/speed.py [distribution] [simple_laws] [fitting] [workflows]
-        [regression] [forecasts] [joint]
+        [regression] [censoring] [forecasts] [joint]
 
 With names, only those groups run, and the manual is left alone. sq-nig, normix and R (with
 fBasics, fGarch and gamlss) join in where they are installed.
@@ -29,7 +29,8 @@ from nigstats._core.blocks import BLOCK
 from nigstats._core.shape import Shape
 
 GROUPS = [cases.distribution, cases.simple_laws, cases.fitting, cases.workflows]
-GROUPS += [feature_cases.regression, feature_cases.forecasts, feature_cases.joint]
+GROUPS += [feature_cases.regression, feature_cases.censoring]
+GROUPS += [feature_cases.forecasts, feature_cases.joint]
 # The rows that lead the page.
 HEADLINES = [
     ("pdf", "1,000,000"),
