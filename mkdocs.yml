@@ -8,6 +8,7 @@ nav:
   - Fitting: fitting.md
   - Standard errors: errors.md
   - Regression: regression.md
+  - Censored data: censoring.md
   - Checking a fit: checking.md
   - Two worked studies: studies.md
   - Tomorrow's risk: risk.md
