@@ -135,7 +135,7 @@ def _pile(depth: Floats, counts: Floats) -> float:
     total = float(counts.sum())
     band = _BAND * np.quantile(depth, 0.5, weights=counts, method="inverted_cdf")
     is_past_band = depth > band
-    pile: float = counts[~is_past_band].sum()
+    pile = float(counts[~is_past_band].sum())
     is_too_small = pile < max(_LEAST_COUNT, _LEAST_PILE * total)
     if is_too_small or total < _FEWEST_FOR_PILE or not is_past_band.any():
         return 0.0

@@ -10,7 +10,7 @@ from scipy import optimize
 from nigstats._estimation import restarts, student
 from nigstats._estimation.starts import quantile_grid
 from nigstats._estimation.student import Student
-from nigstats._types import Floats
+from nigstats._types import Floats, Real
 
 # Both families have limits at infinity: the normal law, and for Johnson's the lognormal too.
 # Within these bounds they come within 1e-5 of those limits' likelihoods, and keep their digits.
@@ -55,7 +55,7 @@ def johnson_su(x: Floats, regressors: Floats) -> tuple[tuple[float, ...], Floats
     a + b asinh((x - loc) / scale) is standard normal, so a and b follow from the others. The search
     is over points of asinh(loc), log(scale) and the slopes.
     """
-    starts: list[tuple[float, float]] = [
+    starts: list[tuple[Real, float]] = [
         (0.0, 0.0),
         (np.arcsinh(_densest(x, 1 / 4)), -2.0),  # a narrow peak on a cluster
         (np.arcsinh(np.min(x) - 0.5), -1.0),  # near a lognormal law
