@@ -4,6 +4,7 @@ from typing import Any, TypeGuard
 
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
+from scipy import stats
 
 from nigstats._types import Floats
 
@@ -97,6 +98,11 @@ def _as_array(values: ArrayLike) -> NDArray[Any]:
     container = from_polars(values)
     if hasattr(container, "iloc"):  # pandas converts itself faster than NumPy does it
         return container.to_numpy()
+    if isinstance(container, stats.CensoredData):
+        raise ValueError(
+            "This call takes no CensoredData. NIGModel, NormalModel and ExponentialModel do, and "
+            "so does a distribution's fit."
+        )
     return np.asarray(container)
 
 

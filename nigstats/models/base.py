@@ -1,5 +1,6 @@
 """What the three univariate models share: their data, their likelihood, and `fit`."""
 
+import inspect
 from collections.abc import Callable, Mapping, Sequence
 from functools import cached_property
 from typing import Any, ClassVar, Generic, Literal, Self, TypedDict, Unpack, get_args
@@ -144,6 +145,8 @@ class UnivariateModel(BaseModel, Generic[Frozen]):
             keyword = f"exog_{name}"
             if terms is None:
                 continue
+            if keyword not in inspect.signature(cls).parameters:
+                raise TypeError(f"{cls.__name__} takes no {name}= formula. Leave it out.")
             if keyword in beside:
                 raise ValueError(f"{keyword} is given twice, as a formula and as data. Drop one.")
             whole = formulas.with_response(formula, terms, name)
@@ -181,7 +184,7 @@ class UnivariateModel(BaseModel, Generic[Frozen]):
     def censored(self) -> Floats | None:
         """For each row: -1 or 1 if the true value lies below or above `endog`, and else 0.
 
-        It is None if nothing is censored. `endog` holds the lower end of an interval.
+        It is None if nothing is censored. Of an interval, `endog` holds the end nearer to 0.
         """
         rows = self._dataset.rows
         return None if rows is None or rows.censoring is None else np.sign(rows.censoring)

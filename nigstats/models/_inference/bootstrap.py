@@ -25,6 +25,10 @@ def bootstrap(
         raise ValueError("Rows with freq_weights have no order in time. Leave out block_size.")
     if block_size > 1 and fit.time_order is not None:
         fit = fit.in_time_order()
+    elif block_size > 1 and not fit.has_regressors:
+        raise ValueError(
+            "Sorted values, and CensoredData, have no order in time. Leave out block_size."
+        )
     task = partial(_replicate, fit.for_resamples(), block_size)
     chunks = list(
         _batches.replicate(task, count, fit.cost, rng=rng, workers=workers, title="bootstrap")

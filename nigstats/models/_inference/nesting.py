@@ -31,7 +31,10 @@ _NEAREST_MOMENT = {
     "alpha": "excess_kurtosis",
     "kappa": "excess_kurtosis",
 }
-DIFFERENT_DATA = "The two fits are to different data or weights. Fit both to the same rows."
+DIFFERENT_DATA = (
+    "The two fits are to different data or weights, or differ in censoring. Fit both to the same "
+    "rows."
+)
 _NOT_NESTED = (
     "The argument must be a special case of this model, with fewer free parameters: call "
     "full.compare_lr_test(restricted). Compare other models by their AIC."
@@ -88,11 +91,26 @@ def _observed(data: Data) -> Floats:
     return np.array([extents, data.counts, data.values[0]])
 
 
+def _regressors_by_content(data: Data) -> dict[bytes, Floats]:
+    """Return each regressor under a key that does not depend on the order of the rows."""
+    designs = [design for design in (data.mean, data.scale, data.skew) if design is not None]
+    regressors = [column for design in designs for column in design.T]
+    return {column[np.lexsort([column, data.values[0]])].tobytes(): column for column in regressors}
+
+
+def _sorted(data: Data, tie_breakers: list[Floats]) -> Data:
+    return data.take(np.lexsort([*tie_breakers, *_observed(data)]))
+
+
 def _same_rows(full: Data, restricted: Data) -> tuple[Data, Data]:
     """Return both data with their rows in one order, or raise if they differ."""
     if not np.array_equal(full.values, restricted.values):
-        full = full.take(np.lexsort(_observed(full)))
-        restricted = restricted.take(np.lexsort(_observed(restricted)))
+        # Rows with one value, as those at a limit have, are told apart by shared regressors.
+        of_full = _regressors_by_content(full)
+        of_restricted = _regressors_by_content(restricted)
+        shared = [content for content in of_full if content in of_restricted]
+        full = _sorted(full, [of_full[content] for content in shared])
+        restricted = _sorted(restricted, [of_restricted[content] for content in shared])
     if not np.array_equal(_observed(full), _observed(restricted)):
         raise ValueError(DIFFERENT_DATA)
     return full, restricted
