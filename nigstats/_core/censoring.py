@@ -2,7 +2,8 @@
 
 A censored observation contributes the log-probability of the set in which it is known to lie. Its
 *extent* says which: the true value lies between the recorded one and that plus the extent. So the
-extent is 0 for a value that was seen, inf or -inf beyond a limit, or else an interval's width.
+extent is 0 for a value that was seen, inf or -inf beyond a limit, or else an interval's width,
+which is negative if its upper end is the recorded one.
 
 A law supplies its density and its tails, and the rest follows here. A tail's derivatives by the
 location and by the scale need no integral, since those only move the point where the tail starts.
@@ -26,6 +27,8 @@ from nigstats._types import Floats, Indices, Real
 _NARROW = 1e-5
 # Beyond a point with a log-density below this, a tail holds no probability in double precision.
 _LOG_OF_NOTHING = -745.0
+# Some write 1e300 for no limit at all, whose square would overflow.
+_FARTHEST = 1e100
 
 
 class CensoredRows(NamedTuple):
@@ -98,10 +101,10 @@ class ErrorLaw(ABC):
         widths = censored.extents / censored.unit
         intervals = np.flatnonzero(np.isfinite(censored.extents))
         if intervals.size:
-            high = z + widths * per_scale
+            other_ends = z + widths * per_scale
             ratios[..., intervals] = self._between(
-                z[:, intervals],
-                high[:, intervals],
+                np.minimum(z, other_ends)[:, intervals],
+                np.maximum(z, other_ends)[:, intervals],
                 _columns(skew, intervals),
                 _columns(tail, intervals),
             )
@@ -111,12 +114,13 @@ class ErrorLaw(ABC):
         is_narrow = abs(widths) * per_scale < _NARROW
         if is_narrow.any():
             in_middle = self.terms(d + widths / 2, log_scale, skew, tail)
-            in_middle[VALUE] += np.log(widths)
+            in_middle[VALUE] += np.log(abs(widths))
             terms = np.where(is_narrow, in_middle, terms)
         return terms
 
     def _beyond(self, z: Floats, direction: Real, skew: Real, tail: Real) -> Floats:
         """Return the ratios of the probability above z (direction 1) or below it (-1)."""
+        z = np.clip(z, -_FARTHEST, _FARTHEST)
         density = self.unit_terms(z, skew, tail)
         side, over_density = self.outer_tail(z, density[VALUE], skew, tail)
         mills = over_density[0]

@@ -101,8 +101,8 @@ _TEXTS = {
     ),
     Status.SCALE_COLLAPSES: (
         "the scale collapses",
-        f"exog_scale can single out rows that are tied or fitted exactly, {_UNBOUNDED}. Drop "
-        "those rows, or the column of the scale's design that marks them.",
+        "The scale's design (exog_scale, or an exponential model's exog) can single out rows that "
+        f"are tied or fitted exactly, {_UNBOUNDED}. Drop those rows, or that column.",
     ),
     Status.RESTS_ON_LIMITS: (
         "a coefficient rests on censored rows",
@@ -251,6 +251,8 @@ def exactly_fitted(sample: Sample, data: Data) -> Mask:
     values = data.values if data.weights is None else np.where(data.weights, data.values, np.nan)
     # The comparisons are negated so that NaN, from a sample without values, is marked too.
     if data.mean is not None:
+        if data.censoring is not None:  # a far limit adds no rounding
+            values = np.where(data.censoring, 0.0, values)
         return ~(sample.unit > _ROUNDING * np.fmax.reduce(abs(values), axis=1))
     return ~(np.fmax.reduce(values, axis=1) > np.fmin.reduce(values, axis=1))
 

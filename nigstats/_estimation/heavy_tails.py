@@ -61,14 +61,15 @@ class HeavyChart(FixedChart):
     def differentiated_point(self, coordinates: Iterable[Real], which: Indices) -> list[Real]:
         coordinates = list(coordinates)
         means, gamma, m, scale = self.law(coordinates, which)
+        zero = 0.0 * gamma  # makes a jet of a fixed value, if the coordinates are jets
         # The mean less scale * m would cancel, so mu comes from the pivot, if it is not fixed.
         if "loc" in self.fixed:
-            mu = 0.0 * gamma + self.fixed["loc"][which]
+            mu = zero + self.fixed["loc"][which]
         else:
             mu = coordinates[0] - scale * gamma * m / (gamma + 0.5)
         log_gamma = np.log(gamma)
         tilt = np.arcsinh(m)
-        return [mu, *means[1:], np.log(scale), log_gamma - tilt, log_gamma + tilt]
+        return [mu, *means[1:], zero + np.log(scale), log_gamma - tilt, log_gamma + tilt]
 
 
 class HeavyEnds(NamedTuple):
@@ -98,13 +99,17 @@ def go_on(chart: HeavyChart, best: newton.Runs, candidates: Mask) -> HeavyEnds:
         return ends
 
     starts = best.point[which]
-    slant = starts[:, -2]
-    starts[:, -1] = np.maximum(starts[:, -1], (slant / _LARGEST_START_M) ** 2)  # the heft
+    if not chart.fixed:  # the move would break fixed values, whose search never reaches the edge
+        slant = starts[:, -2]
+        starts[:, -1] = np.maximum(starts[:, -1], (slant / _LARGEST_START_M) ** 2)  # the heft
     runs = chart.maximize_from(chart.coordinates(starts), which, _MOST_STEPS)
     shape, _, _ = chart.likelihood.typical_law(runs.point).standard()
     has_no_gamma = np.sqrt(chart.likelihood.sample.total[which]) * shape.gamma < _NO_GAMMA
     lacks_mean = has_no_gamma | (abs(shape.mean) > _LARGEST_M / 2)
-    is_no_worse = runs.value > best.value[which] - _SAME_VALUE
+    # A run from the same point has risen, even if rounding has flattered the other search's value.
+    is_same_start = starts[:, -1] == best.point[which, -1]
+    to_beat = np.where(is_same_start, -np.inf, best.value[which] - _SAME_VALUE)
+    is_no_worse = runs.value > to_beat
 
     taken = which[is_no_worse]
     best.point[taken] = runs.point[is_no_worse]

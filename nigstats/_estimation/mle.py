@@ -35,6 +35,8 @@ _EDGE_SHARE = 5e-13
 _DIVERGED = 10.0
 # So has one on censored data that fails with 1 / gamma above this.
 _LARGEST_INVERSE_GAMMA = 100.0
+# One that fails with delta below this share of the residuals' size has collapsed on some of them.
+_SPIKE = 1e-6
 # On censored data a run that is longer than this is on its way to a law without a mean.
 _STEPS_BEFORE_HEAVY = 30
 
@@ -168,6 +170,10 @@ def _status_of_runs(likelihood: Likelihood, best: Runs) -> Indices:
             )
         least_scale = likelihood.relative_scales(best.point).min(axis=1)
         status[least_scale < existence.COLLAPSED] = Status.SCALE_COLLAPSES
+    elif likelihood.sample.censoring is not None:
+        # An exact fit of the seen rows is hidden before the search, by the imputed values.
+        _, _, delta = likelihood.typical_law(best.point).standard()
+        status[~best.converged & (delta < _SPIKE)] = Status.TIES
     return status
 
 

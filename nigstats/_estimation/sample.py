@@ -182,7 +182,7 @@ class Sample:
         design = Design.constant(size) if data.mean is None else Design.of(data.mean, data.weights)
         recorded = values
         if data.censoring is not None:
-            values = _imputed(recorded, data.censoring, design, weights, total)
+            values = _imputed(data, design, weights, total)
         to_recorded = None if data.censoring is None else recorded - values
 
         if data.mean is None:
@@ -281,31 +281,44 @@ def _values_and_weights(data: Data) -> tuple[Floats, Floats | None]:
     return np.where(is_absent, 0.0, data.values), (~is_absent).astype(float)
 
 
-def _imputed(
-    recorded: Floats, censoring: Floats, design: Design, weights: Floats | None, total: Floats
-) -> Floats:
+def _imputed(data: Data, design: Design, weights: Floats | None, total: Floats) -> Floats:
     """Return the values with a likely one in the place of each censored value.
 
     Each round fits least squares, and draws the values beyond the limits from a logistic law of
     the errors. The draws are not random, but spread evenly by the golden ratio.
     """
-    values = recorded.copy()
-    shares = np.arange(1, censoring.size + 1) * _GOLDEN_RATIO % 1
-    is_interval = np.isfinite(censoring)  # a seen value is one of no width
-    values[:, is_interval] += shares[is_interval] * censoring[is_interval]
+    assert data.censoring is not None
+    shares = np.arange(1, data.censoring.size + 1) * _GOLDEN_RATIO % 1
+    lows, highs = _bounds_within_reach(data)
+    values = lows + shares * (highs - lows)
 
-    rows = np.flatnonzero(~is_interval)
-    side = np.sign(censoring[rows])
+    rows = np.flatnonzero(np.isinf(data.censoring))
+    side = np.sign(data.censoring[rows])
+    values[:, rows] = np.where(side > 0, lows[:, rows], highs[:, rows])
     log_share = np.log(shares[rows])
     log_rest = np.log1p(-shares[rows])
     for _ in range(_IMPUTING_ROUNDS):
         fitted = Predictor(design.columns).at(_project(values, design, weights, total))
         mean_size = weighted_mean(abs(values - fitted), weights, total)
         scale = mean_size[:, None] / np.log(4)  # the logistic law's, which has that mean size
-        limit = side * (recorded[:, rows] - fitted[:, rows]) / scale
+        limit = side * (data.values[:, rows] - fitted[:, rows]) / scale
         beyond = np.logaddexp(limit, log_share) - log_rest
         values[:, rows] = fitted[:, rows] + side * scale * beyond
     return values
+
+
+def _bounds_within_reach(data: Data) -> tuple[Floats, Floats]:
+    """Return the bounds, cut to the range that the true values are known to span.
+
+    A bound far beyond that says next to nothing, and must not set the unit.
+    """
+    lows, highs = data.bounds()
+    lowest_high = highs.min(axis=1, keepdims=True)
+    highest_low = lows.max(axis=1, keepdims=True)
+    # If all rows overlap, the two are the other way round.
+    least = np.minimum(lowest_high, highest_low)
+    greatest = np.maximum(lowest_high, highest_low)
+    return np.clip(lows, least, greatest), np.clip(highs, least, greatest)
 
 
 def _project(values: Floats, design: Design, weights: Floats | None, total: Floats) -> Floats:

@@ -24,6 +24,7 @@ __all__ = [
     "parse_stats",
     "quick_copy",
     "rv_continuous_frozen",
+    "values_and_extents",
 ]
 
 Distribution = TypeVar("Distribution", bound="rv_continuous")
@@ -81,7 +82,10 @@ def values_and_extents(data: stats.CensoredData) -> tuple[Floats, Floats]:
     """Return a value for each observation, and its extent as `_core.censoring` defines it."""
     exact, intervals = censored_parts(data)
     low, high = intervals.T
-    is_left = low == -np.inf
-    values = np.concatenate([exact, np.where(is_left, high, low)])
-    extents = np.concatenate([np.zeros(exact.size), np.where(is_left, -np.inf, high - low)])
+    # The end that is nearer to 0 is the recorded one, or a far end would take its digits.
+    is_high_nearer = abs(high) < abs(low)
+    near = np.where(is_high_nearer, high, low)
+    far = np.where(is_high_nearer, low, high)
+    values = np.concatenate([exact, near])
+    extents = np.concatenate([np.zeros(exact.size), far - near])
     return values, extents

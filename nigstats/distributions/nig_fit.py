@@ -48,7 +48,9 @@ def fit(law: Any, data: Observations, args: tuple[Any, ...], kwds: dict[str, Any
     if request.optimizer is not None:
         return _run_optimizer(law, data if is_censored else sample.values[0], estimate, request)
 
-    if request.by_moments or is_censored:
+    if is_censored:
+        verdict = Verdict(Status.OK, solution.boundary[0], std_ratio=np.nan)
+    elif request.by_moments:
         verdict = Verdict(Status.OK, solution.boundary[0])
     else:
         verdict = _judge(law, sample, solution, estimate, fixed)

@@ -160,6 +160,9 @@ class _OneLawFamily(Family):
 
         if self.is_regression:
             alpha, beta, _, delta = solution.error_law.rounded_classical()
+            # Near the edge, the last digit of a fixed value matters to the constant.
+            alpha[:] = fixed.get("alpha", alpha)
+            beta[:] = fixed.get("beta", beta)
             coefficients = _coefficients_for_rounded_law(solution, alpha, beta, delta)
             params = np.column_stack([coefficients, alpha, beta, delta])
         else:
@@ -183,12 +186,9 @@ class _OneLawFamily(Family):
         params = sensitivity.classical[0, self._among_classical]
         if self.is_regression:
             params = np.vstack([solution.likelihood.coefficient_jacobian(), params])
-        moments = sensitivity.moments[0]
-        if solution.boundary[0] == "no_mean":
-            moments[:] = np.nan
-            if self.is_regression:
+            if solution.boundary[0] == "no_mean":
                 params[np.flatnonzero(_constant_of(solution)[0])] = np.nan
-        return _linearization(solution, params, moments, data.counts)
+        return _linearization(solution, params, sensitivity.moments[0], data.counts)
 
     def loglikeobs(self, params: Floats, data: Data) -> Floats:
         errors, args = self.errors_and_args(params, data)
@@ -416,6 +416,9 @@ def _linearization(
     solution: Solution, params: Floats, moments: Floats, counts: Floats
 ) -> Linearization:
     """Linearize a solution, given the Jacobians of its parameters and moments by its point."""
+    if solution.on_edge[0] and solution.likelihood.sample.censoring is not None:
+        # Errors on a boundary would take its tails for granted, which censored data cannot show.
+        moments = np.full_like(moments, np.nan)
     curvature = information.Curvature.of(solution)
     return Linearization.of(
         covariance=curvature.covariance,

@@ -255,7 +255,7 @@ def test_saving(fear, remove_data):
         ),
         (
             lambda t: ns.NIGModel.from_formula("I(y * (g > 0)) ~ 1", t, scale="~ I(g > 0)").fit(),
-            "exog_scale can single out",
+            "exog_scale, .* can single out",
         ),
         (lambda t: ns.NIGModel(t.y, exog_scale=t.const).fit(method="em"), "default method"),
         (lambda t: ns.NIGModel(t.y, exog_scale=t.const).fit_constrained("kappa = -1"), "kappa"),

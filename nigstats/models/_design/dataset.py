@@ -36,7 +36,7 @@ class CensoredCounts(NamedTuple):
         kinds = (
             data.censoring == -np.inf,
             data.censoring == np.inf,
-            np.isfinite(data.censoring) & (data.censoring > 0),
+            np.isfinite(data.censoring) & (data.censoring != 0),
         )
         return cls(*(int(data.counts @ marked) for marked in kinds))
 
@@ -91,7 +91,7 @@ class Dataset:
             rows = rows._replace(censoring=None)
         if counts.left + counts.right == rows.counts.sum():
             raise ValueError(
-                "Every value is censored, so nothing was seen, and no estimate exists. censored= "
+                "Every value is censored, so nothing was seen, and a fit needs that. censored= "
                 "marks the rows whose true value lies beyond the recorded one; if yours marks the "
                 "events that were seen, pass its opposite."
             )

@@ -29,8 +29,8 @@ def quantile_residuals(family: Family, params: Floats, data: Data) -> Floats:
     is_interval = np.isfinite(other_ends)
     if is_interval.any():
         intervals = data.take(rows[is_interval])
-        at_upper_ends = intervals._replace(values=intervals.values + other_ends[is_interval])
-        other_ends[is_interval] = _normal_scores(family, params, at_upper_ends)
+        at_other_ends = intervals._replace(values=intervals.values + other_ends[is_interval])
+        other_ends[is_interval] = _normal_scores(family, params, at_other_ends)
 
     # The draws are evenly spread, so that they add no misfit of their own. They are dealt out by
     # rank, so that the order of the rows changes nothing.

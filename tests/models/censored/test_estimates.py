@@ -239,7 +239,8 @@ def test_the_supremum_may_be_an_inverse_gaussian_law(side):
     assert results.boundary == "inverse_gaussian"
     assert_allclose(results.llf, by_row(best).sum(), rtol=1e-9)
     assert_allclose(results.moments.iloc[:3, 0], best * [side, 1, side], rtol=1e-4)
-    assert np.isfinite(results.moments.iloc[:2]).all(axis=None)
+    assert results.moments.std_err.isna().all()
+    assert "censored tails may be much heavier" in " ".join(str(results.summary()).split())
 
 
 def test_the_supremum_may_be_a_normal_law():
@@ -303,3 +304,38 @@ def test_slopes_hold_where_the_errors_have_no_mean():
     assert np.isnan(results.bse["Intercept"])
     with pytest.raises(ValueError, match="needs a law with a mean"):
         model.fit_constrained("x = 0").score_test()
+
+
+@pytest.mark.parametrize("fixed", [{"alpha": 0.02}, {"delta": 1.0}, {"mu": 0.0}])
+def test_a_tail_may_lose_its_mean_under_a_restriction(fixed):
+    values, marks = endless()
+    with pytest.warns(ns.BoundaryWarning, match="without a mean"):
+        results = ns.NIGModel(values, censored=marks).fit_constrained(fixed)
+
+    def by_row(point):
+        free = iter(point)
+        alpha = fixed["alpha"] if "alpha" in fixed else np.exp(next(free))
+        delta = fixed["delta"] if "delta" in fixed else np.exp(next(free))
+        mu = fixed["mu"] if "mu" in fixed else next(free)
+        law = ns.norminvgauss(alpha * delta, alpha * delta * (1 - 1e-14), mu, delta)
+        return loglikes(law, *bounds_of(values, marks))
+
+    assert_allclose(results.llf, by_row(maximum(by_row, [-1, 0])).sum(), rtol=1e-6)
+
+
+@quiet_edge
+@pytest.mark.parametrize("fixed", [{"alpha": 0.02}, {"alpha": 0.07}, {"beta": 0.11}])
+def test_a_restricted_regression_without_a_mean_keeps_its_likelihood(fixed):
+    values, marks = endless(slope=0.3)
+    model = ns.NIGModel.from_formula("y ~ x", latent().assign(y=values), censored=marks)
+    results = model.fit_constrained(fixed)
+    (rate,) = fixed.values()  # without a mean, alpha is beta
+
+    def by_row(params):
+        slope, mu, log_delta = params
+        a = rate * np.exp(log_delta)
+        law = ns.norminvgauss(a, a * (1 - 1e-14), mu + slope * X, np.exp(log_delta))
+        return loglikes(law, *bounds_of(values, marks))
+
+    assert results.boundary == "no_mean"
+    assert_allclose(results.llf, by_row(maximum(by_row, [0, 0, 0])).sum(), rtol=1e-6)

@@ -165,7 +165,7 @@ def test_the_quantile_residual_of_an_interval_lies_within_it():
     lows = np.floor(latent(1000).normal)
     results = ns.NormalModel(stats.CensoredData.interval_censored(lows, lows + 1)).fit()
     mu, sigma = results.params
-    assert_array_equal(np.floor(mu + sigma * results.resid_quantile), results.model.endog)
+    assert_array_equal(np.floor(mu + sigma * results.resid_quantile), np.sort(lows))
     assert stats.kstest(results.resid_quantile, "norm").pvalue > 0.05
 
 

@@ -242,3 +242,56 @@ def test_a_cap_that_leaves_no_estimate_names_censoring_which_cures_it():
     cured = ns.NIGModel(capped, censored=free > capped).fit()
     assert cured.tied_share == 0
     assert_allclose(cured.dist.ppf([0.01, 0.5]), ERRORS.ppf([0.01, 0.5]), atol=0.03)
+
+
+@each_model
+@pytest.mark.parametrize("far", [1e9, 1e30, 1e300])
+def test_a_far_bound_is_as_good_as_none(response, far):
+    values = limited(response)[response]
+    model = MODELS[response]
+    for bounded, unbounded in (
+        (stats.CensoredData(values, left=[far]), values),
+        (stats.CensoredData(values, interval=[[1, far]]), stats.CensoredData(values, right=[1])),
+    ):
+        assert_allclose(model(bounded).fit().params, model(unbounded).fit().params, rtol=1e-4)
+
+
+def test_an_exact_nig_fit_within_the_limits_has_no_estimate():
+    line = 1 + 2 * TABLE.x
+    with pytest.raises(ValueError, match=r"exact function|fitted exactly"):
+        ns.NIGModel(np.minimum(line, 2), DESIGN, censored=line > 2).fit()
+
+
+def test_rows_that_share_a_limit_may_come_in_any_order():
+    def fit(regressors, table):
+        model = ns.NormalModel.from_formula(f"y ~ {regressors}", table, censored=table.mark)
+        return model.fit(**PLAIN)
+
+    full = fit("x + z", TABLE)
+    expected = full.compare_lr_test(fit("x", TABLE))
+    assert_allclose(full.compare_lr_test(fit("x", TABLE[::-1])), expected, rtol=1e-6)
+
+
+def test_censored_data_has_no_blocks_to_resample():
+    results = ns.NormalModel(stats.CensoredData.right_censored(TABLE.y, TABLE.mark > 0)).fit()
+    with pytest.raises(ValueError, match="no order"):
+        results.bootstrap(20, block_size=10)
+
+
+@pytest.mark.parametrize("response", ["nig", "normal"])
+def test_a_far_lower_end_leaves_the_upper_one_its_digits(response):
+    values = limited(response)[response]
+    bounded = MODELS[response](stats.CensoredData(values, interval=[[-1e20, 1.25]]))
+    assert_same_fit(bounded, MODELS[response](stats.CensoredData(values, left=[1.25])))
+
+
+def test_a_call_without_censoring_says_so():
+    data = stats.CensoredData(TABLE.y, right=[1])
+    for call in (ns.compare, ns.forecast, ns.RollingNIG):
+        with pytest.raises(ValueError, match="takes no CensoredData"):
+            call(data)
+
+
+def test_a_formula_that_the_model_lacks_is_named_as_it_was_given():
+    with pytest.raises(TypeError, match="NormalModel takes no skew= formula"):
+        ns.NormalModel.from_formula("y ~ x", TABLE, skew="~ z")
