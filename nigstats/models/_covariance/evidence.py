@@ -5,6 +5,8 @@ from dataclasses import dataclass
 from functools import cached_property
 from typing import Self
 
+import numpy as np
+
 from nigstats._types import Floats, Mask, Rows
 from nigstats.models._covariance import few_rows, symptoms, widening
 from nigstats.models._covariance.symptoms import Dependence
@@ -122,6 +124,8 @@ def shifts_of(fit: Fit, linear: Linearization) -> Floats | None:
     shifted = []
     for part, coefficients in zip(parts, fit.family.design_slices, strict=False):
         jacobian = linear.params[coefficients]
+        # Shifts do not move the constant, whose row is NaN if the law lacks a mean.
+        jacobian = np.where(np.isnan(jacobian), 0.0, jacobian)
         if len(jacobian) and (part.design != part.design[0]).any():
             shifted.append((part.design[fit.time_order], jacobian, part.scores[fit.time_order]))
     return widening.between_shifts(shifted) if shifted else None

@@ -47,8 +47,12 @@ def larger(covariance: Floats, other: Floats) -> Floats:
 def covariance_of(deviations: Floats, jacobian: Floats) -> Floats:
     """Return the least covariance under which some coefficients have deviations.T @ deviations.
 
-    `jacobian` has a row for each of those coefficients.
+    `jacobian` has a row for each of those coefficients. One that has no error, as the constant
+    has not if the law lacks a mean, has NaN there and is passed over.
     """
+    has_error = ~np.isnan(jacobian).any(axis=1)
+    deviations = deviations[:, has_error]
+    jacobian = jacobian[has_error]
     units = abs(jacobian).max(axis=1)
     # A QR decomposition keeps the digits that uncentred regressors would lose in J @ J.T.
     axes, triangle = np.linalg.qr(jacobian.T / units)

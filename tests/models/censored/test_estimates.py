@@ -9,6 +9,7 @@ from scipy import optimize, stats
 from statsmodels.tools import numdiff
 
 import nigstats as ns
+from nigstats.models._covariance import widening
 
 TABLES = {response: limited(response) for response in ("nig", "normal", "wait")}
 MODELS = {"nig": ns.NIGModel, "normal": ns.NormalModel, "wait": ns.ExponentialModel}
@@ -339,3 +340,21 @@ def test_a_restricted_regression_without_a_mean_keeps_its_likelihood(fixed):
 
     assert results.boundary == "no_mean"
     assert_allclose(results.llf, by_row(maximum(by_row, [0, 0, 0])).sum(), rtol=1e-6)
+
+
+@quiet_edge
+def test_slopes_keep_their_wider_errors_without_a_mean(rng):
+    values, marks = endless(slope=0.3)
+    table = latent().assign(y=values, mark=marks).sample(frac=1, random_state=rng)
+    model = ns.NIGModel.from_formula("y ~ x", table, censored=table.mark)
+    ratios = model.fit(cov_type="blocks").bse / model.fit(**PLAIN).bse
+    assert np.isnan(ratios["Intercept"])
+    assert 1 <= ratios["x"] < 1.5  # the rows are independent
+
+
+def test_a_constant_without_an_error_leaves_the_slopes_their_jackknife(rng):
+    jacobian = np.vstack([np.full(5, np.nan), rng.normal(size=(2, 5))])
+    deviations = rng.normal(size=(30, 3))
+    covariance = widening.covariance_of(deviations, jacobian)
+    of_slopes = jacobian[1:] @ covariance @ jacobian[1:].T
+    assert_allclose(of_slopes, deviations[:, 1:].T @ deviations[:, 1:])
