@@ -63,8 +63,9 @@ def test_periods_go_by_their_name(returns, step, name):
 
 def test_a_day_without_a_forecast_has_its_reason(returns):
     data = returns[:600].mask(np.arange(600) < 300, 0.0)
-    with pytest.warns(EstimationWarning, match="126 days have no forecast"):
+    with pytest.warns(EstimationWarning, match="126 days have no forecast") as caught:
         backtest = ns.backtest(data)
+    assert caught[0].filename == __file__
     assert backtest.reason.notna().equals(backtest.forecasts["var"].isna())
     assert backtest.reason.iloc[0] == "fewer than 20 returns are not zero"
     assert backtest.summary(9).days.tolist() == [224] * 5

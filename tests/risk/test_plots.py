@@ -27,3 +27,9 @@ def test_the_next_returns_law_is_drawn_on_the_returns_axis_without_ticks_of_its_
     for tick in side.yaxis.get_major_ticks():
         assert not tick.tick1line.get_visible()
         assert not tick.label1.get_visible()
+
+
+def test_the_latest_returns_are_drawn_as_bars_from_zero(returns):
+    (ax,) = ns.forecast(returns).plot().axes
+    bars = ax.collections[0].get_segments()
+    assert_allclose([bar[:, 1] for bar in bars], [[0, value] for value in returns[-len(bars) :]])

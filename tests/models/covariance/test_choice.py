@@ -115,3 +115,10 @@ def test_on_the_edge_the_moments_get_the_errors(edge_sample):
 def test_many_waits_of_zero_are_not_called_clustered(rng):
     waits = rng.exponential(size=(20, 200)) * (rng.random((20, 200)) < 0.4)
     assert sum(ns.ExponentialModel(row).fit().cov_type == "sandwich" for row in waits) >= 18
+
+
+def test_an_estimate_without_errors_still_has_a_kind_for_its_bootstrap(returns, rng):
+    model = ns.NIGModel(returns)
+    assert model.fit(method="moments").cov_type == "blocks"
+    assert model.fit(method="moments", cov_type="sandwich").cov_type == "sandwich"
+    assert ns.NIGModel(rng.standard_t(8, 500)).fit(method="moments").cov_type == "nonrobust"

@@ -39,3 +39,9 @@ def test_moment_errors_follow_the_delta_method(fitted):
     jacobian = numdiff.approx_fprime(np.ones(4), moments, centered=True) / fitted.params.to_numpy()
     errors = np.sqrt((jacobian @ fitted.cov_params().to_numpy() @ jacobian.T).diagonal())
     assert_allclose(fitted.moments, np.column_stack([moments(1), errors]), rtol=1e-6)
+
+
+def test_an_extra_variance_widens_an_interval_in_quadrature(fitted):
+    beta = fitted.get_nlfun(lambda p: p["beta"])
+    widths = np.diff([beta.conf_int(), beta.conf_int(var_extra=3 * beta.var())]).ravel()
+    assert_allclose(widths[1], 2 * widths[0])

@@ -5,6 +5,7 @@ import pytest
 from helpers.fits import quiet_edge
 from numpy.testing import assert_allclose
 from scipy import stats
+from statsmodels.tools.sm_exceptions import EstimationWarning
 
 import nigstats as ns
 
@@ -87,3 +88,14 @@ def test_the_risk_of_a_regression_is_the_responses(capm):
     assert_allclose(
         found, results.dist.horizon([1, 2]).value_at_risk(0.99) - shift * np.array([1, 2])
     )
+
+
+def test_risk_has_no_interval_if_a_part_of_the_data_has_no_estimate():
+    values = np.zeros(80)
+    values[40:43] = -1, 2, -3
+    results = ns.NormalModel(values).fit(cov_type="nonrobust")
+    with pytest.warns(EstimationWarning, match="no estimate by itself") as caught:
+        row = results.risk(0.99, n_blocks=8).iloc[0]
+    assert caught[0].filename == __file__
+    assert_allclose(row["var"], -stats.norm.ppf(0.01, values.mean(), values.std()))
+    assert row[["var_lower", "var_upper"]].isna().all()

@@ -333,3 +333,11 @@ class TestWhatIsShown:
         book = ns.Portfolio(markets, {"sp500": 0.25, "oil": -0.15})
         assert "net 0.1 and gross 0.4;" in repr(book)
         assert f"{shortfall(book):.4g}" in str(book.summary())
+
+
+def test_a_horizons_contributions_do_not_depend_on_the_units_of_a_change(rng):
+    news = rng.standard_t(6, (1001, 2))
+    changes = pd.DataFrame(news[1:] + [0.6, 0.0] * news[:-1], columns=["smoothed", "liquid"])
+    plain = ns.Portfolio.from_returns(changes, {"smoothed": 1e4, "liquid": 1e4})
+    scaled = ns.Portfolio.from_returns(changes * [0.01, 1], {"smoothed": 1e6, "liquid": 1e4})
+    assert_allclose(scaled.contributions(horizon=10), plain.contributions(horizon=10), rtol=1e-6)

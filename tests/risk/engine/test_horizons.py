@@ -67,3 +67,12 @@ def test_a_horizon_allows_for_returns_that_follow_each_other(rng, echo):
 def test_a_series_that_only_bounces_still_gains_risk_with_time(rng):
     bouncing = np.resize([1, -1], 500) * rng.uniform(0.5, 1.5, 500)
     assert ns.forecast(bouncing).autocorrelation == -0.45
+
+
+def test_a_horizon_has_the_same_risk_alone_as_among_others(returns):
+    forecast = ns.forecast(returns)
+    among_others = forecast.risk(0.99, [1, 2, 3])
+    for place, horizon in enumerate([1, 2, 3]):
+        assert_allclose(forecast.risk(0.99, horizon).iloc[0], among_others.iloc[place])
+    with pytest.raises(ValueError, match=r"from 1 to 63.*64"):
+        forecast.risk(0.99, [10, 64])
