@@ -114,12 +114,32 @@ def _thinned_regression(
     columns = of_samples(sample.design.columns, which)
     kept, stands_for = _rows_to_keep(_squared_lengths(columns).max(axis=0), sample.design.width)
     scales = likelihood.relative_scales(points, which)
-    values = (likelihood.residuals(points, which) / scales)[:, kept]
+    values = (_residuals(likelihood, points, which) / scales)[:, kept]
     columns = columns[:, :, kept]
     if not isinstance(scales, float):
         columns = columns / scales[:, None, kept]
     counts = np.ones((len(which), 1)) if sample.weights is None else sample.weights[which][:, kept]
     return values, columns, stands_for * counts
+
+
+def _residuals(likelihood: Likelihood, points: Floats, which: Indices) -> Floats:
+    """Return the residuals, with the values beyond limits imputed about the present plane.
+
+    They were imputed about least squares' plane, and would otherwise always point back to that.
+    """
+    sample = likelihood.sample
+    residuals = likelihood.residuals(points, which)
+    if sample.censoring is None or sample.to_recorded is None:
+        return residuals
+    at_limits = residuals + sample.to_recorded[which]
+    imputed_errors = sample.values[which]
+    residuals = np.where(
+        sample.censoring == np.inf, np.maximum(imputed_errors, at_limits), residuals
+    )
+    residuals = np.where(
+        sample.censoring == -np.inf, np.minimum(imputed_errors, at_limits), residuals
+    )
+    return residuals
 
 
 def _rows_to_keep(leverage: Floats, width: int) -> tuple[Indices, Floats]:

@@ -358,3 +358,11 @@ def test_a_constant_without_an_error_leaves_the_slopes_their_jackknife(rng):
     covariance = widening.covariance_of(deviations, jacobian)
     of_slopes = jacobian[1:] @ covariance @ jacobian[1:].T
     assert_allclose(of_slopes, deviations[:, 1:].T @ deviations[:, 1:])
+
+
+def test_a_bad_price_in_a_regressor_does_not_hold_a_censored_fit(rng):
+    values, marks = clipped(X + 0.1 * rng.standard_t(4, X.size), -1.5, 1.5)
+    flawed = X.copy()
+    flawed[np.flatnonzero(marks == 0)[:3]] = 300
+    results = ns.NIGModel(values, np.column_stack([np.ones(X.size), flawed]), censored=marks).fit()
+    assert abs(results.params[1] - 1) < 0.02
