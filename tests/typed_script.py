@@ -58,7 +58,7 @@ def sound_censoring(frame: pd.DataFrame, values: list[float]) -> bool:
 
 def mistaken_censoring(values: list[float]) -> None:
     ns.NIGModel(values, censord=values)  # type: ignore[call-arg]
-    ns.NIGModel(values, censored=stats.CensoredData(values))  # type: ignore[arg-type]
+    ns.NIGModel(values, censored={"left": values})  # type: ignore[arg-type]
     ns.ExponentialModel(values, exog_scale=values)  # type: ignore[call-arg]
     ns.MultivariateNIGModel([values], censored=values)  # type: ignore[call-arg]
 
