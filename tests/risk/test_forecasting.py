@@ -90,8 +90,9 @@ def test_a_panel(returns):
     risk = forecast.risk(horizons=[1, 10])
     assert risk.index.names == ["series", "level", "horizon"]
     assert risk.loc["$few$"].isna().all(axis=None)
-    with pytest.warns(EstimationWarning, match="1 series"):
+    with pytest.warns(EstimationWarning, match="1 series") as caught:
         backtest = ns.backtest(panel, [0.975, 0.99])
+    assert caught[0].filename == __file__
     summary = backtest.summary(9)
     assert summary.index.names == ["series", "level", "model"]
     for place, name in enumerate(["all", "late"]):
