@@ -4,7 +4,6 @@ from typing import Any, TypeGuard
 
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
-from scipy import stats
 
 from nigstats._types import Floats
 
@@ -98,7 +97,7 @@ def _as_array(values: ArrayLike) -> NDArray[Any]:
     container = from_polars(values)
     if hasattr(container, "iloc"):  # pandas converts itself faster than NumPy does it
         return container.to_numpy()
-    if isinstance(container, stats.CensoredData):
+    if type(container).__name__ == "CensoredData":  # by name, since scipy.stats is slow to import
         raise ValueError(
             "This call takes no CensoredData. NIGModel, NormalModel and ExponentialModel do, and "
             "so does a distribution's fit."

@@ -47,8 +47,8 @@ def larger(covariance: Floats, other: Floats) -> Floats:
 def covariance_of(deviations: Floats, jacobian: Floats) -> Floats:
     """Return the least covariance under which some coefficients have deviations.T @ deviations.
 
-    `jacobian` has a row for each of those coefficients. One that has no error, as the constant
-    has not if the law lacks a mean, has NaN there and is passed over.
+    `jacobian` has a row for each of those coefficients. Rows of NaN are passed over: the constant
+    has such a row if the law lacks a mean.
     """
     has_error = ~np.isnan(jacobian).any(axis=1)
     deviations = deviations[:, has_error]
