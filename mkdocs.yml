@@ -3,24 +3,30 @@ site_description: The Normal Inverse Gaussian law for scipy, statsmodels and arc
 theme:
   name: readthedocs
 nav:
-  - Getting started: index.md
-  - Conventions: conventions.md
-  - Fitting: fitting.md
-  - Standard errors: errors.md
-  - Regression: regression.md
-  - Censored data: censoring.md
-  - Checking a fit: checking.md
-  - Two worked studies: studies.md
-  - Tomorrow's risk: risk.md
-  - The record of the forecasts: record.md
-  - Long-run risk: long_run.md
-  - Portfolios: portfolios.md
-  - Several series together: joint.md
-  - Moving from scipy and R: moving.md
-  - Method and accuracy: method.md
-  - Performance: performance.md
-  - API reference: api.md
-  - Contributing: contributing.md
+  - Start here:
+      - Getting started: index.md
+      - Recipes: recipes.md
+      - Two worked studies: studies.md
+      - Moving from scipy and R: moving.md
+  - Distributions and models:
+      - Distributions and their parameters: conventions.md
+      - Fitting: fitting.md
+      - Standard errors: errors.md
+      - Checking a fit: checking.md
+      - Regression: regression.md
+      - Censored data: censoring.md
+      - Several series together: joint.md
+  - Risk:
+      - Tomorrow's risk: risk.md
+      - Portfolios: portfolios.md
+      - Long-run risk: long_run.md
+  - Reference:
+      - Evidence: evidence.md
+      - Performance: performance.md
+      - Method and accuracy: method.md
+      - API reference: api.md
+      - Contributing: contributing.md
+      - "Appendix: all timings": timings.md
 validation:
   anchors: warn
   omitted_files: warn

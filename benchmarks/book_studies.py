@@ -2,7 +2,7 @@
 
     python benchmarks/book_studies.py [gaps] [small] [clean] [late] [agreement]
 
-Each rewrites its table in docs/portfolios.md.
+Each rewrites its table in the manual.
 """
 
 import os
@@ -16,11 +16,10 @@ import markets
 import numpy as np
 import pandas as pd
 from skfolio import datasets
-from tables import markdown, publish
+from tables import EVIDENCE, markdown, publish, show
 
 import nigstats as ns
 
-PAGE = "portfolios.md"
 HISTORY = 1300
 LONG = [7, 1, 1, 1, 1, 1, 1, 1]
 HEDGED = [7, -1, -1, -1, -1, -1, -1, -1]
@@ -87,7 +86,7 @@ def gaps():
         ]
         columns.append(map(spread, np.transpose(ratios)))
     header = ["The large holding", "long book", "hedged book"]
-    publish(PAGE, "gaps", markdown(header, zip(FLAWS, *columns, strict=True)))
+    publish(EVIDENCE, "book_gaps", markdown(header, zip(FLAWS, *columns, strict=True)))
 
 
 def small():
@@ -103,7 +102,7 @@ def small():
                 flawed = flaw(prices)
                 changes.append(shortfall(flawed, held) / shortfall(flawed, held.drop(added)) - 1)
         rows.append([title, len(changes), f"{np.max(np.abs(changes)):.2%}"])
-    publish(PAGE, "small", markdown(["Book", "cases", "largest change of the total"], rows))
+    show(markdown(["Book", "cases", "largest change of the total"], rows))
 
 
 def clean():
@@ -133,7 +132,11 @@ def clean():
         for model, table in pd.concat(tables).groupby("model", sort=False)
     ]
     passes = ["Kupiec", "independence", "DQ", "severity"]
-    publish(PAGE, "clean", markdown(["", "breaches / expected", *passes, "quantile loss"], rows))
+    publish(
+        EVIDENCE,
+        "book_one_day",
+        markdown(["", "breaches / expected", *passes, "quantile loss"], rows),
+    )
 
 
 def ten_day_breaches(prices, held):
@@ -157,7 +160,7 @@ def late():
             rates.append([*ten_day_breaches(lagged, held), ten_day_breaches(prices, held)[0]])
         rows.append([title, *(f"{rate:.2f}" for rate in np.mean(rates, axis=0))])
     header = ["Book", "half priced late", "the same by √10", "all priced on time"]
-    publish(PAGE, "late", markdown(header, rows))
+    publish(EVIDENCE, "book_late", markdown(header, rows))
 
 
 def trade_gap(prices, held):
@@ -212,7 +215,7 @@ def agreement():
         ],
         ["The same by least-squares betas of 250 days", f"{by_betas:.2f}"],
     ]
-    publish(PAGE, "agreement", markdown(["Figure", "Value"], rows))
+    publish(EVIDENCE, "book_agreement", markdown(["Figure", "Value"], rows))
 
 
 if __name__ == "__main__":

@@ -17,7 +17,7 @@ from itertools import product
 
 import numpy as np
 import statsmodels.api as sm
-from tables import markdown, publish
+from tables import EVIDENCE, markdown, publish, show
 
 import nigstats as ns
 
@@ -137,7 +137,7 @@ def nig():
             process = Process("skewed", sides, share, slope)
             rows.append([sides, f"{share:.0%}", size, *coverage_cells(process, truth, size)])
         header = ["Limits", "censored", "n", *names, "std", "other endings"]
-        publish("censoring.md", name, markdown(header, rows))
+        publish(EVIDENCE, f"censored_{name}", markdown(header, rows))
 
 
 def others():
@@ -146,14 +146,14 @@ def others():
         cells = coverage_cells(Process("normal", sides, share, SLOPE), [0, SLOPE, 1], size)
         tobit.append([sides, f"{share:.0%}", size, *cells])
     header = ["Limits", "censored", "n", "constant", "slope", "σ", "other endings"]
-    publish("censoring.md", "tobit", markdown(header, tobit))
+    show(markdown(header, tobit))
 
     for share, size in CELLS:
         alone = coverage_cells(Process("exponential", "upper", share), [1], size)
         regression = coverage_cells(Process("exponential", "upper", share, SLOPE), [0, SLOPE], size)
         waits.append([f"{share:.0%}", size, *alone, *regression])
     header = ["Censored", "n", "scale alone", "other endings", "constant", "slope", "other endings"]
-    publish("censoring.md", "waits", markdown(header, waits))
+    show(markdown(header, waits))
 
 
 def scales_covered(size, rng):
@@ -168,7 +168,7 @@ def scales_covered(size, rng):
 def scales():
     rows = [[size, *map(rate, repeat(SAMPLES, scales_covered, size).T)] for size in (60, 250, 2500)]
     parts = product(("normal mean", "normal scale", "exponential"), ("const", "x"))
-    publish("regression.md", "scales", markdown(["n", *map(": ".join, parts)], rows))
+    show(markdown(["n", *map(": ".join, parts)], rows))
 
 
 NULLS = {
@@ -202,8 +202,8 @@ def sizes():
             process = Process(law, sides, share, slope)
             outcomes = repeat(SAMPLES, rejections, process, restriction, size).T
             rows.append([name, f"{share:.0%}", size, *(rate(test, SIZE_AIM) for test in outcomes)])
-    header = ["True null", "censored", "n", "`compare_lr_test`", "`score_test`"]
-    publish("censoring.md", "sizes", markdown(header, rows))
+    header = ["Hypothesis", "censored", "n", "`compare_lr_test`", "`score_test`"]
+    publish(EVIDENCE, "censored_tests", markdown(header, rows))
 
 
 def risk_covered(process, size, rng):
@@ -224,7 +224,7 @@ def risk():
         typical = "{:.2f} to {:.2f}".format(*np.nanmedian(ends, axis=1))
         rows.append([f"{share:.0%}", 250, rate(outcomes), typical])
     header = ["Censored", "n", "coverage", "median ends over the truth"]
-    publish("censoring.md", "risk", markdown(header, rows))
+    publish(EVIDENCE, "censored_risk", markdown(header, rows))
 
 
 def tails(law):
@@ -256,7 +256,7 @@ def bias():
         codes, *figures = trials[:, place].T
         rows.append([name, *(spread(values, ".2f") for values in figures), count_endings(codes)])
     header = ["", "std", "excess kurtosis", "99% value at risk", "other endings"]
-    publish("censoring.md", "bias", markdown(header, rows))
+    publish(EVIDENCE, "censored_bias", markdown(header, rows))
 
 
 def stocks():
@@ -277,7 +277,7 @@ def stocks():
             endings = count_endings(np.array([ending(fit) for fit in fits]))
             rows.append([f"±{limit:.0%}", f"{np.median(shares):.1%}", name, *cells, endings])
     header = ["Limit", "days at it", "fit", "std", "excess kurtosis", "99% value at risk"]
-    publish("censoring.md", "stocks", markdown([*header, "other endings"], rows))
+    publish(EVIDENCE, "censored_stocks", markdown([*header, "other endings"], rows))
 
 
 def crashes():
@@ -297,7 +297,9 @@ def crashes():
         bounds[0] += f" ({default.cov_type})"
         rows.append([f"{fall:.0%}", waits.size - 1, waits[-1], *means, *bounds])
     header = ["Fall", "finished waits", "running wait", "mean without it", "mean with it"]
-    publish("censoring.md", "crashes", markdown([*header, "95% interval", "the Hessian's"], rows))
+    publish(
+        EVIDENCE, "censored_crashes", markdown([*header, "95% interval", "the Hessian's"], rows)
+    )
 
 
 if __name__ == "__main__":

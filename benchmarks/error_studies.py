@@ -14,7 +14,7 @@ import warnings
 import numpy as np
 import statsmodels.api as sm
 from scipy import signal
-from tables import markdown, publish
+from tables import EVIDENCE, markdown, publish
 
 import nigstats as ns
 
@@ -55,7 +55,7 @@ def clustering():
             *shares, found = np.nanmean(repeat(1000, law_covered, process, truth, size), axis=0)
             rows.append([name, size, f"{found:.0%}", *map(beside, shares[:6], shares[6:])])
     header = ["Returns", "n", "clustering found", "α", "β", "μ", "δ", "mean", "std"]
-    publish("errors.md", "clustering", markdown(header, rows))
+    publish(EVIDENCE, "errors_clustered", markdown(header, rows))
 
 
 def uneven_spread(size, rng):
@@ -86,7 +86,7 @@ def heavy_tails(size, rng):
 
 
 DESIGNS = [
-    ("A stock whose own news grows with the market's, n = 250", "slope", uneven_spread, 250),
+    ("Errors that grow with the regressor, n = 250", "slope", uneven_spread, 250),
     ("The same, n = 1,000", "slope", uneven_spread, 1000),
     ("A dummy for 1 day of 250", "its coefficient", event, 1),
     ("A dummy for 3 days of 250", "its coefficient", event, 3),
@@ -111,16 +111,16 @@ def designs():
         [name, what, beside(*repeat(2000, design_covered, build, size).mean(axis=0))]
         for name, what, build, size in DESIGNS
     ]
-    publish("errors.md", "designs", markdown(["Data", "Interval for", "Coverage"], rows))
+    publish(EVIDENCE, "errors_other_faults", markdown(["Data", "Interval for", "Coverage"], rows))
 
 
 DAYS = np.arange(2000)
 # For each null: the design that it is about, and the dummies whose coefficients are zero.
 NULLS = {
-    "The later half has the same scale": ("exog_scale", [DAYS >= 1000]),
-    "One year has the same scale": ("exog_scale", [DAYS // 250 == 2]),
-    "Four periods have one scale": ("exog_scale", [k == DAYS // 500 for k in range(1, 4)]),
-    "Eight years have one scale": ("exog_scale", [k == DAYS // 250 for k in range(1, 8)]),
+    "The later half has the same std": ("exog_scale", [DAYS >= 1000]),
+    "One year has the same std": ("exog_scale", [DAYS // 250 == 2]),
+    "Four periods have one std": ("exog_scale", [k == DAYS // 500 for k in range(1, 4)]),
+    "Eight years have one std": ("exog_scale", [k == DAYS // 250 for k in range(1, 8)]),
     "The weekdays have one mean": ("exog", [k == DAYS % 5 for k in range(1, 5)]),
 }
 
@@ -159,7 +159,7 @@ def sizes():
     trials["δ has its true value"] = law_rejected, f"delta = {delta}"
     trials["α and δ have theirs"] = law_rejected, f"alpha = {alpha}, delta = {delta}"
     for name, effect, falsehood in (
-        ("The later half has the same scale", np.log(1.5), "it is 1.5 times as large"),
+        ("The later half has the same std", np.log(1.5), "it is 1.5 times as large"),
         ("The weekdays have one mean", 0.2, "one is 0.2 std higher"),
     ):
         trials[f"*False:* {name.lower()}, but {falsehood}"] = dummies_rejected, *NULLS[name], effect
@@ -167,7 +167,11 @@ def sizes():
     for name, trial in trials.items():
         shares = repeat(500, *trial).mean(axis=0)
         rows.append([name, *map(beside, shares[:3], shares[3:])])
-    publish("errors.md", "sizes", markdown(["Null", "Wald", "likelihood ratio", "score"], rows))
+    publish(
+        EVIDENCE,
+        "errors_tests",
+        markdown(["Hypothesis", "Wald", "likelihood ratio", "score"], rows),
+    )
 
 
 def markets():
@@ -195,8 +199,8 @@ def markets():
             [name, len(group), f"{np.mean(found):.0%}", f"{np.median(ratios):.1f}", *shares]
         )
     header = ["Markets", "series", "clustering found", "δ's error over the Hessian's"]
-    header += ["the halves differ in scale", "a year chosen at random differs"]
-    publish("errors.md", "markets", markdown(header, rows))
+    header += ["the halves differ in std", "a year chosen at random differs"]
+    publish(EVIDENCE, "errors_markets", markdown(header, rows))
 
 
 def scale_changes(values, dummy):

@@ -16,7 +16,7 @@ import pandas as pd
 from market_studies import LEVELS, each
 from numpy.lib.stride_tricks import sliding_window_view
 from scipy import optimize, stats
-from tables import markdown, publish
+from tables import EVIDENCE, markdown, publish
 
 import nigstats as ns
 
@@ -54,7 +54,11 @@ def short():
     for name, days in (("real days", 1), ("real months", 21)):
         rates[name] = [real_breaches(days, size, rng) for size in sizes]
     rows = [[name, *(f"{rate / 0.01:.2f}" for rate in row)] for name, row in rates.items()]
-    publish("record.md", "short", markdown(["Returns", *(f"n = {n}" for n in sizes)], rows))
+    publish(
+        EVIDENCE,
+        "forecast_little_history",
+        markdown(["Returns", *(f"n = {n}" for n in sizes)], rows),
+    )
 
 
 def by_fifths(job):
@@ -80,8 +84,8 @@ def horizons():
         table = pd.concat(each(by_fifths, jobs))
         parts = table[table.fifth == 0], table[table.fifth == 4], table
         rows.append([horizon, *(f"{v.default.mean():.2%} ({v.root.mean():.2%})" for v in parts)])
-    header = ["Days", "calmest fifth", "stormiest fifth", "all"]
-    publish("record.md", "horizons", markdown(header, rows))
+    header = ["Days", "calmest fifth", "most turbulent fifth", "all"]
+    publish(EVIDENCE, "forecast_horizons", markdown(header, rows))
 
 
 def losses_with_ranges(job):
@@ -114,7 +118,7 @@ def ranges():
         )
     ]
     header = ["Series", "with ranges", "30% missing", "shuffled", "breaches / expected"]
-    publish("record.md", "ranges", markdown(header, rows))
+    publish(EVIDENCE, "forecast_ranges", markdown(header, rows))
 
 
 def garch_with_std(law, days, rng):
@@ -164,7 +168,7 @@ def sizes():
             cells = (f"{100 * a:.1f} ({100 * b:.1f})" for a, b in np.max(rates, axis=0).T)
             rows.append([f"{days:,}", f"{level:.1%}", *cells])
     header = ["Days", "Level", *(f"`{name}`" for name in P_VALUES)]
-    publish("record.md", "sizes", markdown(header, rows))
+    publish(EVIDENCE, "backtest_sizes", markdown(header, rows))
 
 
 def false_p_values(days, risk, rng):
@@ -196,7 +200,7 @@ def power():
         for fault, shares in zip(faults, found.T, strict=True)
     ]
     header = ["Fault", "Test", *(f"{days:,} days" for days in lengths)]
-    publish("record.md", "power", markdown(header, rows))
+    publish(EVIDENCE, "backtest_power", markdown(header, rows))
 
 
 def worst_light(days, rng):

@@ -18,7 +18,7 @@ import markets
 import numpy as np
 import pandas as pd
 from arch import arch_model
-from tables import markdown, publish
+from tables import EVIDENCE, markdown, publish, show
 
 import nigstats as ns
 
@@ -118,7 +118,7 @@ def calibration():
         ]
         if series is markets.stocks_and_indices():
             by_series(table)
-    publish("record.md", "calibration", markdown(["Series", "Model", *header], rows))
+    publish(EVIDENCE, "forecast_one_day", markdown(["Series", "Model", *header], rows))
 
 
 def far_breaches(returns):
@@ -141,7 +141,7 @@ def far():
         rates = np.mean(each(far_breaches, jobs), axis=0)
         rows.append([f"{group} ({len(series)})", *(f"{rate:.2f}" for rate in rates)])
     header = ["Series", "99.9%, one day", "99%, ten days", "the same by √10"]
-    publish("record.md", "far", markdown(header, rows))
+    publish(EVIDENCE, "forecast_far", markdown(header, rows))
 
 
 def by_series(table):
@@ -159,7 +159,7 @@ def by_series(table):
         ]
         for name, part in long
     ]
-    publish("record.md", "series", markdown(["Series", "expected", *models], rows))
+    show(markdown(["Series", "expected", *models], rows))
 
 
 def longer_period(first, returns):
@@ -196,7 +196,7 @@ def periods():
         "loss / ES",
         "quantile loss",
     ]
-    publish("record.md", "periods", markdown(header, rows))
+    publish(EVIDENCE, "forecast_periods", markdown(header, rows))
 
 
 def after_a_split(volatility, returns):
@@ -217,8 +217,8 @@ def flaws():
         ratios = np.median(each(partial(after_a_split, volatility), series), axis=0)
         rows.append([f"`{volatility!r}`", *(f"{var:.2f}, {es:.2f}" for var, es in ratios)])
     publish(
-        "risk.md",
-        "flaws",
+        EVIDENCE,
+        "forecast_split",
         markdown(["volatility", "after 1 day", "20 days", "500 days"], rows),
     )
 
@@ -242,7 +242,7 @@ def ties():
         "20% stale",
         "weekends filled",
     ]
-    publish("fitting.md", "ties", markdown(header, rows))
+    publish(EVIDENCE, "fit_ties", markdown(header, rows))
 
 
 def static_and_optimised(returns, weights):
@@ -290,9 +290,9 @@ def books():
         "breaches",
         *(f"{name} p" for name in TESTS.values()),
         "loss / ES",
-        "static law's breaches",
+        "joint fit's breaches",
     ]
-    publish("portfolios.md", "books", markdown(header, rows))
+    publish(EVIDENCE, "book_static", markdown(header, rows))
 
     realised = [f"{-np.sort(v)[: v.size // 40].mean():.2%}" for v in (least_es, least_variance)]
     rows = [
@@ -300,8 +300,8 @@ def books():
         ["least variance", "", realised[1]],
     ]
     publish(
-        "portfolios.md",
-        "optimised",
+        EVIDENCE,
+        "book_optimised",
         markdown(["Weights", "97.5% shortfall, promised", "realised"], rows),
     )
 

@@ -20,13 +20,13 @@ import numpy as np
 import statsmodels.api as sm
 from scipy import signal, stats
 from statsmodels.tools import numdiff
-from tables import markdown, publish
+from tables import EVIDENCE, markdown, publish
 
 import nigstats as ns
 
 DAILY = ns.norminvgauss.from_classical(alpha=53.7, beta=-5.8, mu=0.00098, delta=0.0077)
 MILD = ns.norminvgauss.from_shape(mean=0, std=0.01, zeta=2, rho=-0.2)
-LAWS = {"S&P 500 law (ζ = 0.41)": DAILY, "milder law (ζ = 2)": MILD}
+LAWS = {"S&P 500 fit (ζ = 0.41)": DAILY, "milder tails (ζ = 2)": MILD}
 
 
 def garch(size, rng):
@@ -79,7 +79,7 @@ def coverage():
         for size in (60, 250, 2500)
     ]
     header = [
-        "Law",
+        "Data",
         "n",
         "α",
         "β",
@@ -88,9 +88,9 @@ def coverage():
         "mean",
         "std",
         "fits on the edge",
-        "the Hessian's errors",
+        "Hessian chosen",
     ]
-    publish("errors.md", "coverage", markdown(header, rows))
+    publish(EVIDENCE, "errors_independent", markdown(header, rows))
 
 
 def slopes_covered(law, size, slopes, rng):
@@ -129,7 +129,9 @@ def regressions():
             row.append(f"{default.mean():.1%} ({hessian.mean():.0%}), {np.nanmedian(width):.2f}")
         rows.append(row)
     publish(
-        "regression.md", "short", markdown(["n", "slopes", "normal", "t, 3 df", "skewed NIG"], rows)
+        EVIDENCE,
+        "regression_slopes",
+        markdown(["n", "slopes", "normal", "t, 3 df", "skewed NIG"], rows),
     )
 
 
@@ -140,7 +142,7 @@ def shapes():
         for size in (250, 600, 2500)
     ]
     names = ["mean: x", "scale: const", "scale: x", "skew: const", "skew: x", "kappa"]
-    publish("regression.md", "shapes", markdown(["kappa", "n", *names], rows))
+    publish(EVIDENCE, "regression_shapes", markdown(["kappa", "n", *names], rows))
 
 
 def joint_sample(days, width, size, rng):
@@ -192,7 +194,7 @@ def joint():
             rows.append([days, width, size, usual, *percent(found[:, 1:].mean(axis=0))])
     header = ["Days", "columns", "n", "usual errors"]
     header += ["mean", "rho", "zeta", "variance", "covariance"]
-    publish("joint.md", "coverage", markdown(header, rows))
+    publish(EVIDENCE, "joint_coverage", markdown(header, rows))
 
 
 def joint_costs():
@@ -208,7 +210,7 @@ def joint_costs():
             row.append(f"{1000 * seconds:.0f} ms")
         rows.append(row)
     header = ["Columns", "Parameters", "The default", '`"nonrobust"`', '`"jackknife"`']
-    publish("joint.md", "costs", markdown(header, rows))
+    publish(EVIDENCE, "joint_costs", markdown(header, rows))
 
 
 def rejects(law, size, rng):
@@ -236,7 +238,7 @@ def power():
         for name, law, size, count in cases
     ]
     tests = ["Anderson–Darling", "Cramér–von Mises", "Kolmogorov–Smirnov", "chi-square"]
-    publish("checking.md", "power", markdown(["Data", "n", "samples", *tests], rows))
+    publish(EVIDENCE, "fit_power", markdown(["Data", "n", "samples", *tests], rows))
 
 
 def var_of(params):
@@ -301,7 +303,7 @@ def risk():
             widths = np.nanmedian(upper - lower, axis=1) / truth
             columns.append([f"{c:.0%} ({w:.2f})" for c, w in zip(covered, widths, strict=True)])
             header.append(f"{name}, n = {size}")
-    publish("long_run.md", "intervals", markdown(header, zip(INTERVALS, *columns, strict=True)))
+    publish(EVIDENCE, "long_run_intervals", markdown(header, zip(INTERVALS, *columns, strict=True)))
 
 
 if __name__ == "__main__":
