@@ -2,7 +2,7 @@
 
     python benchmarks/book_studies.py [gaps] [small] [clean] [late] [agreement]
 
-Each rewrites its table in the manual.
+Each rewrites its table in the manual, except `small`, which only prints it.
 """
 
 import os

@@ -3,8 +3,8 @@
     python benchmarks/censoring_studies.py [nig] [others] [scales] [sizes] [risk] [bias]
                                            [stocks] [crashes]
 
-Each study is seeded, and rewrites its tables in the manual. All take about 9 minutes of CPU. The
-last two need real series: pip install ".[studies]".
+Each study is seeded, and rewrites its tables in the manual; `others` and `scales` only print
+theirs. All take about 9 minutes of CPU. The last two need real series: pip install ".[studies]".
 """
 
 from studies import moment_intervals, repeat  # isort: skip - it limits BLAS to one thread
