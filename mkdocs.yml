@@ -2,6 +2,8 @@ site_name: nigstats
 site_description: The Normal Inverse Gaussian law for scipy, statsmodels and arch
 theme:
   name: readthedocs
+extra_css:
+  - tables.css
 nav:
   - Start here:
       - Getting started: index.md
