@@ -1,6 +1,5 @@
 """The choices that `forecast` and `backtest` share, and the one way in which both apply them."""
 
-from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Literal, NamedTuple, Self, TypeAlias, get_args
 
@@ -8,13 +7,14 @@ import numpy as np
 import pandas as pd
 
 from nigstats._data import checks
-from nigstats._types import Floats, Indices
+from nigstats._types import Floats
 from nigstats.risk.engine.baselines import BASELINES, ModelName
 from nigstats.risk.engine.shocks import Shocks
 from nigstats.risk.volatility.averages import FEWEST_MOVES
 from nigstats.risk.volatility.base import Reasons, Volatility
 from nigstats.risk.volatility.moves import Moves
 from nigstats.risk.volatility.registry import VolatilityName, make_volatility
+from nigstats.risk.volatility.windows import Targets, Windows
 
 TailsName: TypeAlias = Literal["pareto", "nig"]
 
@@ -23,21 +23,13 @@ WARM_UP = 250
 TOO_FEW_MOVES = f"fewer than {FEWEST_MOVES} returns are not zero"
 
 
-class EstimationWindow(NamedTuple):
-    """A stretch of a volatility's states: first the columns to fit to, and then any later ones."""
-
-    states: Floats
-    nobs: int  # the number of columns to fit to
-    targets: Indices  # the columns to forecast with that fit
-
-
 class WindowForecasts(NamedTuple):
     """The fits to some windows. A forecast move is mean + scale * shock."""
 
     # For each window:
     shocks: Shocks
     reason: Reasons
-    # For each target of each window in turn:
+    # For each target:
     mean: Floats
     scale: Floats
     usual_ratio: Floats  # the geometric mean of the window's scales, over the target's own
@@ -109,42 +101,15 @@ class Forecaster:
         warm_up_moves = moves.count_before[min(warm_up, moves.n_returns)]
         return self.volatility.filter(moves, max(warm_up_moves, FEWEST_MOVES))
 
-    def cut_window(self, states: Floats, end: int, targets: Indices) -> EstimationWindow:
-        """Return the window that ends before the column `end`, and forecasts these columns."""
-        nobs = self.window_length(end)
-        start = end - nobs
-        stop = max(end, targets.max() + 1)
-        return EstimationWindow(states[:, start:stop], nobs, targets - start)
-
     @np.errstate(all="ignore")
-    def forecast_windows(self, windows: Sequence[EstimationWindow]) -> WindowForecasts:
+    def forecast_windows(self, windows: Windows, targets: Targets) -> WindowForecasts:
         """Fit the windows, of one series or of many, in one batch, and forecast their targets."""
-        fit = self.volatility.fit(_padded(windows))
+        fit = self.volatility.fit(windows)
         shocks = Shocks(fit.shocks, fit.law)
         reason = fit.reason
         if self.tails == "pareto":
             reason[pd.isna(reason) & ~shocks.has_pareto_tails()] = "the returns take too few values"
 
-        at_targets = [
-            self._at_targets(window, params)
-            for window, params in zip(windows, fit.params, strict=True)
-        ]
-        mean, scale, usual_ratio = np.hstack(at_targets)
+        mean, scale = self.volatility.mean_and_scale(fit.params, windows, targets)
+        usual_ratio = fit.usual_scale[targets.windows] / scale
         return WindowForecasts(shocks, reason, mean, scale, usual_ratio)
-
-    def _at_targets(self, window: EstimationWindow, params: Floats) -> Floats:
-        """Return the rows of the mean, the scale and the usual ratio, at a window's targets."""
-        states, nobs, targets = window
-        mean, scale = self.volatility.mean_and_scale(params, states)
-        usual_scale = np.exp(np.log(scale[:nobs]).mean())
-        return np.array([mean[targets], scale[targets], usual_scale / scale[targets]])
-
-
-def _padded(windows: Sequence[EstimationWindow]) -> Floats:
-    """Return the columns to fit to, by (row, window, column), with NaN before a short window."""
-    n_rows = len(windows[0].states)
-    longest = max(window.nobs for window in windows)
-    batch = np.full((n_rows, len(windows), longest), np.nan)
-    for place, (states, nobs, _) in enumerate(windows):
-        batch[:, place, -nobs:] = states[:, :nobs]
-    return batch

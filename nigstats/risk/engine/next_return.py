@@ -17,6 +17,7 @@ from nigstats.risk.engine.series import ReturnTable
 from nigstats.risk.volatility.averages import FEWEST_MOVES
 from nigstats.risk.volatility.base import Reasons
 from nigstats.risk.volatility.moves import Moves
+from nigstats.risk.volatility.windows import Targets, Windows
 
 ForecastLaw: TypeAlias = ParetoTailed | FrozenNIG
 
@@ -75,11 +76,14 @@ def forecast_next(
 
 def _forecast_chunk(forecaster: Forecaster, shift: float, series: Sequence[Moves]) -> NextReturns:
     """Fit the last window of each series, all in one batch."""
-    windows = []
+    stretches = []
     for moves in series:
         states = forecaster.filter(moves, forecaster.warm_up)
-        windows.append(forecaster.cut_window(states, moves.nobs, targets=np.array([moves.nobs])))
-    shocks, reason, mean, scale, usual_ratio = forecaster.forecast_windows(windows)
+        start = moves.nobs - forecaster.window_length(moves.nobs)
+        stretches.append(states[:, start : moves.nobs + 1])
+    windows = Windows.side_by_side(stretches)
+    targets = Targets(columns=windows.ends, windows=np.arange(len(series)))
+    shocks, reason, mean, scale, usual_ratio = forecaster.forecast_windows(windows, targets)
     mean = mean + shift
     scale = np.where(pd.isna(reason), scale, np.nan)
 

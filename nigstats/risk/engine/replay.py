@@ -16,7 +16,7 @@ from nigstats._data import checks
 from nigstats._data.dates import period_name
 from nigstats._types import Floats, Indices, Mask
 from nigstats.risk.engine.baselines import MODELS
-from nigstats.risk.engine.forecaster import TOO_FEW_MOVES, WARM_UP, EstimationWindow, Forecaster
+from nigstats.risk.engine.forecaster import TOO_FEW_MOVES, WARM_UP, Forecaster
 from nigstats.risk.engine.horizons import autocorrelations, check_horizons, growth
 from nigstats.risk.engine.series import ReturnTable
 from nigstats.risk.scoring.table import FEWEST_PERIODS
@@ -24,6 +24,7 @@ from nigstats.risk.units import periods_of
 from nigstats.risk.volatility.averages import FEWEST_MOVES
 from nigstats.risk.volatility.base import Reasons, Volatility
 from nigstats.risk.volatility.moves import Moves
+from nigstats.risk.volatility.windows import Targets, Windows, are_dense
 
 
 class BacktestOptions(NamedTuple):
@@ -98,7 +99,7 @@ def replay(
 
     # The chunks of all series go through one pool of workers, and come back in order.
     schedules = [_Schedule(forecaster, moves, options) for moves in series]
-    jobs = (windows for schedule in schedules for windows in schedule.windows_by_chunk())
+    jobs = (job for schedule in schedules for job in schedule.jobs())
     n_jobs = sum(len(schedule.chunks) for schedule in schedules)
     task = partial(_forecast_chunk, forecaster, options.levels)
     parts = list(_batches.run(task, jobs, n_jobs, workers, "refits"))
@@ -133,23 +134,31 @@ class _Schedule:
         self._targets = column_at_row[self._first_rows[self._has_window]]
 
         # Each refit makes one window, whose targets are those up to the next refit.
-        window_rows, first_targets = np.unique(refit_rows[self._has_window], return_index=True)
+        window_rows, self._window_of_target = np.unique(
+            refit_rows[self._has_window], return_inverse=True
+        )
         self._window_ends = column_at_row[window_rows]
-        self._target_bounds = np.append(first_targets, self._targets.size)
-        window_cost = forecaster.volatility.cost * forecaster.window_length(moves.n_returns)
+        self._longest = forecaster.window_length(moves.n_returns)
+        window_cost = forecaster.volatility.cost * self._longest
+        if are_dense(self._window_ends):  # they share much of their work
+            window_cost //= 2
         self.chunks = _batches.chunked(np.arange(window_rows.size), window_cost)
 
-    def windows_by_chunk(self) -> Iterator[list[EstimationWindow]]:
-        """Yield the windows of each chunk."""
+    def jobs(self) -> Iterator[tuple[Windows, Targets]]:
+        """Yield the windows and the targets of each chunk, with only the states that they need."""
         if not self.chunks:
             return
         states = self._forecaster.filter(self._moves, warm_up=self._options.min_nobs)
         for chunk in self.chunks:
-            yield [self._window(states, number) for number in chunk]
+            ends = self._window_ends[chunk]
+            starts = np.maximum(ends - self._longest, 0)
+            in_chunk = slice(*np.searchsorted(self._window_of_target, [chunk[0], chunk[-1] + 1]))
+            columns = self._targets[in_chunk]
 
-    def _window(self, states: Floats, number: int) -> EstimationWindow:
-        targets = self._targets[self._target_bounds[number] : self._target_bounds[number + 1]]
-        return self._forecaster.cut_window(states, self._window_ends[number], targets)
+            first = starts.min()
+            last = max(ends.max(), columns.max())
+            windows = Windows(states[:, first : last + 1], starts - first, ends - first)
+            yield windows, Targets(columns - first, self._window_of_target[in_chunk] - chunk[0])
 
     def backtest(self, returns: pd.Series, parts: Sequence[_OneDayRisks]) -> SeriesBacktest:
         """Set each period's return beside its forecast, given the results of the chunks."""
@@ -193,15 +202,15 @@ def _latest_refits(rows: Indices, volatility: Volatility, options: BacktestOptio
 
 @np.errstate(all="ignore")
 def _forecast_chunk(
-    forecaster: Forecaster, levels: Floats, windows: Sequence[EstimationWindow]
+    forecaster: Forecaster, levels: Floats, job: tuple[Windows, Targets]
 ) -> _OneDayRisks:
     """Fit some windows in one batch, and return every model's risk at their targets."""
-    shocks, reason, mean, scale, usual_ratio = forecaster.forecast_windows(windows)
+    windows, targets = job
+    shocks, reason, mean, scale, usual_ratio = forecaster.forecast_windows(windows, targets)
     shock_risk = np.array([MODELS[model](shocks, levels[:, None]) for model in forecaster.models])
     shock_risk[..., pd.notna(reason)] = np.nan
-    window_of_target = np.arange(len(windows)).repeat([window.targets.size for window in windows])
-    risk = shock_risk[..., window_of_target] * scale - mean
-    return _OneDayRisks(risk, usual_ratio, reason[window_of_target])
+    risk = shock_risk[..., targets.windows] * scale - mean
+    return _OneDayRisks(risk, usual_ratio, reason[targets.windows])
 
 
 def _report_missing_forecasts(

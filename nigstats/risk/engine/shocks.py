@@ -90,7 +90,8 @@ def _fit_upper_tail(falling: Floats, count: Indices) -> ParetoTail:
     excesses /= mean_excess[:, None]
 
     def best_shapes(ratios: Floats) -> Floats:
-        return np.log1p(ratios[:, :, None] * excesses[:, None]).sum(axis=2) / count[:, None]
+        products = np.einsum("kg,kn->kgn", ratios, excesses)
+        return np.log1p(products, out=products).sum(axis=2) / count[:, None]
 
     quartile = np.maximum(excesses[rows, 3 * count // 4], _LEAST_QUARTILE)
     largest = excesses[:, :1]

@@ -5,7 +5,7 @@ A move is mean + scale * shock. A volatility gives the mean and the scale in thr
 1. `filter` passes once over a series, and returns its *states*: whatever the next two steps need,
    with a column for each move and one for the next.
 2. `fit` estimates any parameters, and the NIG law of the shocks, from windows of those columns.
-3. `mean_and_scale` applies one window's parameters to its own columns and to later ones.
+3. `mean_and_scale` applies each window's parameters to the moves that it is to forecast.
 """
 
 from abc import ABC, abstractmethod
@@ -23,6 +23,7 @@ from nigstats._estimation.sample import Data
 from nigstats._types import Floats, Mask
 from nigstats.risk.volatility.averages import capped_for_fit
 from nigstats.risk.volatility.moves import Moves
+from nigstats.risk.volatility.windows import Targets, Windows
 
 # For each window, series or period: None, or a few words on why it has no forecast.
 Reasons: TypeAlias = NDArray[np.object_]
@@ -41,6 +42,7 @@ class VolatilityFit(NamedTuple):
     shocks: Floats  # (k, n): the moves less their mean, over their scale; NaN where there is none
     law: Law  # the NIG law of each window's shocks
     params: Floats  # (k, any): whatever `mean_and_scale` needs
+    usual_scale: Floats  # the geometric mean of each window's scales
     reason: Reasons
 
 
@@ -65,27 +67,37 @@ class Volatility(ABC):
         """
 
     @abstractmethod
-    def fit(self, windows: Floats) -> VolatilityFit:
-        """Fit k windows of states, of shape (rows, k, n). A short window starts with NaN."""
+    def fit(self, windows: Windows) -> VolatilityFit:
+        """Fit each window, from its own columns alone."""
 
     @abstractmethod
-    def mean_and_scale(self, params: Floats, states: Floats) -> tuple[Floats, Floats]:
-        """Return the mean and the scale at each column of states that start with the window."""
+    def mean_and_scale(
+        self, params: Floats, windows: Windows, targets: Targets
+    ) -> tuple[Floats, Floats]:
+        """Return the mean and the scale of each target, given each window's parameters."""
 
 
 class FixedVolatility(Volatility):
     """A volatility with no parameters to fit. Its `filter` returns the shocks and their scale."""
 
-    def fit(self, windows: Floats) -> VolatilityFit:
+    def fit(self, windows: Windows) -> VolatilityFit:
         """Fit an NIG law to each window's shocks."""
-        shocks, _ = windows
+        all_shocks, scale = windows.states
+        shocks = windows.padded(all_shocks)
         solution = mle.maximize(Data(shocks))
-        no_params = np.empty((len(shocks), 0))
-        return VolatilityFit(shocks, solution.law, no_params, _REASON_BY_STATUS[solution.status])
+        return VolatilityFit(
+            shocks=shocks,
+            law=solution.law,
+            params=np.empty((len(shocks), 0)),
+            usual_scale=np.exp(windows.means(np.log(scale))),
+            reason=_REASON_BY_STATUS[solution.status],
+        )
 
-    def mean_and_scale(self, params: Floats, states: Floats) -> tuple[Floats, Floats]:
+    def mean_and_scale(
+        self, params: Floats, windows: Windows, targets: Targets
+    ) -> tuple[Floats, Floats]:
         """Return a mean of zero, since the shocks' law has its own, and the filter's scale."""
-        _, scale = states
+        _, scale = windows.states[:, targets.columns]
         return np.zeros(scale.size), scale
 
 

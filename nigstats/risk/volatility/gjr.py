@@ -15,6 +15,7 @@ from nigstats.risk.innovations import NIGInnovations
 from nigstats.risk.volatility.averages import capped_for_fit
 from nigstats.risk.volatility.base import Volatility, VolatilityFit, reasons_where
 from nigstats.risk.volatility.moves import Moves
+from nigstats.risk.volatility.windows import Targets, Windows
 
 # Where arch's own start fails: mu, omega, alpha, gamma, beta, zeta and rho, for a variance of 1.
 _OTHER_STARTS = [(0, 0.04, 0.04, 0.06, 0.89, 1.5, 0), (0, 0.6, 0.05, 0.0, 0.35, 0.7, 0)]
@@ -57,11 +58,13 @@ class GJR(Volatility):
         """Return the one row of the capped moves."""
         return capped_for_fit(moves.values)[None]
 
-    def fit(self, windows: Floats) -> VolatilityFit:
+    def fit(self, windows: Windows) -> VolatilityFit:
         """Fit each window in turn."""
-        (moves,) = windows
+        (all_moves,) = windows.states
+        moves = windows.padded(all_moves)
         shocks = np.full(moves.shape, np.nan)
         params = np.full((len(moves), len(_GarchParams._fields)), np.nan)
+        usual_scale = np.full(len(moves), np.nan)
         zeta = np.full(len(moves), np.nan)
         rho = np.full(len(moves), np.nan)
         for row, window in enumerate(moves):
@@ -73,16 +76,25 @@ class GJR(Volatility):
             resids, stds = garch.resids_and_stds(values)
             shocks[row, -values.size :] = resids / stds
             params[row] = garch
+            usual_scale[row] = garch.unit * np.exp(np.log(stds).mean())
         law = Law.from_shape(mean=0.0, std=1.0, zeta=zeta, rho=rho)
         reason = reasons_where(np.isnan(zeta), "the GJR fit failed")
-        return VolatilityFit(shocks, law, params, reason)
+        return VolatilityFit(shocks, law, params, usual_scale, reason)
 
-    def mean_and_scale(self, params: Floats, states: Floats) -> tuple[Floats, Floats]:
-        """Run the variance on from the window's start."""
-        (moves,) = states
-        garch = _GarchParams(*params)
-        _, stds = garch.resids_and_stds(moves)
-        return np.full(moves.size, garch.mu * garch.unit), garch.unit * stds
+    def mean_and_scale(
+        self, params: Floats, windows: Windows, targets: Targets
+    ) -> tuple[Floats, Floats]:
+        """Run the variance on from each window's start to its targets."""
+        (moves,) = windows.states
+        mean, scale = np.empty((2, targets.columns.size))
+        for row, start in enumerate(windows.starts):
+            garch = _GarchParams(*params[row])
+            is_own = targets.windows == row
+            columns = targets.columns[is_own]
+            _, stds = garch.resids_and_stds(moves[start : columns.max() + 1])
+            mean[is_own] = garch.mu * garch.unit
+            scale[is_own] = garch.unit * stds[columns - start]
+        return mean, scale
 
 
 def _fit_window(moves: Floats) -> tuple[_GarchParams, float, float] | None:
