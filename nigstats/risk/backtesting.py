@@ -85,10 +85,10 @@ class Backtest:
         columns = self._under_levels(pd.Index(["var", "es"]))
         frames = []
         for one in self._by_series:
-            by_period = one.risk[model_place].T.reshape(-1, columns.size)
+            by_period = one.risk_of(model_place).T.reshape(-1, columns.size)
             frames.append(pd.DataFrame(by_period, one.returns.index, columns, copy=True))
         forecasts = self._side_by_side(frames)
-        var = [one.var[model_place] for one in self._by_series]
+        var = [one.risk_of(model_place)[0] for one in self._by_series]
         origin.write_notes(forecasts, self._levels, self.horizon, self._dates, var)
         return forecasts
 
@@ -126,8 +126,9 @@ class Backtest:
         seed = _batches.draw_seed(rng)
         rows = []
         for one in self._by_series:
+            risks = np.array([one.risk_of(place) for place in range(len(self._models))])
             for level_place, level in enumerate(self._levels):
-                forecasts = one.risk[:, :, level_place]
+                forecasts = risks[:, :, level_place]
                 rows += score_models(one.returns.to_numpy(), forecasts, level, n_paths, seed)
         index = self._under_levels(pd.Index(self._models, name="model"))
         if self._names is not None:
@@ -157,12 +158,13 @@ class Backtest:
         series_place = 0 if series is None else _place(series, "series", names)
         level_place = 0 if level is None else _place(level, "level", self._levels.tolist())
         one = self._by_series[series_place]
-        var, es = one.risk[0, :, level_place]
+        var, es = one.risk[:, level_place]
 
         named_baseline = None
         if baseline is not None:
             model_place = _place(baseline, "baseline", self._models)
-            named_baseline = (baseline, one.var[model_place, level_place])
+            baseline_var, _ = one.risk_of(model_place)[:, level_place]
+            named_baseline = (baseline, baseline_var)
         title = self._title
         if one.returns.name is not None:
             title = f"{one.returns.name}: {title}"

@@ -1,6 +1,7 @@
 """A backtest's rows, and how often they are breached."""
 
 import itertools
+import pickle
 
 import numpy as np
 import pandas as pd
@@ -85,3 +86,11 @@ def test_calibration_on_three_markets(prices):
     assert_allclose(means.loc["nig-pareto", ["rate", "es_ratio"]], [1, 1], atol=0.1)
     assert abs(means.es_ratio["nig-pareto"] - 1) < 0.02
     assert means.es_ratio["normal"] > 1.08
+
+
+def test_baselines_are_the_same_after_a_pickle_and_a_change_to_the_input(returns):
+    data = returns[:400].copy()
+    expected = ns.backtest(data, horizon=2).forecasts_of("t")
+    backtest = ns.backtest(data, horizon=2)
+    data.iloc[:] = 0.0
+    assert pickle.loads(pickle.dumps(backtest)).forecasts_of("t").equals(expected)

@@ -5,13 +5,14 @@ that it accrues, and that it cannot lose more than it holds.
 """
 
 from dataclasses import replace
+from functools import partial
 from typing import NamedTuple
 
 import numpy as np
 import pandas as pd
 from numpy.typing import ArrayLike
 
-from nigstats._types import Floats
+from nigstats._types import Floats, Mask
 from nigstats.risk.book.covariance import Covariance
 from nigstats.risk.engine.forecaster import Forecaster
 from nigstats.risk.engine.next_return import ForecastLaw, forecast_next
@@ -118,14 +119,31 @@ def with_interest_and_limit(
     accruals = options.by_period(profit.past_accruals)
     # A forecast knows the interest of its period's first day only.
     expected_interest = options.horizon * accruals[:, 0]
-    risk = profit.limit.apply(surprises.risk - expected_interest)
-
     is_mostly_filled = options.by_period(filled_share).mean(axis=1) > _MOST_FILLED
-    risk[..., is_mostly_filled] = np.nan
+    adjustment = _Adjustment(expected_interest, profit.limit, is_mostly_filled)
     reason = np.where(is_mostly_filled, _MOSTLY_FILLED, surprises.reason)
     if np.count_nonzero(pd.isna(reason)) < FEWEST_PERIODS:
         raise ValueError(
             f"There is nothing to backtest: in nearly every period, {_MOSTLY_FILLED}. Give the "
             "large holdings with few prices a proxy; book.coverage shows them."
         )
-    return SeriesBacktest(surprises.returns + accruals.sum(axis=1), risk, reason)
+    return SeriesBacktest(
+        surprises.returns + accruals.sum(axis=1),
+        adjustment.apply(surprises.risk),
+        reason,
+        fit_baselines=partial(adjustment.apply_to_baselines, surprises),
+    )
+
+
+class _Adjustment(NamedTuple):
+    """What turns the surprises' risk in each period into the profit's."""
+
+    expected_interest: Floats
+    limit: Limit
+    is_unscored: Mask
+
+    def apply(self, risk: Floats) -> Floats:
+        return np.where(self.is_unscored, np.nan, self.limit.apply(risk - self.expected_interest))
+
+    def apply_to_baselines(self, surprises: SeriesBacktest) -> Floats:
+        return self.apply(surprises.fit_baselines())

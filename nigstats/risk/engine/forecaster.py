@@ -8,10 +8,10 @@ import pandas as pd
 
 from nigstats._data import checks
 from nigstats._types import Floats
-from nigstats.risk.engine.baselines import BASELINES, ModelName
+from nigstats.risk.engine.baselines import BASELINES, MODELS, ModelName
 from nigstats.risk.engine.shocks import Shocks
 from nigstats.risk.volatility.averages import FEWEST_MOVES
-from nigstats.risk.volatility.base import Reasons, Volatility
+from nigstats.risk.volatility.base import Reasons, Volatility, VolatilityFit
 from nigstats.risk.volatility.moves import Moves
 from nigstats.risk.volatility.registry import VolatilityName, make_volatility
 from nigstats.risk.volatility.windows import Targets, Windows
@@ -24,15 +24,32 @@ TOO_FEW_MOVES = f"fewer than {FEWEST_MOVES} returns are not zero"
 
 
 class WindowForecasts(NamedTuple):
-    """The fits to some windows. A forecast move is mean + scale * shock."""
+    """The fits to some windows, and their forecasts. A forecast move is mean + scale * shock."""
 
-    # For each window:
-    shocks: Shocks
-    reason: Reasons
+    windows: Windows
+    fit: VolatilityFit
+    targets: Targets
     # For each target:
     mean: Floats
     scale: Floats
-    usual_ratio: Floats  # the geometric mean of the window's scales, over the target's own
+
+    @property
+    @np.errstate(all="ignore")
+    def usual_ratio(self) -> Floats:
+        """The geometric mean of the scales in each target's window, over the target's own."""
+        return self.fit.usual_scale[self.targets.windows] / self.scale
+
+    @property
+    def reason(self) -> Reasons:
+        """None, or why a target has no forecast."""
+        return self.fit.reason[self.targets.windows]
+
+    @np.errstate(all="ignore")
+    def risk(self, model: ModelName, shocks: Shocks, levels: Floats) -> Floats:
+        """Return a model's risk by measure (var, es), level and target."""
+        shock_risk = np.array(MODELS[model](shocks, levels[:, None]))
+        shock_risk[..., pd.notna(self.fit.reason)] = np.nan
+        return shock_risk[..., self.targets.windows] * self.scale - self.mean
 
 
 @dataclass(frozen=True)
@@ -102,14 +119,19 @@ class Forecaster:
         return self.volatility.filter(moves, max(warm_up_moves, FEWEST_MOVES))
 
     @np.errstate(all="ignore")
-    def forecast_windows(self, windows: Windows, targets: Targets) -> WindowForecasts:
+    def forecast_windows(
+        self, windows: Windows, targets: Targets
+    ) -> tuple[WindowForecasts, Shocks]:
         """Fit the windows, of one series or of many, in one batch, and forecast their targets."""
         fit = self.volatility.fit(windows)
-        shocks = Shocks(fit.shocks, fit.law)
-        reason = fit.reason
+        shocks = self.shocks(windows, fit)
         if self.tails == "pareto":
-            reason[pd.isna(reason) & ~shocks.has_pareto_tails()] = "the returns take too few values"
-
+            lacks_tails = pd.isna(fit.reason) & ~shocks.has_pareto_tails()
+            fit.reason[lacks_tails] = "the returns take too few values"
         mean, scale = self.volatility.mean_and_scale(fit.params, windows, targets)
-        usual_ratio = fit.usual_scale[targets.windows] / scale
-        return WindowForecasts(shocks, reason, mean, scale, usual_ratio)
+        return WindowForecasts(windows, fit, targets, mean, scale), shocks
+
+    @np.errstate(all="ignore")
+    def shocks(self, windows: Windows, fit: VolatilityFit) -> Shocks:
+        """Return the windows' shocks, which take too much memory to keep with their fit."""
+        return Shocks(self.volatility.shocks(fit.params, windows), fit.law)

@@ -83,9 +83,9 @@ def _forecast_chunk(forecaster: Forecaster, shift: float, series: Sequence[Moves
         stretches.append(states[:, start : moves.nobs + 1])
     windows = Windows.side_by_side(stretches)
     targets = Targets(columns=windows.ends, windows=np.arange(len(series)))
-    shocks, reason, mean, scale, usual_ratio = forecaster.forecast_windows(windows, targets)
-    mean = mean + shift
-    scale = np.where(pd.isna(reason), scale, np.nan)
+    forecasts, shocks = forecaster.forecast_windows(windows, targets)
+    mean = forecasts.mean + shift
+    scale = np.where(pd.isna(forecasts.reason), forecasts.scale, np.nan)
 
     law: ForecastLaw
     if forecaster.tails == "pareto":
@@ -93,7 +93,8 @@ def _forecast_chunk(forecaster: Forecaster, shift: float, series: Sequence[Moves
     else:
         a, b, shock_loc, shock_scale = shocks.nig_params
         law = _nig_law(a, b, mean + scale * shock_loc, scale * shock_scale)
-    return NextReturns(law, scale * shocks.std, usual_ratio, shocks.nobs.astype(float), reason)
+    nobs = shocks.nobs.astype(float)
+    return NextReturns(law, scale * shocks.std, forecasts.usual_ratio, nobs, forecasts.reason)
 
 
 def _gather(parts: Sequence[NextReturns], places: Indices, n_series: int) -> NextReturns:

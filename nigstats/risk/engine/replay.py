@@ -1,8 +1,9 @@
 """Replay history: forecast each past period from the days before it."""
 
 import warnings
-from collections.abc import Iterator, Sequence
-from functools import partial
+from collections.abc import Callable, Iterator, Sequence
+from dataclasses import dataclass
+from functools import cached_property, partial
 from typing import NamedTuple, Self
 
 import numpy as np
@@ -15,8 +16,7 @@ from nigstats._batches import Workers
 from nigstats._data import checks
 from nigstats._data.dates import period_name
 from nigstats._types import Floats, Indices, Mask
-from nigstats.risk.engine.baselines import MODELS
-from nigstats.risk.engine.forecaster import TOO_FEW_MOVES, WARM_UP, Forecaster
+from nigstats.risk.engine.forecaster import TOO_FEW_MOVES, WARM_UP, Forecaster, WindowForecasts
 from nigstats.risk.engine.horizons import autocorrelations, check_horizons, growth
 from nigstats.risk.engine.series import ReturnTable
 from nigstats.risk.scoring.table import FEWEST_PERIODS
@@ -60,29 +60,35 @@ class BacktestOptions(NamedTuple):
         return later[: n_periods * self.horizon].reshape(n_periods, self.horizon)
 
 
-class SeriesBacktest(NamedTuple):
+@dataclass(frozen=True)
+class SeriesBacktest:
     """What happened to one series in each period, and what was forecast."""
 
     returns: pd.Series
-    risk: Floats  # by model, measure (var, es), level and period; the first model is the forecast's
+    risk: Floats  # of the forecaster's own model, by measure (var, es), level and period
     reason: Reasons
+    # The baselines are fitted only if they are asked for. This returns their risks, by model.
+    fit_baselines: Callable[[], Floats]
 
-    @property
-    def var(self) -> Floats:
-        """The value at risk, by model, level and period."""
-        return self.risk[:, 0]
+    def risk_of(self, model_place: int) -> Floats:
+        """Return `risk` for one of the forecaster's `models`."""
+        return self.risk if model_place == 0 else self._baseline_risks[model_place - 1]
 
     def breached(self) -> Mask:
-        """Mark the losses beyond the first model's value at risk, by level and period."""
-        return self.returns.to_numpy() < -self.var[0]
+        """Mark the losses beyond the value at risk, by level and period."""
+        var, _ = self.risk
+        return self.returns.to_numpy() < -var
+
+    @cached_property
+    def _baseline_risks(self) -> Floats:
+        return self.fit_baselines()
 
 
-class _OneDayRisks(NamedTuple):
-    """The forecasts for some periods' first days, which are the last axis."""
+class _Chunk(NamedTuple):
+    """The forecasts for some periods' first days."""
 
-    risk: Floats  # by model, measure and level
-    usual_ratio: Floats
-    reason: Reasons
+    forecasts: WindowForecasts
+    risk: Floats  # by measure, level and period
 
 
 def replay(
@@ -160,28 +166,46 @@ class _Schedule:
             windows = Windows(states[:, first : last + 1], starts - first, ends - first)
             yield windows, Targets(columns - first, self._window_of_target[in_chunk] - chunk[0])
 
-    def backtest(self, returns: pd.Series, parts: Sequence[_OneDayRisks]) -> SeriesBacktest:
+    def backtest(self, returns: pd.Series, parts: Sequence[_Chunk]) -> SeriesBacktest:
         """Set each period's return beside its forecast, given the results of the chunks."""
-        n_periods = self._first_rows.size
-        shape = (len(self._forecaster.models), 2, self._options.levels.size, n_periods)
-        risk = np.full(shape, np.nan)
-        reason = np.full(n_periods, TOO_FEW_MOVES, object)
+        forecasts = [part.forecasts for part in parts]
+        (risk,) = self._by_period(forecasts, [part.risk[None] for part in parts], n_models=1)
+        reason = np.full(self._first_rows.size, TOO_FEW_MOVES, object)
         if parts:
-            one_day_risk = np.concatenate([part.risk for part in parts], axis=-1)
-            usual_ratio = np.concatenate([part.usual_ratio for part in parts])
-            risk[..., self._has_window] = self._growth(usual_ratio) * one_day_risk
-            reason[self._has_window] = np.concatenate([part.reason for part in parts])
+            reason[self._has_window] = np.concatenate([chunk.reason for chunk in forecasts])
 
         present = returns.notna().to_numpy()
         sums = self._options.by_period(returns.to_numpy()[present]).sum(axis=1)
         first_days = returns.index[present][self._first_rows]
-        return SeriesBacktest(pd.Series(sums, first_days, name=returns.name), risk, reason)
+        happened = pd.Series(sums, first_days, name=returns.name)
+        return SeriesBacktest(happened, risk, reason, partial(self._fit_baselines, forecasts))
 
-    def _growth(self, usual_ratio: Floats) -> Floats:
+    def _fit_baselines(self, forecasts: Sequence[WindowForecasts]) -> Floats:
+        """Return the risk by baseline, measure, level and period."""
+        _, *baselines = self._forecaster.models
+        by_chunk = []
+        for chunk in forecasts:
+            shocks = self._forecaster.shocks(chunk.windows, chunk.fit)
+            risks = [chunk.risk(model, shocks, self._options.levels) for model in baselines]
+            by_chunk.append(np.array(risks))
+        return self._by_period(forecasts, by_chunk, n_models=len(baselines))
+
+    def _by_period(
+        self, forecasts: Sequence[WindowForecasts], one_day_risks: Sequence[Floats], n_models: int
+    ) -> Floats:
+        """Join the chunks' risks, and grow them to the horizon. Other periods have NaN."""
+        risk = np.full((n_models, 2, self._options.levels.size, self._first_rows.size), np.nan)
+        if forecasts:
+            one_day_risk = np.concatenate(one_day_risks, axis=-1)
+            risk[..., self._has_window] = self._growth(forecasts) * one_day_risk
+        return risk
+
+    def _growth(self, forecasts: Sequence[WindowForecasts]) -> Floats:
         """Return the risk of each period that has a window, over that of its first day."""
         if self._options.horizon == 1:
             return np.ones(self._targets.size)
         autocorrelation = autocorrelations(self._moves.values)[self._targets]
+        usual_ratio = np.concatenate([chunk.usual_ratio for chunk in forecasts])
         return growth(self._options.horizon, autocorrelation, usual_ratio)
 
 
@@ -200,17 +224,10 @@ def _latest_refits(rows: Indices, volatility: Volatility, options: BacktestOptio
     return np.maximum(refits, early_refits)
 
 
-@np.errstate(all="ignore")
-def _forecast_chunk(
-    forecaster: Forecaster, levels: Floats, job: tuple[Windows, Targets]
-) -> _OneDayRisks:
-    """Fit some windows in one batch, and return every model's risk at their targets."""
-    windows, targets = job
-    shocks, reason, mean, scale, usual_ratio = forecaster.forecast_windows(windows, targets)
-    shock_risk = np.array([MODELS[model](shocks, levels[:, None]) for model in forecaster.models])
-    shock_risk[..., pd.notna(reason)] = np.nan
-    risk = shock_risk[..., targets.windows] * scale - mean
-    return _OneDayRisks(risk, usual_ratio, reason[targets.windows])
+def _forecast_chunk(forecaster: Forecaster, levels: Floats, job: tuple[Windows, Targets]) -> _Chunk:
+    """Fit some windows in one batch, and forecast the risk at their targets."""
+    forecasts, shocks = forecaster.forecast_windows(*job)
+    return _Chunk(forecasts, forecasts.risk(forecaster.model, shocks, levels))
 
 
 def _report_missing_forecasts(

@@ -1,11 +1,12 @@
 """What every volatility does, and the simplest one.
 
-A move is mean + scale * shock. A volatility gives the mean and the scale in three steps:
+A move is mean + scale * shock. A volatility gives the mean and the scale in these steps:
 
-1. `filter` passes once over a series, and returns its *states*: whatever the next two steps need,
+1. `filter` passes once over a series, and returns its *states*: whatever the next steps need,
    with a column for each move and one for the next.
 2. `fit` estimates any parameters, and the NIG law of the shocks, from windows of those columns.
-3. `mean_and_scale` applies each window's parameters to the moves that it is to forecast.
+3. `shocks` applies each window's parameters to its own moves, and `mean_and_scale` to those that it
+   is to forecast.
 """
 
 from abc import ABC, abstractmethod
@@ -37,11 +38,10 @@ _REASON_BY_STATUS = np.array(
 
 
 class VolatilityFit(NamedTuple):
-    """What a volatility makes of k windows of n moves."""
+    """What a volatility makes of k windows."""
 
-    shocks: Floats  # (k, n): the moves less their mean, over their scale; NaN where there is none
     law: Law  # the NIG law of each window's shocks
-    params: Floats  # (k, any): whatever `mean_and_scale` needs
+    params: Floats  # (k, any): whatever `shocks` and `mean_and_scale` need
     usual_scale: Floats  # the geometric mean of each window's scales
     reason: Reasons
 
@@ -71,6 +71,10 @@ class Volatility(ABC):
         """Fit each window, from its own columns alone."""
 
     @abstractmethod
+    def shocks(self, params: Floats, windows: Windows) -> Floats:
+        """Return each window's moves less their mean, over their scale, as `padded` cuts them."""
+
+    @abstractmethod
     def mean_and_scale(
         self, params: Floats, windows: Windows, targets: Targets
     ) -> tuple[Floats, Floats]:
@@ -82,16 +86,19 @@ class FixedVolatility(Volatility):
 
     def fit(self, windows: Windows) -> VolatilityFit:
         """Fit an NIG law to each window's shocks."""
-        all_shocks, scale = windows.states
-        shocks = windows.padded(all_shocks)
-        solution = mle.maximize(Data(shocks))
+        shocks, scale = windows.states
+        solution = mle.maximize(Data(windows.padded(shocks)))
         return VolatilityFit(
-            shocks=shocks,
             law=solution.law,
-            params=np.empty((len(shocks), 0)),
+            params=np.empty((windows.ends.size, 0)),
             usual_scale=np.exp(windows.means(np.log(scale))),
             reason=_REASON_BY_STATUS[solution.status],
         )
+
+    def shocks(self, params: Floats, windows: Windows) -> Floats:
+        """Cut the filter's shocks into the windows."""
+        shocks, _ = windows.states
+        return windows.padded(shocks)
 
     def mean_and_scale(
         self, params: Floats, windows: Windows, targets: Targets

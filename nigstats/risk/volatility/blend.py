@@ -63,24 +63,25 @@ class Blend(Volatility):
 
     def fit(self, windows: Windows) -> VolatilityFit:
         """Fit the scale regression of every window at once."""
-        in_levels = windows.states[_IN_LEVELS].clip(-FIT_CAP, FIT_CAP)
-        covariates = np.nan_to_num(windows.states[_COVARIATES])
+        in_levels, covariates = _regression_data(windows.states)
         regression = np.vstack([in_levels, np.ones(in_levels.size), covariates])
         modes, converged = find_modes(windows._replace(states=regression))
 
-        slopes = modes[:, SLOPES].T
-        log_tilts = np.einsum("pk,pkn->kn", slopes, windows.padded(covariates))
-        shocks = (windows.padded(in_levels) - modes[:, MEAN, None]) * np.exp(-log_tilts)
         std = np.exp(modes[:, INTERCEPT])
         usual_log_level = windows.means(np.log(windows.states[_LEVEL]))
-        usual_log_tilt = np.vecdot(slopes, windows.means(covariates), axis=0)
+        usual_log_tilt = np.vecdot(modes[:, SLOPES], windows.means(covariates).T)
         return VolatilityFit(
-            shocks=shocks,
             law=Law(mean=0.0, std=std, s=modes[:, SKEW], kappa=modes[:, KAPPA]),
             params=modes,
             usual_scale=np.exp(usual_log_level + usual_log_tilt),
             reason=reasons_where(~converged, Status.NOT_CONVERGED.reason),
         )
+
+    def shocks(self, params: Floats, windows: Windows) -> Floats:
+        """Take the mean and the tilt out of the moves in levels."""
+        in_levels, covariates = _regression_data(windows.states)
+        log_tilts = np.einsum("kp,pkn->kn", params[:, SLOPES], windows.padded(covariates))
+        return (windows.padded(in_levels) - params[:, MEAN, None]) * np.exp(-log_tilts)
 
     def mean_and_scale(
         self, params: Floats, windows: Windows, targets: Targets
@@ -91,3 +92,8 @@ class Blend(Volatility):
         level = states[_LEVEL]
         log_tilts = np.vecdot(modes[:, SLOPES], states[_COVARIATES].T)
         return modes[:, MEAN] * level, level * np.exp(log_tilts)
+
+
+def _regression_data(states: Floats) -> tuple[Floats, Floats]:
+    """Return the capped moves in levels, and the covariates."""
+    return states[_IN_LEVELS].clip(-FIT_CAP, FIT_CAP), np.nan_to_num(states[_COVARIATES])

@@ -60,26 +60,30 @@ class GJR(Volatility):
 
     def fit(self, windows: Windows) -> VolatilityFit:
         """Fit each window in turn."""
-        (all_moves,) = windows.states
-        moves = windows.padded(all_moves)
-        shocks = np.full(moves.shape, np.nan)
-        params = np.full((len(moves), len(_GarchParams._fields)), np.nan)
-        usual_scale = np.full(len(moves), np.nan)
-        zeta = np.full(len(moves), np.nan)
-        rho = np.full(len(moves), np.nan)
-        for row, window in enumerate(moves):
-            values = window[~np.isnan(window)]
-            estimates = _fit_window(values)
+        (moves,) = windows.states
+        count = windows.ends.size
+        params = np.full((count, len(_GarchParams._fields)), np.nan)
+        usual_scale, zeta, rho = np.full((3, count), np.nan)
+        for row, (start, end) in enumerate(zip(windows.starts, windows.ends, strict=True)):
+            estimates = _fit_window(moves[start:end])
             if estimates is None:
                 continue
             garch, zeta[row], rho[row] = estimates
-            resids, stds = garch.resids_and_stds(values)
-            shocks[row, -values.size :] = resids / stds
+            _, stds = garch.resids_and_stds(moves[start:end])
             params[row] = garch
             usual_scale[row] = garch.unit * np.exp(np.log(stds).mean())
         law = Law.from_shape(mean=0.0, std=1.0, zeta=zeta, rho=rho)
         reason = reasons_where(np.isnan(zeta), "the GJR fit failed")
-        return VolatilityFit(shocks, law, params, usual_scale, reason)
+        return VolatilityFit(law, params, usual_scale, reason)
+
+    def shocks(self, params: Floats, windows: Windows) -> Floats:
+        """Run the variance through each window. One whose fit failed has NaN throughout."""
+        (moves,) = windows.states
+        shocks = windows.padded(moves)
+        for row, nobs in enumerate(windows.nobs):
+            resids, stds = _GarchParams(*params[row]).resids_and_stds(shocks[row, -nobs:])
+            shocks[row, -nobs:] = resids / stds
+        return shocks
 
     def mean_and_scale(
         self, params: Floats, windows: Windows, targets: Targets

@@ -105,7 +105,7 @@ def _may_have_several_modes(windows: Windows) -> Mask:
     """Mark the windows that are short, or whose values cluster."""
     values = windows.padded(windows.states[0])
     is_present = (~np.isnan(values)).astype(float)
-    return may_have_several_maxima(quantile_grid(values, is_present), windows.nobs)
+    return may_have_several_maxima(quantile_grid(values, is_present), is_present.sum(axis=1))
 
 
 def _guides(windows: Windows, distance: int) -> tuple[Windows, Indices]:
