@@ -23,6 +23,8 @@ _OCTAVES = 57
 # continued fraction, which has converged after this many terms.
 _DOWNWARD_BELOW = 0.5
 _DOWNWARD_TERMS = 80
+# Raising the order multiplies B by about 2 * order * w, so this many steps cannot overflow.
+_STEPS_BEFORE_RESCALING = 12
 
 
 @functools.cache
@@ -80,54 +82,62 @@ def scaled_k1_derivatives(w: Real) -> tuple[Real, Real, Real]:
     return value, slope, curvature
 
 
-def log_derivatives(
-    w: Real, dimension: int, *, with_curvature: bool = True
-) -> tuple[Real, Real, Real]:
-    """Return log B and its first two derivatives, with K of order (dimension + 1) / 2 for K1.
-
-    Bessel's recurrence raises the order by one. With a = order + 1/2 and slope = (log B)',
-
-        ratio      = next B / B = 1 + w (a + w slope)
-        next slope = (a**2 + (a w - 1) slope) / ratio
-
-    and the next curvature is the derivative of that. This form neither overflows nor cancels,
-    where `scipy.special.kve(250, 10)` is infinite. Unless `with_curvature`, the third result is
-    meaningless.
-    """
+def log_derivatives(w: Real, dimension: int) -> tuple[Real, Real, Real]:
+    """Return log B and its first two derivatives, with K of order (dimension + 1) / 2 for K1."""
     w = np.minimum(w, LARGEST_W)
-    if dimension % 2:
-        first_order = 1.0
+    if dimension == 1:
         value, slope, curvature = scaled_k1_derivatives(w)
-        log_b = np.log(value)
+        return np.log(value), slope, curvature
+    log_unit, (value, first, second) = _of_higher_order(w, dimension, n_derivatives=2)
+    slope = first / value
+    return log_unit + np.log(value), slope, second / value - slope * slope
+
+
+def log_value(w: Real, dimension: int) -> Real:
+    """Return the first of `log_derivatives` alone."""
+    log_unit, (value,) = _of_higher_order(np.minimum(w, LARGEST_W), dimension, n_derivatives=0)
+    return log_unit + np.log(value)
+
+
+def _of_higher_order(w: Real, dimension: int, n_derivatives: int) -> tuple[Real, list[Real]]:
+    """Return the log of a unit, and B of order (dimension + 1) / 2 with its derivatives in it.
+
+    Bessel's recurrence, B[order + 1] = B[order - 1] + 2 order w B[order], cannot cancel. The unit
+    keeps it from overflowing, where `scipy.special.kve(250, 10)` is infinite.
+    """
+    below: list[Real]
+    current: list[Real]
+    log_unit: Real
+    if dimension % 2:
+        order = 1.0
+        value, slope, curvature = scaled_k1_derivatives(w)
+        log_unit = np.log(value)
+        current = [1.0, slope]
+        # Order 0 follows from K0 = -K1' - K1 / z, and from the differential equation.
+        below = [1.0 + w * (w * slope - 0.5)]
+        if n_derivatives:
+            second = curvature + slope * slope
+            current.append(second)
+            below += [0.25 - (1.0 + w / 2) * slope, -slope / 4 - (1.0 + w / 2) * second]
     else:
-        first_order = 0.5  # where B is 1
-        log_b, slope, curvature = np.zeros((3, *np.shape(w)))
+        order = 0.5  # B is 1 at this order, and at the one below
+        log_unit = 0.0
+        below = current = [1.0, 0.0, 0.0]
 
-    for step in range(dimension // 2):
-        a = first_order + step + 0.5
-        rise = w * slope
-        rise += a
-        ratio = w * rise
-        ratio += 1.0
-
-        slope_factor = a * w
-        slope_factor -= 1.0
-        next_slope = slope_factor * slope
-        next_slope += a * a
-        next_slope /= ratio
-
-        if with_curvature:
-            # The quotient rule: (numerator' - ratio' * next_slope) / ratio.
-            from_ratio = w * curvature
-            from_ratio += slope
-            from_ratio *= w
-            from_ratio += rise
-            from_ratio *= next_slope
-            curvature *= slope_factor
-            curvature += a * slope
-            curvature -= from_ratio
-            curvature /= ratio
-
-        log_b += np.log(ratio)
-        slope = next_slope
-    return log_b, slope, curvature
+    for step in range(1, dimension // 2 + 1):
+        factor = 2 * order * w
+        above = []
+        for k in range(n_derivatives + 1):
+            term = factor * current[k]
+            term += below[k]
+            if k:  # the rest of the product rule
+                term += k * 2 * order * current[k - 1]
+            above.append(term)
+        below, current = current, above
+        order += 1
+        if step % _STEPS_BEFORE_RESCALING == 0:
+            unit = current[0]
+            log_unit = log_unit + np.log(unit)
+            below = [term / unit for term in below]
+            current = [term / unit for term in current]
+    return log_unit, current[: n_derivatives + 1]

@@ -5,6 +5,7 @@ zeta. A *whitened* deviation is z = inv(L) (x - mean), with L the Cholesky facto
 The density is that of `likelihood`, with P = 1 + slant @ z.
 """
 
+from functools import partial
 from typing import NamedTuple, Self
 
 import numpy as np
@@ -17,15 +18,27 @@ from nigstats._types import Floats, Indices, Real
 
 # A whitened deviation is taken as at least this long, so that it has a direction.
 _SHORTEST = 1e-6
-# The density takes this many rows at once, even if they then overflow the cache.
+# The density takes about this many values at once, but no fewer rows than the second number.
+_VALUES_AT_ONCE = 2**18
 _FEWEST_ROWS_AT_ONCE = 2048
-# About how many vectors, beside the deviations, the density holds for them.
-_TEMPORARIES = 8
+# From this many variables on, a product that skips a triangle's zeros beats a full one.
+_FEWEST_FOR_TRIANGLE = 16
 
 
 def whiten(root: Floats, columns: Floats) -> Floats:
     """Return inv(root) @ columns, for a lower triangle."""
     return linalg.solve_triangular(root, columns, lower=True, check_finite=False)
+
+
+def _triangle_times(lower: Floats, columns: Floats) -> Floats:
+    """Return lower @ columns, which may overwrite the columns."""
+    if len(lower) < _FEWEST_FOR_TRIANGLE:
+        return lower @ columns
+    multiply = partial(linalg.blas.dtrmm, 1.0, lower, lower=True, overwrite_b=True)
+    if columns.flags.f_contiguous:
+        return multiply(columns)
+    # BLAS would copy the other order, which a DataFrame has, so take (columns.T @ lower.T).T.
+    return multiply(columns.T, side=1, trans_a=True).T
 
 
 def directions(z: Floats) -> tuple[Floats, Floats]:
@@ -80,25 +93,24 @@ class JointLaw(NamedTuple):
         dropped = self.slant - kept
         return type(self)(self.mean[places], root, slant, self.kappa + dropped @ dropped)
 
-    def _pieces(self, z: Floats) -> tuple[Floats, Floats, Floats, Floats]:
-        """Return the exponent, 1 / R, and log B with its slope, at whitened columns."""
+    def _pieces(self, z: Floats) -> tuple[Floats, Floats, Floats]:
+        """Return the exponent, 1 / R and B's argument w, at whitened columns."""
         square = np.einsum("kn,kn->n", z, z)
         inverse_r, p_plus_r = likelihood.radius(1.0 + self.slant @ z, self.kappa * square)
-        w = self.kappa * inverse_r
-        log_b, log_b_slope, _ = bessel.log_derivatives(w, len(z), with_curvature=False)
-        return square / p_plus_r, inverse_r, log_b, log_b_slope
+        return square / p_plus_r, inverse_r, self.kappa * inverse_r
 
     def logpdf(self, rows: Floats) -> Floats:
         """Return the log-density of each row."""
         dimension = self.mean.size
         log_precision = -2 * np.log(self.root.diagonal()).mean()
         inverse_root = whiten(self.root, np.eye(dimension))
-        at_once = max(_TEMPORARIES * BLOCK // (dimension + _TEMPORARIES), _FEWEST_ROWS_AT_ONCE)
+        at_once = min(max(_VALUES_AT_ONCE // dimension, _FEWEST_ROWS_AT_ONCE), BLOCK)
         log_f = np.empty(len(rows))
         for start in range(0, len(rows), at_once):
             block = slice(start, start + at_once)
-            z = inverse_root @ (rows[block] - self.mean).T
-            exponent, inverse_r, log_b, _ = self._pieces(z)
+            z = _triangle_times(inverse_root, (rows[block] - self.mean).T)
+            exponent, inverse_r, w = self._pieces(z)
+            log_b = bessel.log_value(w, dimension)
             log_f[block] = likelihood.log_density(
                 exponent, log_b, inverse_r, log_precision, dimension
             )
@@ -129,7 +141,8 @@ class JointLaw(NamedTuple):
         margin = self.margin(given)
         z = whiten(margin.root, values - margin.mean)
         pieces = margin._pieces(z[:, None])
-        exponent, inverse_r, _, log_b_slope = (piece.item() for piece in pieces)
+        exponent, inverse_r, w = (piece[0] for piece in pieces)
+        _, log_b_slope, _ = bessel.log_derivatives(w, given.size)
         shift = margin.kappa * inverse_r * log_b_slope - given.size / 2
         mean_of_w = 1 / inverse_r + margin.kappa * shift
 

@@ -30,7 +30,7 @@ def test_bessel_table(w):
 
 @quiet_edge
 @pytest.mark.parametrize("dimension", [1, 2, 3, 20, 501])
-@pytest.mark.parametrize("w", [1e-3, 0.3, 1e4])
+@pytest.mark.parametrize("w", [1e-3, 0.3, 1e4, 1e16])
 def test_bessel_against_mpmath(dimension, w):
     def log_b(w):
         return (
@@ -50,3 +50,4 @@ def test_bessel_against_mpmath(dimension, w):
         ]
     found = np.ravel(bessel.log_derivatives(np.array([w]), dimension))
     assert (abs(found / expected - 1) < [1e-12, 1e-10, 1e-6]).all()
+    assert_allclose(bessel.log_value(np.array([w]), dimension), expected[0], rtol=1e-12)
