@@ -39,7 +39,8 @@ class Verdict:
     shortfall: float = 0.0  # of the estimate's log-likelihood
     method: str | None = None  # what made the estimate, if that search did not
     parameters: Literal["classical", "kappa", "joint"] = "classical"  # those that the user sees
-    std_ratio: float = 1.0  # on the edge: the sample's std over the fitted law's; NaN if censored
+    std_ratio: float = 1.0  # on the edge: the sample's std over the fitted law's
+    is_censored: bool = False
     tied_share: float = 0.0  # see `ties.driving`
     piled_share: float = 0.0  # see `ties.piled`
 
@@ -47,16 +48,17 @@ class Verdict:
     def of(cls, solution: Solution, data: Data, fixed: Mapping[str, float]) -> Self:
         """Judge the search for the maximum of one sample."""
         boundary = solution.boundary[0]
-        if data.censoring is None:
-            seen = data.values
-            std_ratio = 1.0 if boundary is None else float(solution.std_ratio[0])
-        else:
+        seen = data.values
+        std_ratio = 1.0
+        if data.censoring is not None:
             seen = np.where(data.censoring, np.nan, data.values)
-            std_ratio = np.nan
+        elif boundary is not None:
+            std_ratio = float(solution.std_ratio[0])
         return cls(
             Status(solution.status[0]),
             boundary,
             std_ratio=std_ratio,
+            is_censored=data.censoring is not None,
             tied_share=float(ties.driving(data, solution, fixed)[0]),
             piled_share=float(ties.piled(seen, data.weights)[0]),
         )
@@ -138,7 +140,7 @@ class Verdict:
         )
 
     def _advice_on_edge(self) -> str:
-        if np.isnan(self.std_ratio):
+        if self.is_censored:
             return (
                 "The censored tails may be much heavier than this law's, so trust it only within "
                 "the range of the data. Its moments have no standard errors."

@@ -105,6 +105,11 @@ def _notes(results: "LawResults[Any]") -> list[str]:
         notes.append(f"Linear restrictions that relate coefficients: {relations}.")
     if results._dataset.is_censored:
         notes.append("The estimates describe the values as they would be without censoring.")
+        if results._profiled.any() and results._family.profiles_censored_law:
+            notes.append(
+                "The intervals of the law's parameters come from the profile likelihood, since "
+                "censoring makes their standard errors a poor guide. Test them by compare_lr_test."
+            )
     notes += results._notes
     notes += results._family.notes
     if results._dataset.has_regressors:

@@ -18,6 +18,7 @@ from nigstats._estimation import information
 from nigstats._estimation.layout import ALL
 from nigstats._estimation.likelihood import OneLaw
 from nigstats._estimation.methods import Method
+from nigstats._estimation.ridge import Ridge
 from nigstats._estimation.row_laws import RowLaws
 from nigstats._estimation.sample import Data, Sample
 from nigstats._estimation.solution import Solution
@@ -27,7 +28,7 @@ from nigstats.distributions.normal import norm
 from nigstats.models._design.columns import Missing, Response
 from nigstats.models._design.formulas import FromFormula
 from nigstats.models._family import fisher
-from nigstats.models._family.base import Family, Widths, mean_design
+from nigstats.models._family.base import Family, Ordinary, Widths, mean_design
 from nigstats.models._family.estimate import Estimate, SearchedEstimate
 from nigstats.models._family.fisher import LinearPart, ScoringStep
 from nigstats.models._family.linearization import Linearization
@@ -123,6 +124,7 @@ class _OneLawFamily(Family):
     distribution = norminvgauss
     limits = (norm,)
     positive = ("alpha", "delta")
+    profiles_censored_law = True
 
     @property
     def law_names(self) -> tuple[str, ...]:
@@ -260,14 +262,38 @@ class _OneLawFamily(Family):
             implied["skew"] = implied.pop("beta")
         return implied
 
-    def ordinary_sizes(self, params: Floats) -> dict[str, float]:
-        law = self._law(params)
+    def ordinary_values(self, params: Floats) -> dict[str, Ordinary]:
+        """Go by the quartiles, since the std is infinite on one boundary and delta 0 on another."""
+        lower, median, upper = norminvgauss.ppf([0.25, 0.5, 0.75], *self._law(params).scipy())
+        width = upper - lower
         return {
-            "alpha": 1 / law.std,
-            "beta": 1 / law.std,
-            "mu": law.std + abs(law.mean),
-            "delta": law.std,
+            "alpha": Ordinary(size=1 / width),
+            "beta": Ordinary(size=1 / width),
+            "mu": Ordinary(centre=median, size=width),
+            "delta": Ordinary(size=width),
         }
+
+    def with_implied_ends(self, bounds: Floats) -> Floats:
+        """Open the ends that are open in any limit of the family that the intervals reach.
+
+        A parameter's own profile can dip on the way there, which stops its search too soon.
+        """
+        bounds = bounds.copy()
+        ends = dict(zip(self.law_names, bounds[self.law_slice], strict=True))  # views of rows
+        is_free = {name: not np.isnan(pair).any() for name, pair in ends.items()}
+        reaches_inverse_gaussian = np.isinf(ends["beta"]).any()
+        if reaches_inverse_gaussian and is_free["delta"]:
+            ends["delta"][0] = 0.0
+        reaches_normal = np.isinf(ends["delta"][1])
+        if reaches_normal and is_free["beta"] and is_free.get("mu"):
+            ends["mu"][:] = -np.inf, np.inf
+        return bounds
+
+    def ridge(self, estimate: Estimate, position: int) -> Ridge:
+        assert isinstance(estimate, SearchedEstimate)
+        name = self.law_names[position - self.n_coefficients]
+        value = estimate.params[0, position]
+        return Ridge(estimate.solution, estimate.fixed, _SCIPY_NAMES.get(name, name), value)
 
     def intervals(
         self, params: Floats, errors: Floats, reference: Reference, alpha: float

@@ -94,9 +94,8 @@ class LawResults(BaseResults, Generic[Frozen]):
         use_t: bool | None,
     ) -> None:
         family = estimator.family
-        super().__init__(
-            model, estimate.params[0], estimate.loglike, request, use_t, family.is_positive
-        )
+        untested = family.is_positive | family.profiled(is_censored=model._dataset.is_censored)
+        super().__init__(model, estimate.params[0], estimate.loglike, request, use_t, untested)
         self.boundary = verdict.boundary
         self.tied_share = verdict.tied_share
         self.mle_settings = dict(estimator.settings)
@@ -116,7 +115,7 @@ class LawResults(BaseResults, Generic[Frozen]):
         self._linearize = estimate.linearize if verdict.converged else None
         # These two stand in for the data after `remove_data`.
         self._kept_dist_args: tuple[ArrayLike, ...] | None = None
-        self._kappa_intervals: dict[float, Floats] = {}  # by alpha
+        self._kept_profiles: dict[float, Floats] = {}  # by alpha
 
         if request.kind == "blocks" and self._fit.time_order is None:
             raise ValueError(NO_TIME_ORDER)
@@ -209,29 +208,34 @@ class LawResults(BaseResults, Generic[Frozen]):
     def _terms(self) -> list[wald.Term]:
         return wald.model_terms(self._dataset, self._family, each_parameter=super()._terms())
 
-    def conf_int(self, alpha: float = 0.05, method: IntervalMethod = "wald") -> Labelled:
+    def conf_int(self, alpha: float = 0.05, method: IntervalMethod | None = None) -> Labelled:
         """Return 1 - alpha intervals for the parameters.
 
         Parameters
         ----------
         alpha : float
             One minus the confidence.
-        method : {"wald", "profile"}
+        method : {"wald", "profile"}, optional
             "wald" goes by the standard errors; for a parameter that can only be positive it
             reaches further up than down. "profile" gives the values that `compare_lr_test` does
             not reject, at some ten fits a parameter. Such an interval is open-ended, with an end
-            of 0 or infinity, if it reaches the edge of the family. A kappa of 0, on that edge, has
+            of 0 or infinity, if it reaches the edge of the family. The default is "wald", except
+            for alpha, beta, mu and delta in a fit to censored data. A kappa of 0, on the edge, has
             no standard error and gets its profile interval by either method.
         """
-        if checks.option(method, "method", get_args(IntervalMethod)) == "profile":
+        if method is not None:
+            checks.option(method, "method", get_args(IntervalMethod))
+        if method == "profile":
             self._check_likelihood_test("A profile interval", self._converged)
             self._check_design_effects()
-            # Without a mean only the slopes, which have errors, have a meaning one by one.
-            wanted = np.isfinite(self.bse) if self.boundary == "no_mean" else ~self._fixed
+            wanted = ~self._fixed
+            if self.boundary == "no_mean":  # then a regression's constant has no meaning
+                wanted &= np.isfinite(self.bse) | self._profiled
             return self._profile_intervals(alpha, wanted)
+
         bounds = self._family.intervals(self.params, self.bse, self._reference, alpha)
-        if self._has_kappa_on_edge:
-            bounds[-1] = self._kappa_interval(alpha)
+        if self._profiled.any() and (method is None or self._has_kappa_on_edge):
+            bounds[self._profiled] = self._default_profiles(alpha)
         return bounds
 
     def _profile_intervals(self, alpha: float, wanted: Mask) -> Floats:
@@ -240,16 +244,22 @@ class LawResults(BaseResults, Generic[Frozen]):
 
     @property
     def _has_kappa_on_edge(self) -> bool:
-        estimates_kappa = not self._family.classical and not self._fixed[-1]
-        return estimates_kappa and bool(self.boundary) and self._converged
+        return not self._family.classical and bool(self.boundary)
 
-    def _kappa_interval(self, alpha: float) -> Floats:
-        """Return the profile interval of a kappa of 0, which has no standard error."""
+    @property
+    def _profiled(self) -> Mask:
+        """Marks the parameters whose default intervals come from the profile likelihood."""
+        marked = self._family.profiled(is_censored=self._dataset.is_censored)
+        marked[-1] |= self._has_kappa_on_edge
+        return marked & ~self._fixed & self._converged
+
+    def _default_profiles(self, alpha: float) -> Floats | float:
+        """Return their intervals, which are kept; NaN if the data are gone and they are not."""
         has_data = self._fit is not None or self._dataset.rows is not None
-        if has_data and alpha not in self._kappa_intervals:
-            is_kappa = np.arange(self.params.size) == self.params.size - 1
-            self._kappa_intervals[alpha] = self._profile_intervals(alpha, wanted=is_kappa)[-1]
-        return self._kappa_intervals.get(alpha, np.full(2, np.nan))
+        if has_data and alpha not in self._kept_profiles:
+            bounds = self._profile_intervals(alpha, wanted=self._profiled)
+            self._kept_profiles[alpha] = bounds[self._profiled]
+        return self._kept_profiles.get(alpha, np.nan)
 
     @property
     def covjac(self) -> Floats:

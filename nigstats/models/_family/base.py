@@ -4,13 +4,14 @@ from abc import ABC, abstractmethod
 from collections.abc import Mapping
 from dataclasses import dataclass
 from functools import cached_property
-from typing import Any, ClassVar, TypeAlias
+from typing import Any, ClassVar, NamedTuple, TypeAlias
 
 import numpy as np
 
 from nigstats._data import checks
 from nigstats._estimation.layout import slices_of
 from nigstats._estimation.methods import Method
+from nigstats._estimation.ridge import Ridge
 from nigstats._estimation.sample import Data
 from nigstats._types import Floats, Mask
 from nigstats.diagnostics import statistics
@@ -28,6 +29,13 @@ Widths: TypeAlias = tuple[int, int, int]
 # the mean, and for each slope of the scale or the skew.
 ROWS_FOR_MEAN = 40
 _ROWS_FOR_SHAPE = 250
+
+
+class Ordinary(NamedTuple):
+    """Where a parameter of a law like the fitted one would usually lie."""
+
+    centre: float = 0.0
+    size: float = 1.0  # of its distance from the centre
 
 
 def mean_design(data: Data) -> Floats:
@@ -63,6 +71,9 @@ class Family(ABC):
     classical: ClassVar[bool] = True
     # Whether the coefficients are least squares', whose errors in short samples are known.
     least_squares: ClassVar[bool] = False
+    # Whether censoring takes the likelihood of the law's parameters so far from a parabola that
+    # their default intervals must come from its profile.
+    profiles_censored_law: ClassVar[bool] = False
     # Whether its estimates have a formula, which no start or method changes.
     closed_form: ClassVar[bool] = False
     tests: ClassVar[tuple[statistics.Test, ...]] = statistics.TESTS
@@ -157,6 +168,12 @@ class Family(ABC):
         marked[self.law_slice] = [name in self.positive for name in self.law_names]
         return marked
 
+    def profiled(self, *, is_censored: bool) -> Mask:
+        """Mark the parameters whose standard errors are too poor a guide for an interval."""
+        marked = np.zeros(self.n_params, bool)
+        marked[self.law_slice] = is_censored and self.profiles_censored_law
+        return marked
+
     # The rows' laws
 
     def linear_predictor(self, params: Floats, rows: Data) -> Floats:
@@ -212,9 +229,17 @@ class Family(ABC):
         """Return the law's fixed parameters with what they imply: a "skew" or a "kappa" of 0."""
         return dict(fixed)
 
-    def ordinary_sizes(self, params: Floats) -> dict[str, float]:
-        """Return sizes of the law's parameters that suit the data, for estimates on the edge."""
+    def ordinary_values(self, params: Floats) -> dict[str, Ordinary]:
+        """Return values of the law's parameters that suit the data, even on a boundary."""
         return {}
+
+    def with_implied_ends(self, bounds: Floats) -> Floats:
+        """Return profile intervals with any ends opened that another's open end implies."""
+        return bounds
+
+    def ridge(self, estimate: Estimate, position: int) -> Ridge:
+        """Return the ridge of one of the law's parameters, if `profiles_censored_law`."""
+        raise NotImplementedError
 
     def intervals(
         self, params: Floats, errors: Floats, reference: Reference, alpha: float

@@ -2,16 +2,18 @@
 
 from collections.abc import Callable
 from dataclasses import replace
+from functools import partial
 from typing import NamedTuple
 
 import numpy as np
 from scipy import optimize
 
 from nigstats._estimation.existence import Status
+from nigstats._estimation.ridge import Ridge
 from nigstats._types import Floats, Mask
 from nigstats.models._covariance.uncertainty import Uncertainty
+from nigstats.models._family.base import Ordinary
 from nigstats.models._fitting.fit import Fit
-from nigstats.models._fitting.restrictions import Restrictions
 
 # A search for an end goes no further than this in its coordinate, which is a log or an asinh: a
 # likelihood that has not fallen by then is level with its limit on the edge.
@@ -21,7 +23,10 @@ _ASINH_STEP = 0.75
 _LONGEST_LOG_STEP = 0.5
 # The search's steps double, up to this.
 _LONGEST_STEP = 2.0
-_TOLERANCE = 1e-7
+# An end is found when the root of its deviance is this close to the critical value. Where the
+# profile jumps, the search stops at this share of a step instead.
+_TOLERANCE = 1e-5
+_SHORTEST_SHARE = 1e-7
 # The root finder needs finite values.
 _LARGEST_DEVIANCE = 1e6
 
@@ -43,13 +48,20 @@ def intervals(
     The rows of the parameters that are not `wanted`, or have no design effect, are NaN.
     """
     errors = uncertainty.errors(uncertainty.params)
+    has_ridge = fit.family.profiled(is_censored=fit.data.censoring is not None)
+    estimate = fit.estimator.estimate(fit.data) if (wanted & has_ridge).any() else None
     bounds = np.full((fit.params.size, 2), np.nan)
     for position in np.flatnonzero(wanted).tolist():
         (effect,) = uncertainty.design_effects_of(uncertainty.params[[position]])
-        if effect > 0:
-            axis = _axis(fit, position, errors[position])
-            bounds[position] = _interval(fit, llf, position, axis, effect, critical)
-    return bounds
+        if not effect > 0:
+            continue
+        ridge = None
+        if estimate is not None and has_ridge[position]:
+            ridge = fit.family.ridge(estimate, position)
+        supremum_at = partial(_supremum, fit, position, ridge)
+        axis = _axis(fit, position, errors[position])
+        bounds[position] = _interval(supremum_at, llf, axis, effect, critical)
+    return fit.family.with_implied_ends(bounds)
 
 
 def _axis(fit: Fit, position: int, error: float) -> _Axis:
@@ -58,15 +70,17 @@ def _axis(fit: Fit, position: int, error: float) -> _Axis:
     estimate = fit.params[position]
     is_coefficient = position < family.n_coefficients
     name = "" if is_coefficient else family.law_names[position - family.n_coefficients]
-    has_error = np.isfinite(error)
+    ordinary_values = family.ordinary_values(fit.params)
+    ordinary = ordinary_values.get(name, Ordinary())
+    # Near the edge, an error can be far larger than the distance to one of the ends.
+    is_guide = error < (ordinary.size if name in ordinary_values else np.inf)
 
     if name in family.positive and family.classical:
-        unit = estimate if has_error else family.ordinary_sizes(fit.params)[name]
+        unit = estimate if is_guide else ordinary.size
         step = np.fmin(error / estimate, _LONGEST_LOG_STEP)
         return _Axis(lambda u: unit * np.exp(u), _within_reach(np.log(estimate / unit)), step)
 
-    centre = estimate if has_error else 0.0
-    unit = error if has_error else family.ordinary_sizes(fit.params).get(name, 1.0)
+    centre, unit = (estimate, error) if is_guide else ordinary
     least = 0.0 if name in family.positive else -np.inf
     start = _within_reach(np.arcsinh((estimate - centre) / unit))
     return _Axis(lambda u: max(centre + unit * np.sinh(u), least), start, _ASINH_STEP)
@@ -77,7 +91,7 @@ def _within_reach(coordinate: float) -> float:
 
 
 def _interval(
-    fit: Fit, llf: float, position: int, axis: _Axis, effect: float, critical: float
+    supremum_at: Callable[[float], float], llf: float, axis: _Axis, effect: float, critical: float
 ) -> list[float]:
     known = {axis.value_at(axis.start): -critical}  # each value costs a fit
 
@@ -85,14 +99,10 @@ def _interval(
         """Return the root of the scaled deviance, which is nearly linear, less `critical`."""
         value = axis.value_at(coordinate)
         if value not in known:
-            try:
-                restrictions = fit.restrictions.also_fixing(position, value, fit.family)
-            except ValueError:  # outside the range that the other fixed parameters leave
-                return critical
-            deviance = 2 * (llf - _supremum(fit, restrictions)) / effect
+            deviance = 2 * (llf - supremum_at(value)) / effect
             deviance = np.fmin(deviance, _LARGEST_DEVIANCE)  # which a NaN becomes too
             known[value] = np.sqrt(max(deviance, 0.0)) - critical
-        return known[value]
+        return known[value] if abs(known[value]) > _TOLERANCE else 0.0
 
     lower = _nearest_root(excess, axis.start, -axis.step * critical)
     upper = _nearest_root(excess, axis.start, axis.step * critical)
@@ -104,18 +114,24 @@ def _nearest_root(excess: Callable[[float], float], start: float, step: float) -
     inner = start
     while inner * np.sign(step) < _FARTHEST:
         outer = _within_reach(inner + step)
-        if excess(outer) > 0:
-            return optimize.brentq(excess, inner, outer, xtol=_TOLERANCE * abs(step))
+        if excess(outer) >= 0:
+            return optimize.brentq(excess, inner, outer, xtol=_SHORTEST_SHARE * abs(step))
         inner = outer
         step = np.clip(2 * step, -_LONGEST_STEP, _LONGEST_STEP)
     return np.copysign(np.inf, step)
 
 
-def _supremum(fit: Fit, restrictions: Restrictions) -> float:
-    """Return that of the log-likelihood under some restrictions; it may be infinite."""
-    estimate = replace(fit.estimator, restrictions=restrictions).estimate(fit.data)
+def _supremum(fit: Fit, position: int, ridge: Ridge | None, value: float) -> float:
+    """Return that of the log-likelihood with one parameter at this value; it may be infinite."""
+    try:
+        restrictions = fit.restrictions.also_fixing(position, value, fit.family)
+    except ValueError:  # outside the range that the other fixed parameters leave
+        return -np.inf
     if not restrictions.free.size:
-        return float(fit.data.counts @ fit.family.loglikeobs(estimate.params[0], fit.data))
+        return float(fit.data.counts @ fit.family.loglikeobs(restrictions.origin, fit.data))
+    if ridge is not None:
+        return ridge.loglike(value)
+    estimate = replace(fit.estimator, restrictions=restrictions).estimate(fit.data)
     status = Status(estimate.status[0])
     is_bounded = status in (Status.OK, Status.NOT_CONVERGED) or status.ran_off
     return estimate.loglike if is_bounded else np.inf

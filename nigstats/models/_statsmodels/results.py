@@ -40,7 +40,7 @@ class BaseResults(GenericLikelihoodModelResults):
         llf: float,
         request: Request,
         use_t: bool | None,
-        positive: Mask,
+        untested: Mask,
     ) -> None:
         self.initialize(model, params)
         self.endog = model.endog
@@ -52,7 +52,7 @@ class BaseResults(GenericLikelihoodModelResults):
         self._cov_options = dict(request.options)
         self._groups = request.groups
         self._use_t = use_t
-        self._untested = positive  # zero is no possible value of these, so it is not tested
+        self._untested = untested  # zero is no value of these, or their errors cannot test it
         self._cache = {}
         self._data_attr = ["endog", "exog", "_groups"]
         self._data_in_cache = ["score_obsv"]

@@ -95,6 +95,8 @@ def upgrade_results(state: State) -> None:
         _results_from_format_2(state)
     if version <= 3:
         state.pop("_inference", None)
+        if "_kappa_intervals" in state:
+            state["_kept_profiles"] = state.pop("_kappa_intervals")
 
 
 def _results_from_format_1(state: State) -> None:
