@@ -213,8 +213,31 @@ def _with_errors(*data, **options):
     return ns.NIGModel(*data).fit(**options).bse
 
 
+def _short_samples(size):
+    """Return 20 evenly spaced windows of the three series' daily and monthly returns."""
+    daily = [SP500, NASDAQ, OIL]
+    monthly = [series.resample("ME").sum() for series in daily]
+    samples = []
+    for series, count in zip([*daily, *monthly], (4, 4, 4, 2, 2, 4), strict=True):
+        starts = np.linspace(0, series.size - size, count).astype(int)
+        samples += [series.to_numpy()[start : start + size] for start in starts]
+    return samples
+
+
+def _each(call, samples):
+    return [call(sample) for sample in samples]
+
+
 def fitting():
-    for size, targets in ((36, (10, None)), (60, (10, None)), (250, (15, 7)), (5030, (30, 20))):
+    for size in (36, 60):
+        samples = _short_samples(size)
+        peers = scipy_fits(samples, len(samples))
+        ours = partial(_each, ns.norminvgauss.fit, samples)
+        yield Case("norminvgauss.fit of 20 samples", size, ours, peers, 10)
+        yield Case(
+            "the same by NIGModel, with errors", size, partial(_each, _with_errors, samples), peers
+        )
+    for size, targets in ((60, (None, None)), (250, (15, 7)), (5030, (30, 20))):
         for series in (SP500, NASDAQ, OIL):
             x = series.iloc[-size:]
             peers = scipy_fit(x) | {"fBasics": (("nigFit(x, doplot = FALSE, trace = FALSE)", x), 1)}
@@ -320,7 +343,7 @@ def workflows():
         yield Case("the same, with its errors", series.size, lambda r=rolling: r.fit().bse, loop)
         yield Case("backtest", series.size, partial(ns.backtest, series), loop, 100)
         if series.size == 5030:
-            yield Case("backtest(step=1)", 5030, partial(ns.backtest, series, step=1), loop)
+            yield Case("backtest(step=1)", 5030, partial(ns.backtest, series, step=1), loop, 80)
         yield Case("backtest's summary", series.size, ns.backtest(series).summary)
     yield Case("backtest's plot, drawn", 5030, partial(drawn, ns.backtest(NASDAQ).plot))
     yield Case(

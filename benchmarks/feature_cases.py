@@ -1,4 +1,4 @@
-"""What is timed of regressions, censored fits, forecasts and the joint law, and against what."""
+"""What is timed of regressions, errors, censored fits, forecasts and the joint law."""
 
 import importlib.util
 from functools import partial
@@ -8,7 +8,7 @@ import pandas as pd
 import statsmodels.api as sm
 from arch import arch_model
 from arch.data import nasdaq, vix
-from cases import NASDAQ, OIL, RNG, SP500, Case, drawn, scipy_fit, scipy_fits
+from cases import NASDAQ, OIL, RNG, SHAPES, SP500, Case, drawn, scipy_fit, scipy_fits
 from scipy import stats
 
 import nigstats as ns
@@ -43,7 +43,8 @@ def regression():
             {250: 5.5}.get(size),
         )
         ours = partial(_errors, y, design, exog_scale=scale)
-        yield Case("scale regression, with errors", size, ours, plain, {5030: 12}.get(size))
+        goal = {250: 1.5, 5030: 12}.get(size)
+        yield Case("scale regression, with errors", size, ours, plain, goal)
     fear = pd.concat(
         {"r": 100 * SP500, "v": np.log(vix.load()["vix"].dropna()).shift()}, axis=1, sort=True
     ).dropna()
@@ -122,6 +123,71 @@ def censoring():
         peer = {"statsmodels' Gamma GLM": (partial(_gamma_glm_errors, waits, scale), 1)}
         ours = partial(_model_errors, ns.ExponentialModel, waits, scale)
         yield Case("exponential regression, with errors", size, ours, peer)
+
+
+def _errors_by(model, *data, **options):
+    return model(*data).fit(**options).bse
+
+
+def _summary(model):
+    return str(model.fit().summary())
+
+
+def _kinds_of_errors(size, rng):
+    """Yield each kind of standard errors, beside a whole fit by the nearest peer."""
+    oil = np.resize(OIL, size + 1)
+    y = oil[1:]
+    design = sm.add_constant(oil[:-1])
+    plain = scipy_fit(y)
+    for kind in ("blocks", "sandwich", "leverage"):
+        ours = partial(_errors_by, ns.NIGModel, y, design, cov_type=kind)
+        yield Case(f'regression, cov_type="{kind}"', size, ours, plain)
+
+    groups = np.column_stack([rng.integers(size // 10, size=size), np.arange(size) * 20 // size])
+    two_ways = {"cov_type": "cluster", "cov_kwds": {"groups": groups}}
+    ours = partial(_errors_by, ns.NIGModel, y, design, **two_ways)
+    yield Case("regression, clusters in two ways", size, ours, plain)
+    ols = {"OLS": (partial(_errors_by, sm.OLS, y, design, **two_ways), 1)}
+    ours = partial(_errors_by, ns.NormalModel, y, design, **two_ways)
+    yield Case("NormalModel, clusters in two ways", size, ours, ols)
+
+
+def _censored_laws(size):
+    """Yield fits without regressors to oil's returns, with a twentieth at two limits."""
+    oil = np.resize(OIL, size)
+    lower, upper = np.quantile(oil, [0.025, 0.975])
+    data = stats.CensoredData(
+        uncensored=oil[(lower < oil) & (oil < upper)],
+        left=np.full(np.sum(oil <= lower), lower),
+        right=np.full(np.sum(oil >= upper), upper),
+    )
+    plain = scipy_fit(oil)
+    yield Case("NIGModel of CensoredData", size, partial(_errors_by, ns.NIGModel, data), plain)
+    yield Case("the same, with its summary", size, partial(_summary, ns.NIGModel(data)), plain)
+    peer = {"scipy": (partial(stats.norm.fit, data), 1)}
+    yield Case("NormalModel of CensoredData", size, partial(_errors_by, ns.NormalModel, data), peer)
+
+    waits = stats.CensoredData.right_censored(np.minimum(abs(oil), upper), abs(oil) > upper)
+    peer = {"scipy": (partial(stats.expon.fit, waits, floc=0), 1)}
+    ours = partial(_errors_by, ns.ExponentialModel, waits)
+    yield Case("ExponentialModel of CensoredData", size, ours, peer)
+
+
+def inference():
+    rng = np.random.default_rng(0)
+    for size in (250, 5000, 50_000):
+        yield from _kinds_of_errors(size, rng)
+        yield from _censored_laws(size)
+
+        outcomes = np.resize(OIL, size)
+        laws = {
+            "NIG": ns.norminvgauss(*SHAPES[0]),
+            "normal": ns.norm(0, 0.02),
+            "exponential": ns.expon(-0.5, 0.5),
+        }
+        for name, law in laws.items():
+            its_cdf = {"its cdf": (partial(law.cdf, outcomes), 1)}
+            yield Case(f"crps of one {name} law", size, partial(law.crps, outcomes), its_cdf)
 
 
 def _gjr_forecast(returns):
@@ -226,9 +292,9 @@ def joint():
         student, points = stats.multivariate_t(law.mean, law.cov, 5), law.rvs(10**4, RNG)
         for name, args in (("logpdf", (points,)), ("rvs", (10**4, RNG))):
             peer = {"scipy's multivariate_t": (partial(getattr(student, name), *args), 1)}
-            yield Case(
-                f"joint {name}, 10,000 rows", width, partial(getattr(law, name), *args), peer
-            )
+            ours = partial(getattr(law, name), *args)
+            goal = 1 if (name, width) == ("logpdf", 20) else None
+            yield Case(f"joint {name}, 10,000 rows", width, ours, peer, goal)
         yield Case("contributions", width, partial(law.contributions, np.ones(width)))
         yield Case("min_es", width, law.min_es)
         yield Case("min_es, long only", width, partial(law.min_es, bounds=(0, 1)))

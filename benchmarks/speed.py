@@ -1,7 +1,7 @@
-"""Time the public calls beside their peers, and rewrite the manual's table.
+"""Time the public calls beside their peers, and rewrite the manual's tables.
 
     python benchmarks/speed.py [distribution] [simple_laws] [fitting] [workflows]
-        [regression] [censoring] [forecasts] [joint]
+        [regression] [censoring] [inference] [forecasts] [joint]
 
 With names, only those groups run, and the manual is left alone. sq-nig, normix and R (with
 fBasics, fGarch and gamlss) join in where they are installed.
@@ -28,18 +28,31 @@ from nigstats._core import likelihood, tails
 from nigstats._core.blocks import BLOCK
 from nigstats._core.shape import Shape
 
-GROUPS = [cases.distribution, cases.simple_laws, cases.fitting, cases.workflows]
-GROUPS += [feature_cases.regression, feature_cases.censoring]
-GROUPS += [feature_cases.forecasts, feature_cases.joint]
-# The rows that lead the page.
+GROUPS = {
+    "The NIG distribution": cases.distribution,
+    "The normal and exponential distributions": cases.simple_laws,
+    "Fitting": cases.fitting,
+    "Checks, rolling fits and backtests": cases.workflows,
+    "Regression": feature_cases.regression,
+    "Censored regression": feature_cases.censoring,
+    "Standard errors, censored samples and scores": feature_cases.inference,
+    "Forecasts": feature_cases.forecasts,
+    "The joint distribution and portfolios": feature_cases.joint,
+}
+HEADER = ["Call", "Size", "Time", "Peak MB", "Times as fast as", "Goal"]
+# A burst of other work on the machine slows array code more than it slows the peers. So a row with
+# a goal is timed for longer, and always beside its peers.
+ROUNDS_FOR_GOAL = 6
+# The rows of the performance page. The appendix has all the others.
 HEADLINES = [
     ("pdf", "1,000,000"),
     ("cdf", "1,000,000"),
     ("ppf", "1,000,000"),
     ("frozen pdf and logpdf", "1"),
-    ("norminvgauss.fit", "60"),
+    ("norminvgauss.fit of 20 samples", "60"),
     ("norminvgauss.fit", "5,030"),
     ("scale regression, with errors", "5,030"),
+    ("NIG regression, 5% censored, with errors", "5,000"),
     ("RollingNIG, 250 days", "5,030"),
     ("forecast and risk", "5,000"),
     ("forecast of a panel of 5,000 days", "500"),
@@ -61,13 +74,19 @@ def ratio(value):
 
 def measure(case, known):
     """Return our time, and each peer's over it. `known` holds the last case's peer times."""
-    fresh = {} if known.get("peers") is case.peers else case.peers
-    here = {name: call for name, (call, _) in fresh.items() if callable(call)}
-    ours, *theirs = best_times(case.ours, *here.values())
-    if fresh or not case.peers:
-        in_r = {name: r_seconds(*call) for name, (call, _) in fresh.items() if name not in here}
-        known.update(peers=case.peers, seconds=dict(zip(here, theirs, strict=True)) | in_r)
+    calls = {name: call for name, (call, _) in case.peers.items()}
+    if known.get("peers") is not case.peers:
+        in_r = {name: r_seconds(*call) for name, call in calls.items() if not callable(call)}
+        known.update(peers=case.peers, seconds=in_r)
     seconds = known["seconds"]
+    here = {
+        name: call
+        for name, call in calls.items()
+        if callable(call) and (case.target or name not in seconds)
+    }
+    rounds = ROUNDS_FOR_GOAL if case.target else 3
+    ours, *theirs = best_times(case.ours, *here.values(), rounds=rounds)
+    seconds.update(zip(here, theirs, strict=True))
     return ours, {
         name: seconds[name] * times / ours
         for name, (_, times) in case.peers.items()
@@ -124,29 +143,32 @@ def machine():
     return f"{processor}, {os.cpu_count()} cores; Python {platform.python_version()}, {libraries}."
 
 
+def publish_all(groups, floor):
+    """Write the headlines to the performance page, and each group's other rows to the appendix."""
+    leading = {tuple(row[:2]): row for rows in groups.values() for row in rows}
+    headlines = markdown(HEADER, [leading[key] for key in HEADLINES])
+    publish("performance.md", "headlines", f"{headlines}\n\n{machine()}")
+    sections = []
+    for title, rows in groups.items():
+        others = [row for row in rows if tuple(row[:2]) not in HEADLINES]
+        sections.append(f"## {title}\n\n{markdown(HEADER, others)}")
+    publish("timings.md", "speed", "\n\n".join(sections))
+    publish("timings.md", "floors", floor)
+
+
 def main(names):
     warnings.simplefilter("ignore")  # the peers are noisy
-    header = ["Call", "Size", "Time", "Peak MB", "Times as fast as", "Goal"]
     with np.errstate(all="ignore"):
-        rows = [
-            row
-            for group in GROUPS
+        groups = {
+            title: list(rows_of(group))
+            for title, group in GROUPS.items()
             if not names or group.__name__ in names
-            for row in rows_of(group)
-        ]
+        }
         floor = markdown(["Kernel", "A point", "Its bare NumPy calls", "Ratio"], floors())
     if names:
-        print(markdown(header, rows), floor, sep="\n\n")
+        print(*(markdown(HEADER, rows) for rows in groups.values()), floor, sep="\n\n")
     else:
-        leading = {key: row for row in rows if (key := tuple(row[:2])) in HEADLINES}
-        first = markdown(header, [leading[key] for key in HEADLINES])
-        publish("performance.md", "headlines", f"{first}\n\n{machine()}")
-        publish(
-            "performance.md",
-            "speed",
-            markdown(header, [v for v in rows if tuple(v[:2]) not in leading]),
-        )
-        publish("performance.md", "floors", floor)
+        publish_all(groups, floor)
 
 
 if __name__ == "__main__":

@@ -11,13 +11,12 @@ from pathlib import Path
 import numpy as np
 
 _BUDGET = 0.08  # seconds of calls in each round
-_ROUNDS = 3
 
 
-def best_times(*calls):
+def best_times(*calls, rounds=3):
     """Return each call's least time, over rounds that alternate so that drift hits all alike."""
     best = [np.inf] * len(calls)
-    for _ in range(_ROUNDS):
+    for _ in range(rounds):
         for i, call in enumerate(calls):
             deadline = time.perf_counter() + _BUDGET
             while (start := time.perf_counter()) < deadline and not 3 < best[i] < np.inf:
