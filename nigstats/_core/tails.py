@@ -190,35 +190,62 @@ def conditional_mean(x: Real, shape: Shape, side: float) -> Real:
     return argument.or_limit(mean, select(is_wanted, x, shape.mean))
 
 
-def _interpolant(shape: Shape, side: float, log: bool) -> Callable[[Floats], Floats]:
-    """Tabulate one law's log-tails against 1 + the distance from the pivot, in widths."""
+def mean_distance(x: Real, shape: Shape) -> Real:
+    """Return E|X - x|."""
+    _, argument, mirrored = _mirror_to_upper(x, shape)
+    scaled_tail, excess = upper_tail(argument, mirrored, with_excess=True)
+    tail = scaled_tail / argument.r * np.exp(-argument.exponent)
+    beyond_mean = argument.x - mirrored.mean
+    # |X - x| is x - X, plus twice the amount by which X exceeds x.
+    distance = beyond_mean + 2 * tail * (excess - beyond_mean)
+    return argument.or_limit(distance, beyond_mean)
+
+
+def _shares_a_table(x: Real, a: Real, b: Real) -> bool:
+    return np.size(x) >= _TABULATE_FROM and not (np.ndim(a) or np.ndim(b))
+
+
+def _tabulated(
+    function: Callable[[Real, Real], Real], shape: Shape
+) -> Callable[[Floats, Mask], Floats]:
+    """Tabulate function(x, its side of the pivot) against 1 + the distance from it, in widths."""
     pivot = shape.pivot
     width = shape.width
 
-    def log_tail(key: Floats, is_upper: Mask) -> Floats:
+    def of_key(key: Floats, is_upper: Mask) -> Floats:
         sign = np.where(is_upper, 1.0, -1.0)
-        x = pivot + sign * width * (key - 1.0)
-        return blockwise(lambda x, sign: probability(x, shape, sign, log=True), x, sign)
+        return blockwise(function, pivot + sign * width * (key - 1.0), sign)
 
-    table = piecewise.tabulate(log_tail, _OCTAVES)
-
-    def interpolant(x: Floats) -> Floats:
-        is_upper = x > pivot
-        tail = table(abs(x - pivot) / width + 1.0, is_upper)
-        if not log:
-            tail = np.exp(tail)
-        is_wanted = is_upper if side > 0 else ~is_upper
-        return _from_smaller(tail, is_wanted, log)
-
-    return interpolant
+    table = piecewise.tabulate(of_key, _OCTAVES)
+    return lambda x, is_upper: table(abs(x - pivot) / width + 1.0, is_upper)
 
 
 @np.errstate(all="ignore")
 def probabilities(x: Real, a: Real, b: Real, side: float, log: bool) -> Real:
     """Return `probability` for arrays of any size; many points of one law share a table."""
-    if np.size(x) < _TABULATE_FROM or np.ndim(a) or np.ndim(b):
+    if not _shares_a_table(x, a, b):
         return blockwise(lambda x, a, b: probability(x, Shape.of(a, b), side, log), x, a, b)
     shape = Shape.of(np.float64(a), np.float64(b))
+    log_smaller_tail = _tabulated(lambda x, sign: probability(x, shape, sign, log=True), shape)
+
+    def interpolant(x: Floats) -> Floats:
+        is_upper = x > shape.pivot
+        tail = log_smaller_tail(x, is_upper)
+        if not log:
+            tail = np.exp(tail)
+        is_wanted = is_upper if side > 0 else ~is_upper
+        return _from_smaller(tail, is_wanted, log)
+
+    return piecewise.with_gaps_filled(interpolant, lambda x: probability(x, shape, side, log), x)
+
+
+@np.errstate(all="ignore")
+def mean_distances(x: Real, a: Real, b: Real) -> Real:
+    """Return `mean_distance` for arrays of any size; many points of one law share a table."""
+    if not _shares_a_table(x, a, b):
+        return blockwise(lambda x, a, b: mean_distance(x, Shape.of(a, b)), x, a, b)
+    shape = Shape.of(np.float64(a), np.float64(b))
+    table = _tabulated(lambda x, _: mean_distance(x, shape), shape)
     return piecewise.with_gaps_filled(
-        _interpolant(shape, side, log), lambda x: probability(x, shape, side, log), x
+        lambda x: table(x, x > shape.pivot), lambda x: mean_distance(x, shape), x
     )

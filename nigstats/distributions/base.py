@@ -33,9 +33,10 @@ class DropIn(rv_continuous, Generic[Frozen]):
     For invalid parameters, scipy's methods give NaN, and those that scipy lacks raise.
     """
 
-    # A subclass writes scipy's hooks, and these five, for its standard law.
+    # A subclass writes scipy's hooks, and these six, for its standard law.
     _mean_below: Callable[..., Real]  # (x, *shapes)
     _mean_above: Callable[..., Real]  # (x, *shapes)
+    _mean_distance: Callable[..., Real]  # (x, *shapes): E|X - x|
     _mean_difference: Callable[..., Real]  # (*shapes): E|X - X'|, for two independent draws
     _log_mgf: Callable[..., Real]  # (t, *shapes), for real or imaginary t
     _cumulants: Callable[..., list[Real]]  # (order, scale, *shapes): those up to that order

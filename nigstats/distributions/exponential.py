@@ -121,6 +121,9 @@ class Exponential(DropIn[FrozenLaw]):
     def _mean_above(self, x: Real) -> Real:
         return blockwise(lambda x: _clipped(x) + 1.0, x)
 
+    def _mean_distance(self, x: Real) -> Real:
+        return blockwise(lambda x: abs(x) - 1.0 + 2 * self._sf(x), x)
+
     def _mean_difference(self) -> float:
         return 1.0
 

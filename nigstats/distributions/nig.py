@@ -238,6 +238,9 @@ class NormalInverseGaussian(SummableDropIn[FrozenNIG]):
     def _mean_above(self, x: Real, a: Real, b: Real) -> Real:
         return _in_blocks("mean_above", x, a, b)
 
+    def _mean_distance(self, x: Real, a: Real, b: Real) -> Real:
+        return tails.mean_distances(x, a, b)
+
     def _mean_difference(self, a: Real, b: Real) -> Real:
         return blockwise(lambda a, b: crps.nig_mean_difference(Shape.of(a, b)), a, b)
 

@@ -114,6 +114,9 @@ class Normal(SummableDropIn[FrozenSummable]):
     def _mean_above(self, x: Real) -> Real:
         return blockwise(_mean_above, x)
 
+    def _mean_distance(self, x: Real) -> Real:
+        return blockwise(lambda x: x * special.erf(x / math.sqrt(2)) + 2 * self._pdf(x), x)
+
     def _mean_difference(self) -> float:
         return 2 / math.sqrt(math.pi)
 

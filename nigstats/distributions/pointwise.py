@@ -11,8 +11,7 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 from numpy.typing import ArrayLike
 
-from nigstats._core import crps
-from nigstats._core.blocks import blockwise, select
+from nigstats._core.blocks import anywhere, blockwise, select
 from nigstats._data import arrays, checks
 from nigstats._types import Real, Values
 
@@ -101,29 +100,20 @@ class Pointwise:
     @_quiet
     def crps(self, y: ArrayLike) -> Values:
         """Return the continuous ranked probability score."""
-        mean, mean_difference = self._mean_and_difference
         outcomes = arrays.numeric(y, "y")[()]
-        operands = (outcomes, self.loc, self.scale, mean, mean_difference, *self.shapes)
-        return blockwise(self._crps, *operands)
+        standard = self._law._mean_distance(self._standardised(outcomes), *self.shapes)
+        standard -= self._mean_difference / 2
+        # Where the standardised outcome has overflowed, the law is a point by comparison.
+        has_overflowed = np.isinf(standard)
+        scores = _in_place(np.multiply, standard, self.scale)
+        if anywhere(has_overflowed):
+            return select(has_overflowed, abs(outcomes - self.loc), scores)
+        return scores
 
     @cached_property
-    def _mean_and_difference(self) -> tuple[Real, Real]:
-        """The standard law's mean and mean difference, which all outcomes share."""
-        mean, *_ = self._law._stats(*self.shapes)
-        return mean, self._law._mean_difference(*self.shapes)
-
-    def _crps(
-        self, y: Real, loc: Real, scale: Real, mean: Real, mean_difference: Real, *shapes: Real
-    ) -> Real:
-        """Return `crps` for a number or a block."""
-        x = (y - loc) / scale
-        probability = self._law._hook("cdf")(x, *shapes)
-        mean_below = self._law._hook("mean_below")(x, *shapes)
-        # An empty tail has no mean.
-        partial_moment = select(probability == 0, 0.0, probability * (x - mean_below))
-        standard = crps.score(x - mean, partial_moment, mean_difference)
-        # Where x has overflowed, the law is a point by comparison.
-        return select(np.isinf(standard), abs(y - loc), scale * standard)
+    def _mean_difference(self) -> Real:
+        """That of the standard law, which all outcomes share."""
+        return self._law._mean_difference(*self.shapes)
 
     def _standardised(self, x: ArrayLike) -> Real:
         if isinstance(x, float | int):

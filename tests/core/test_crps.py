@@ -67,6 +67,14 @@ def test_mean_difference_against_the_characteristic_function(a, b):
     assert_allclose(ours, float(truth), rtol=1e-13)
 
 
+@pytest.mark.parametrize(("a", "b"), [(0.4, -0.05), (5, 4), (1e-3, 5e-4), (1e4, -9e3)])
+def test_many_outcomes_score_as_a_few_do(a, b, rng):
+    law = ns.norminvgauss(a, b)
+    outcomes = np.append(law.rvs(30_000, rng), [-1e9, 1e300, np.inf, np.nan])
+    in_small_groups = np.concatenate([law.crps(group) for group in np.array_split(outcomes, 4)])
+    assert_allclose(law.crps(outcomes), in_small_groups, rtol=1e-11)
+
+
 def test_closed_forms_and_the_normal_limit():
     y = np.array([-1e9, -40, -3, -0.2, 0, 1e-20, 0.7, 5, 800])
     normal = y * (2 * stats.norm.cdf(y) - 1) + 2 * stats.norm.pdf(y) - 1 / np.sqrt(np.pi)
