@@ -222,7 +222,7 @@ class ParetoTailed:
         order = int(order)
         lower = (-1) ** order * self._mirrored.upper.moment(order)
         upper = self.upper.moment(order)
-        body = self._body_integral(1 - self.share, lambda x: x**order)
+        body = self._body_integral(self._body_nodes**order)
         return self.share * (lower + upper) + body
 
     def mean(self) -> Values:
@@ -255,7 +255,7 @@ class ParetoTailed:
     def entropy(self) -> Values:
         """Return the differential entropy."""
         tails = self.lower.entropy() + self.upper.entropy() - 2 * np.log(self.share)
-        return self.share * tails - self._body_integral(1 - self.share, self.logpdf)
+        return self.share * tails - self._body_integral(self.logpdf(self._body_nodes))
 
     def expect(
         self,
@@ -392,12 +392,21 @@ class ParetoTailed:
         not_below = np.where(x > self.upper.start, above, in_body)
         return np.where(x < self.lower.start, below, not_below)[()]
 
-    def _body_integral(self, q: Real, function: Callable[[Real], Real]) -> Real:
-        """Integrate a function of the quantiles, from the lower joint's probability to q."""
-        shape = np.broadcast_shapes(np.shape(q), np.shape(self.lower.start))
-        width = np.broadcast_to(q - self.share, shape)
-        quantiles = self.ppf(self.share + np.multiply.outer(_NODES, width))
-        return width * np.tensordot(_WEIGHTS, function(quantiles), 1)
+    @cached_property
+    def _body_nodes(self) -> Floats:
+        """The quantiles at the nodes of `_body_integral`, along a new first axis."""
+        width = np.broadcast_to(self._body_share, np.shape(self.lower.start))
+        return np.asarray(self.ppf(self.share + np.multiply.outer(_NODES, width)))
+
+    def _body_integral(self, values: Real) -> Real:
+        """Integrate over the body's probabilities, given the values at its nodes."""
+        return self._body_share * np.tensordot(_WEIGHTS, values, 1)
+
+    def _body_total(self, q: Real) -> Real:
+        """Integrate the quantiles from the lower joint's probability to q, by parts."""
+        start = self.lower.start
+        end = self.ppf(q)
+        return (q - self.share) * start + q * (end - start) - self._body_areas.up_to(end)
 
     @np.errstate(all="ignore")
     def _standard_moment(self, order: int) -> Real:
@@ -410,7 +419,7 @@ class ParetoTailed:
         in_tail = np.minimum(q, self.share)
         total = in_tail * (self.lower.start - self.lower.mean_distance(in_tail / self.share))
         if np.any(q > self.share):
-            body = self._body_integral(np.minimum(q, 1 - self.share), _identity)
+            body = self._body_total(np.minimum(q, 1 - self.share))
             total = total + np.where(q > self.share, body, 0.0)
         if np.any(q > 1 - self.share):
             # The whole upper tail, less its part beyond the quantile.

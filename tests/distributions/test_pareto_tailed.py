@@ -1,6 +1,7 @@
 """The forecast's law: a NIG with Pareto tails."""
 
 import itertools
+import tracemalloc
 from dataclasses import replace
 
 import numpy as np
@@ -62,6 +63,17 @@ def test_the_law_has_a_frozen_law_s_methods(returns):
     assert_allclose(law.logcdf(1e6), -law.sf(1e6))
     assert_allclose(law.cdf(law.interval(0.9)), [0.05, 0.95])
     assert law.support() == (-np.inf, np.inf)
+
+
+def test_many_tail_means_take_memory_in_proportion(returns):
+    law = ns.forecast(returns).dist
+    x = law.rvs(50_000, 0)
+    tracemalloc.start()
+    below = law.mean_below(x)
+    _, peak = tracemalloc.get_traced_memory()
+    tracemalloc.stop()
+    assert peak < 40 * x.nbytes
+    assert_allclose(below * law.cdf(x) + law.mean_above(x) * law.sf(x), law.mean(), atol=1e-13)
 
 
 def test_moments_that_a_power_tail_lacks(returns):
