@@ -17,14 +17,20 @@ _SPARE_WAITS = 100
 class Paths:
     """A row for each path and a column for each day, kept sparse since breaches are rare."""
 
-    def __init__(self, breaches: sparse.csr_array) -> None:
-        self.breaches = breaches
-        self.days: int = breaches.shape[1]
+    def __init__(self, places: Indices, n_paths: int, days: int) -> None:
+        """Take the places of the breaches, in rising order, when the paths are laid end to end."""
+        self._places = places
+        self._n_paths = n_paths
+        self.days = days
+        columns = places % days
+        row_starts = np.searchsorted(places, days * np.arange(n_paths + 1))
+        ones = np.ones(places.size)
+        self.breaches = sparse.csr_array((ones, columns, row_starts), shape=(n_paths, days))
 
     @classmethod
     def observed(cls, breached: Mask) -> Self:
         """Return the one path with these breaches."""
-        return cls._from_places(np.flatnonzero(breached), n_paths=1, days=breached.size)
+        return cls(np.flatnonzero(breached), n_paths=1, days=breached.size)
 
     @classmethod
     def simulated(cls, n_paths: int, days: int, tail: float, rng: np.random.Generator) -> Self:
@@ -36,15 +42,7 @@ class Paths:
             expected = int((total_days - places[-1]) * tail)
             waits = rng.geometric(tail, expected + _SPARE_WAITS)
             places = np.append(places, places[-1] + waits.cumsum())
-        return cls._from_places(places[1 : np.searchsorted(places, total_days)], n_paths, days)
-
-    @classmethod
-    def _from_places(cls, places: Indices, n_paths: int, days: int) -> Self:
-        """Return paths that, laid end to end, have their breaches at these places."""
-        columns = places % days
-        row_starts = np.searchsorted(places, days * np.arange(n_paths + 1))
-        ones = np.ones(places.size)
-        return cls(sparse.csr_array((ones, columns, row_starts), shape=(n_paths, days)))
+        return cls(places[1 : np.searchsorted(places, total_days)], n_paths, days)
 
     def with_values(self, values: Floats) -> sparse.csr_array:
         """Return the paths with a value in the place of each breach."""
@@ -69,12 +67,25 @@ class Paths:
     def lagged_products(self) -> Floats:
         """For each path, the sums of products of the breaches at each two lags from 0 to `LAGS`."""
         in_sample = self._moved_back(np.ones(self.days - LAGS))
-        products = np.empty((self.breaches.shape[0], LAGS + 1, LAGS + 1))
-        for gap in range(LAGS + 1):
-            # The breaches that have another so many days before them.
-            pairs = self.breaches[:, gap:] * self.breaches[:, : self.days - gap]
-            sums = pairs @ in_sample[gap:]
+        products = np.empty((self._n_paths, LAGS + 1, LAGS + 1))
+        for gap, pairs in enumerate([self, *self._repeats()]):
+            sums = pairs.breaches @ in_sample
             for lag in range(LAGS + 1 - gap):
                 products[:, lag, lag + gap] = sums[:, lag]
                 products[:, lag + gap, lag] = sums[:, lag]
         return products
+
+    def _repeats(self) -> list["Paths"]:
+        """For each gap from 1 to `LAGS`, keep the breaches that have another so many days before.
+
+        That other may lie at the end of the last path, but only for days outside the sample.
+        """
+        places = self._places
+        # Few breaches have any other so close, and it is then among the last `LAGS` before them.
+        close = 1 + np.flatnonzero(np.diff(places) <= LAGS)
+        earlier = np.maximum(close - np.arange(1, LAGS + 1)[:, None], 0)
+        gaps = places[close] - places[earlier]
+        return [
+            Paths(places[close[(gaps == gap).any(axis=0)]], self._n_paths, self.days)
+            for gap in range(1, LAGS + 1)
+        ]
