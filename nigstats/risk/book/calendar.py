@@ -4,12 +4,14 @@ The holdings vote, each with its weight: its money times the usual size of its m
 that holds little of the risk can neither add days to the book nor take them away.
 """
 
+from functools import reduce
+
 import numpy as np
 import pandas as pd
-from scipy import ndimage
 
 from nigstats._types import Floats, Indices, Mask
 from nigstats.risk.book.amounts import listed
+from nigstats.risk.volatility.averages import median
 
 # A price that is missing or unchanged for this many rows is taken as halted.
 _SHORTEST_HALT = 5
@@ -38,8 +40,14 @@ def has_moved(steps: Floats) -> Mask:
 
 def halted(moved: Mask) -> Mask:
     """Mark, in each column, the rows of any run without a move that counts as a halt."""
-    # An opening keeps the runs of True that are at least as long as its structure.
-    return ndimage.binary_opening(~moved, np.ones((_SHORTEST_HALT, 1), bool))
+    # Each slice is that of the runs' possible first rows, moved on by so many rows.
+    n_first_rows = max(len(moved) - _SHORTEST_HALT + 1, 0)
+    shifts = [slice(row, row + n_first_rows) for row in range(_SHORTEST_HALT)]
+    starts_halt = ~reduce(np.logical_or, [moved[rows] for rows in shifts])
+    is_halted = np.zeros_like(moved)
+    for rows in shifts:
+        is_halted[rows] |= starts_halt
+    return is_halted
 
 
 def usual_sizes(steps: Floats) -> Floats:
@@ -51,9 +59,9 @@ def usual_sizes(steps: Floats) -> Floats:
     for asset in np.flatnonzero(moved.sum(axis=0) > 1):
         rows = np.flatnonzero(moved[:, asset])[-_RECENT_MOVES:]
         moves = steps[rows, asset]
-        cap = _WEIGHT_CAP * np.median(abs(moves))
-        deviations = np.minimum(abs(moves - np.median(moves)), cap)
-        rows_per_move = np.median(np.diff(clock[rows]))
+        cap = _WEIGHT_CAP * median(abs(moves))
+        deviations = np.minimum(abs(moves - median(moves)), cap)
+        rows_per_move = median(np.diff(clock[rows]))
         sizes[asset] = deviations.mean() / np.sqrt(rows_per_move)
     return sizes
 

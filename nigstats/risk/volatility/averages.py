@@ -9,7 +9,7 @@ from functools import cache
 import numpy as np
 from scipy import signal
 
-from nigstats._types import Floats
+from nigstats._types import Floats, Indices
 
 # The fewest moves to fit to. So many also give the level its first value.
 FEWEST_MOVES = 20
@@ -46,12 +46,18 @@ def blended_mean(values: Floats, weight_by_decay: Mapping[float, float]) -> Floa
     return np.asarray(sum(terms))
 
 
+def median(values: Floats | Indices) -> float:
+    """Return the median of a few values, in a fifth of NumPy's time; a book takes thousands."""
+    ordered = np.sort(values)
+    return float(ordered[(values.size - 1) // 2] + ordered[values.size // 2]) / 2
+
+
 def robust_level(moves: Floats) -> tuple[Floats, Floats]:
     """Return the level of each move and of the next, and the moves as capped for the level."""
     sizes = abs(moves)
     # The first moves have no level before them, so their own median caps them.
     first_sizes = sizes[:FEWEST_MOVES]
-    first_sizes = np.minimum(first_sizes, _LEVEL_CAP * np.median(first_sizes))
+    first_sizes = np.minimum(first_sizes, _LEVEL_CAP * median(first_sizes))
     sizes[:FEWEST_MOVES] = first_sizes
     level = np.empty(moves.size + 1)
     level[:FEWEST_MOVES] = first_sizes.mean()

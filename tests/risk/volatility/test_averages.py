@@ -1,18 +1,25 @@
 """Moving averages of the returns' sizes, against daily loops."""
 
 import numpy as np
+import pytest
 from helpers.forecasts import blend_by_hand
 from numpy.testing import assert_allclose
 from scipy import stats
 
 import nigstats as ns
-from nigstats.risk.volatility.averages import robust_level
+from nigstats.risk.volatility.averages import median, robust_level
 
 
 def test_the_level_is_that_of_a_daily_loop(returns):
     moves = returns.to_numpy()[:900].copy()
     moves[[3, 400, 401, 402]], moves[600:] = [0.7, 2.3, -2.3, 1.0], 1000 * moves[600:]
     assert_allclose(robust_level(moves)[0], blend_by_hand(moves)[0], rtol=1e-12)
+
+
+@pytest.mark.parametrize("size", [1, 2, 19, 20])
+def test_the_median_is_numpy_s(returns, size):
+    values = returns.to_numpy()[:size]
+    assert median(values) == np.median(values)
 
 
 def test_ewma_by_hand(returns):
