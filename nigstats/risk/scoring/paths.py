@@ -25,7 +25,8 @@ class Paths:
         columns = places % days
         row_starts = np.searchsorted(places, days * np.arange(n_paths + 1))
         ones = np.ones(places.size)
-        self.breaches = sparse.csr_array((ones, columns, row_starts), shape=(n_paths, days))
+        shape = (n_paths, days)
+        self.breaches: sparse.csr_array = sparse.csr_array((ones, columns, row_starts), shape=shape)
 
     @classmethod
     def observed(cls, breached: Mask) -> Self:
