@@ -82,8 +82,8 @@ _TEXTS = {
     Status.TIES_AT_END: (
         "a third of the values are tied at an end",
         f"At least a third of the values are tied at the minimum or the maximum, {_UNBOUNDED}. "
-        "If they are capped, mark them with a model's censored=, or pass scipy.stats.CensoredData; "
-        "else drop them.",
+        "If they are capped, mark them with a model's censored= (-1 at a lower limit, 1 at an "
+        "upper one), or pass scipy.stats.CensoredData; else drop them.",
     ),
     Status.ONE_INTERVAL: (
         "all values are censored alike",

@@ -154,7 +154,8 @@ def notes(tied_share: float, piled_share: float) -> list[str]:
             f"{piled_share:.1%} of the values are piled at the sample's least or greatest, as "
             "returns are at a daily price limit. The fit takes them as exact, so its kurtosis and "
             "its tails are too low for the values without that limit. Mark them with a model's "
-            "censored=, or pass a scipy.stats.CensoredData, or use longer periods."
+            "censored= (-1 at a lower limit, 1 at an upper one), or pass a "
+            "scipy.stats.CensoredData, or use longer periods."
         ]
     return []
 

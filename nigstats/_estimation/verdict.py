@@ -16,6 +16,8 @@ from nigstats.exceptions import BoundaryWarning, TiesWarning
 
 # An estimate within this of the supremum counts as having reached it.
 REACHED = 1e-5
+# The parameters of a law without a mean are so extreme that rounding them can cost more.
+_REACHED_WITHOUT_MEAN = 1e-2
 # On the edge, a law describes the spread poorly if its std and the sample's differ by this factor.
 _STD_MISMATCH = 1.15
 
@@ -66,7 +68,8 @@ class Verdict:
     @property
     def converged(self) -> bool:
         """Whether the estimate attains the supremum."""
-        return self.status == Status.OK and self.shortfall <= REACHED
+        tolerance = _REACHED_WITHOUT_MEAN if self.boundary == "no_mean" else REACHED
+        return self.status == Status.OK and self.shortfall <= tolerance
 
     @property
     def notes(self) -> list[str]:

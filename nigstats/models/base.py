@@ -1,6 +1,7 @@
 """What the three univariate models share: their data, their likelihood, and `fit`."""
 
 import inspect
+import warnings
 from collections.abc import Callable, Mapping, Sequence
 from functools import cached_property
 from typing import Any, ClassVar, Generic, Literal, Self, TypedDict, Unpack, get_args
@@ -8,7 +9,7 @@ from typing import Any, ClassVar, Generic, Literal, Self, TypedDict, Unpack, get
 import numpy as np
 from numpy.typing import ArrayLike
 from scipy import stats
-from statsmodels.tools.sm_exceptions import ConvergenceWarning
+from statsmodels.tools.sm_exceptions import ConvergenceWarning, SpecificationWarning
 
 from nigstats._batches import draw_seed
 from nigstats._data import arrays, checks
@@ -137,7 +138,8 @@ class UnivariateModel(BaseModel, Generic[Frozen]):
             **model_options,
         }
         beside = {key: options[key] for key in _BESIDE_FRAME if options.get(key) is not None}
-        data, beside = formulas.select(arrays.from_polars(data), subset, beside)
+        data = formulas.with_nan_for_na(arrays.from_polars(data))
+        data, beside = formulas.select(data, subset, beside)
         options |= beside
 
         evaluated = {}
@@ -380,6 +382,14 @@ class UnivariateModel(BaseModel, Generic[Frozen]):
     def _fit(
         self, settings: Mapping[str, Any], request: Request, use_t: bool | None, disp: bool
     ) -> LawResults[Frozen]:
+        if self._dataset.has_marks_on_wrong_side():
+            message = (
+                "The censored rows all lie at one end of the data, but their marks point to the "
+                "other. In censored=, True or 1 means that the true value is at least the recorded "
+                "one, and -1 that it is at most that. For a lower limit, pass "
+                "np.where(at_limit, -1, 0)."
+            )
+            warnings.warn(message, SpecificationWarning, stacklevel=3)
         estimator = Estimator.from_settings(self._family, settings)
         estimate, verdict = estimator.estimate_and_judge(self._dataset.observations)
         if_short = ConvergenceWarning if estimator.method.seeks_maximum else None

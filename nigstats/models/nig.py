@@ -281,12 +281,16 @@ class _OneLawFamily(Family):
         bounds = bounds.copy()
         ends = dict(zip(self.law_names, bounds[self.law_slice], strict=True))  # views of rows
         is_free = {name: not np.isnan(pair).any() for name, pair in ends.items()}
-        reaches_inverse_gaussian = np.isinf(ends["beta"]).any()
-        if reaches_inverse_gaussian and is_free["delta"]:
-            ends["delta"][0] = 0.0
-        reaches_normal = np.isinf(ends["delta"][1])
-        if reaches_normal and is_free["beta"] and is_free.get("mu"):
-            ends["mu"][:] = -np.inf, np.inf
+        # The normal law is the limit for any beta, if mu can make up for it.
+        has_any_beta = is_free["beta"] and is_free.get("mu", True)
+        if has_any_beta and np.isinf(ends["delta"][1]):
+            for name in ends.keys() & {"beta", "mu"}:
+                ends[name][:] = -np.inf, np.inf
+        # On the rest of the edge, alpha and |beta| are infinite and delta is 0.
+        if np.isinf(ends["beta"]).any() or (has_any_beta and np.isinf(ends["alpha"][1])):
+            ends["alpha"][1] = np.inf
+            if is_free["delta"]:
+                ends["delta"][0] = 0.0
         return bounds
 
     def ridge(self, estimate: Estimate, position: int) -> Ridge:
@@ -442,9 +446,6 @@ def _linearization(
     solution: Solution, params: Floats, moments: Floats, counts: Floats
 ) -> Linearization:
     """Linearize a solution, given the Jacobians of its parameters and moments by its point."""
-    if solution.on_edge[0] and solution.likelihood.sample.censoring is not None:
-        # Errors on a boundary would take its tails for granted, which censored data cannot show.
-        moments = np.full_like(moments, np.nan)
     curvature = information.Curvature.of(solution)
     return Linearization.of(
         covariance=curvature.covariance,

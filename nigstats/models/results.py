@@ -2,6 +2,7 @@
 
 import warnings
 from collections.abc import Sequence
+from dataclasses import replace
 from functools import cached_property
 from typing import TYPE_CHECKING, Any, Generic, Literal, Self, Unpack, cast, get_args
 
@@ -196,7 +197,11 @@ class LawResults(BaseResults, Generic[Frozen]):
             linear = Linearization.undefined(self.params.size, fit.data.counts)
         else:
             linear = self._linearize()
-        return choice.measure(self._request, FitEvidence.at_maximum(fit, linear))
+        uncertainty = choice.measure(self._request, FitEvidence.at_maximum(fit, linear))
+        if self.boundary and self._dataset.is_censored:
+            # Errors on a boundary take its tails for granted, which censored data cannot show.
+            return replace(uncertainty, moments=np.full_like(uncertainty.moments, np.nan))
+        return uncertainty
 
     @property
     def _fixed(self) -> Mask:
@@ -254,12 +259,19 @@ class LawResults(BaseResults, Generic[Frozen]):
         return marked & ~self._fixed & self._converged
 
     def _default_profiles(self, alpha: float) -> Floats | float:
-        """Return their intervals, which are kept; NaN if the data are gone and they are not."""
-        has_data = self._fit is not None or self._dataset.rows is not None
-        if has_data and alpha not in self._kept_profiles:
-            bounds = self._profile_intervals(alpha, wanted=self._profiled)
-            self._kept_profiles[alpha] = bounds[self._profiled]
-        return self._kept_profiles.get(alpha, np.nan)
+        """Return their intervals, which are kept, since they cannot be found without the data."""
+        if alpha in self._kept_profiles:
+            return self._kept_profiles[alpha]
+        if self._fit is None and self._dataset.rows is None:
+            message = (
+                "Profile intervals need the data, so those at this alpha are NaN. Call "
+                f"conf_int({alpha}) before remove_data(), and they are kept."
+            )
+            warnings.warn(message, EstimationWarning, stacklevel=4)
+            return np.nan
+        bounds = self._profile_intervals(alpha, wanted=self._profiled)
+        self._kept_profiles[alpha] = bounds[self._profiled]
+        return self._kept_profiles[alpha]
 
     @property
     def covjac(self) -> Floats:

@@ -86,7 +86,7 @@ def free_rows(results, most=3):
     return np.eye(results.params.size)[results.bse.notna()][:most]
 
 
-def test_errors_tests_and_intervals_agree(results):
+def test_errors_tests_and_intervals_agree(results, request):
     names, each = results.params.index, np.eye(results.params.size)
     covariance, tests = results.cov_params(), results.t_test(each)
     assert covariance.index.equals(names)
@@ -95,10 +95,12 @@ def test_errors_tests_and_intervals_agree(results):
     assert_allclose(np.ravel(tests.sd), results.bse)
 
     positive = names.str.contains(POSITIVE)
-    assert results.pvalues[positive].isna().all()
     assert (results.conf_int()[positive] > 0).all(axis=None)
-    assert_allclose(np.ravel(tests.pvalue)[~positive], results.pvalues[~positive])
-    assert_allclose(tests.conf_int(0.1)[~positive], results.conf_int(0.1)[~positive])
+    # A censored NIG law's beta goes by the likelihood, not by its error.
+    by_error = ~positive & ~((names == "beta") & (request.node.callspec.id == "censored"))
+    assert results.pvalues[~by_error].isna().all()
+    assert_allclose(np.ravel(tests.pvalue)[by_error], results.pvalues[by_error])
+    assert_allclose(tests.conf_int(0.1)[by_error], results.conf_int(0.1)[by_error])
     terms = results.wald_test_terms().table["pvalue"]
     assert_allclose(terms, results.pvalues[terms.index], rtol=1e-6)
 

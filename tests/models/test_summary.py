@@ -1,6 +1,7 @@
 """The tables and notes of a summary."""
 
 import numpy as np
+import pandas as pd
 import pytest
 import statsmodels.api as sm
 from helpers.fits import ERRORS, notes, quiet_edge
@@ -71,3 +72,16 @@ def test_only_the_nigs_slopes_are_said_to_be_biased_by_an_uneven_spread(rng, nam
     assert "spread depends on the regressors" in text
     assert ("biases the slopes" in text) == (name == "NIGModel")
     assert ("To model it, use exog_scale" in text) == (name == "NormalModel")
+
+
+def test_the_notes_name_the_errors_for_a_panel_and_a_cross_section(rng):
+    dates = pd.date_range("2001", periods=10, freq="YS")
+    index = pd.MultiIndex.from_product([range(100), dates])
+    panel = pd.DataFrame(rng.normal(size=(1000, 2)), index, ["y", "x"])
+    panel["y"] += rng.normal(size=100).repeat(10)
+    by_date = notes(ns.NormalModel.from_formula("y ~ x", panel).fit())
+    assert "as in a panel" in by_date
+    assert "no sign" not in by_date
+    undated = ns.NormalModel.from_formula("y ~ x", panel.reset_index(drop=True))
+    assert "not that of time" in notes(undated.fit())
+    assert "not that of time" not in notes(undated.fit(cov_type="blocks"))

@@ -14,6 +14,7 @@ nonrobust    None of those: the Hessian's covariance stands.
 
 import warnings
 from collections.abc import Callable
+from dataclasses import replace
 from functools import partial
 from typing import NamedTuple
 
@@ -47,8 +48,21 @@ def measure(request: Request, evidence: Evidence) -> Uncertainty:
     few_rows = _for_few_rows(request.kind, evidence)
     kind = request.kind or _choose(evidence, few_rows)
     if kind == "nonrobust":
-        return _by_the_hessian(request, evidence)
-    return _widened(kind, request, evidence, few_rows)
+        uncertainty = _by_the_hessian(request, evidence)
+    else:
+        uncertainty = _widened(kind, request, evidence, few_rows)
+    return uncertainty if request.kind else _with_advice(uncertainty, evidence)
+
+
+def _with_advice(chosen: Uncertainty, evidence: Evidence) -> Uncertainty:
+    """Say what to do instead, if the rows may not be the time series that they are taken for."""
+    if evidence.repeats_dates():
+        advice = descriptions.FOR_PANEL
+    elif chosen.kind == "blocks" and evidence.may_be_cross_section():
+        advice = descriptions.FOR_CROSS_SECTION
+    else:
+        return chosen
+    return replace(chosen, description=f"{chosen.description} {advice}")
 
 
 def default_kinds(
@@ -64,9 +78,11 @@ def _by_the_hessian(request: Request, evidence: Evidence) -> Uncertainty:
     linear = evidence.linear
     nobs = evidence.nobs
     exact_df = evidence.df_least_squares
+    # No test looks for dependence within the members of a panel.
+    is_checked = request.kind is None and not evidence.repeats_dates()
     return Uncertainty(
         kind=request.kind or "nonrobust",
-        description=descriptions.hessian(chosen=request.kind is None),
+        description=descriptions.hessian(is_checked=is_checked),
         params=linear.params,
         moments=linear.moments,
         covariance=linear.identity,

@@ -6,16 +6,21 @@ TOO_SHORT = (
     "The sample is too short to refit without a row, so its standard errors are NaN. Use fewer "
     "regressors, or NormalModel."
 )
+FOR_PANEL = (
+    "Several rows share a date, as in a panel. To allow for dependence within each firm or other "
+    "member, use cov_type='cluster'."
+)
+FOR_CROSS_SECTION = "If the rows' order is not that of time, use cov_type='sandwich' or 'cluster'."
 # Why a joint fit gets a jackknife.
 NO_HESSIAN = "The fit is no maximum inside the family, so the Hessian gives no errors."
 TOO_MANY_COLUMNS = "The Hessian of so many columns would be slow to compute."
 TOO_FEW_ROWS = "With so few rows for each column, the Hessian's errors would be too small."
 
 
-def hessian(*, chosen: bool) -> str:
+def hessian(*, is_checked: bool) -> str:
     """Describe the Hessian's errors."""
     assumption = "Standard errors assume independent observations from the fitted law."
-    return f"{assumption} The data show no sign that this is wrong." if chosen else assumption
+    return f"{assumption} The data show no sign that this is wrong." if is_checked else assumption
 
 
 def jackknife(n_blocks: int) -> str:

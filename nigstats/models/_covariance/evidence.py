@@ -53,6 +53,10 @@ class Evidence(ABC):
         """Tell whether several rows share a date, as in a stacked panel."""
         return False
 
+    def may_be_cross_section(self) -> bool:
+        """Tell whether it is a regression whose rows have no dates."""
+        return False
+
     def influence_for_runs(self) -> Floats:
         """Return the influences that are summed over runs of rows, in order of time."""
         return self.linear.influence[:, self.time_order]
@@ -94,6 +98,9 @@ class FitEvidence(Evidence):
 
     def repeats_dates(self) -> bool:
         return self.fit.dates is not None and self.fit.dates.has_duplicates
+
+    def may_be_cross_section(self) -> bool:
+        return self.fit.has_regressors and self.fit.dates is None
 
     def small_sample(self) -> Floats | None:
         return few_rows.small_sample(self.fit, self.linear)

@@ -76,7 +76,7 @@ def _from_censored_data(
     values, extents = values_and_extents(data)
     values = arrays.observations(values, "endog")
     # Sorted values are known to have no order in time.
-    order = values.argsort()
+    order = np.lexsort((extents, values))
     return {"endog": values[order], "censored": extents[order]}
 
 

@@ -16,7 +16,8 @@ from nigstats.models._design.formulas import Formula, as_frame
 from nigstats.models._design.regressors import Regressors, ambiguous_labels, check_groups
 
 DATA_REMOVED = "This needs the data, which remove_data() dropped. Fit the model anew."
-
+# So many censored rows do not all lie at an end of the data by chance.
+_PILE = 5
 
 # What `exog` is the design of. The exponential model's is that of its log scale.
 ExogPart = Literal["mean", "scale"]
@@ -119,6 +120,18 @@ class Dataset:
     @property
     def is_censored(self) -> bool:
         return any(self.censored_counts)
+
+    def has_marks_on_wrong_side(self) -> bool:
+        """Tell whether a pile at the least value is marked as a lower bound, or the reverse."""
+        data = self.observations
+        if data.censoring is None:
+            return False
+        for side, count in ((1, self.censored_counts.right), (-1, self.censored_counts.left)):
+            values = side * data.values[0]
+            is_marked = data.censoring == side * np.inf
+            if count >= _PILE and (values[is_marked] == values.min()).all():
+                return True
+        return False
 
     # The designs
 

@@ -71,7 +71,19 @@ def as_frame(new: Any) -> pd.DataFrame:
         return pd.DataFrame([new])
     if isinstance(new, pd.Series) and new.index.inferred_type == "string":  # one row
         return new.to_frame().T.infer_objects()
-    return pd.DataFrame(new)
+    return with_nan_for_na(pd.DataFrame(new))
+
+
+def with_nan_for_na(data: Any) -> Any:
+    """Return a frame whose nullable columns mark their gaps by NaN, since patsy fails on pd.NA."""
+    if not isinstance(data, pd.DataFrame):
+        return data
+    converted = data.copy(deep=False)
+    for place, dtype in enumerate(data.dtypes):
+        if getattr(dtype, "na_value", None) is pd.NA and data.iloc[:, place].hasnans:
+            plain_type = float if dtype.kind in "iuf" else object
+            converted.isetitem(place, data.iloc[:, place].to_numpy(plain_type, na_value=np.nan))
+    return converted
 
 
 def one_call_deeper(eval_env: object) -> object:

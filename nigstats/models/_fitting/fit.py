@@ -16,6 +16,9 @@ from nigstats.models._family.estimate import Estimate
 from nigstats.models._fitting.estimator import Estimator
 from nigstats.models._fitting.restrictions import Restrictions
 
+# A time series may end with a few waits that are still running, but hardly with this many.
+_MANY_CENSORED = 10
+
 
 @dataclass(frozen=True)
 class Fit:
@@ -63,9 +66,19 @@ class Fit:
         """What puts the rows in order of time, one way or the other; None if they have no order."""
         if self.data.weights is not None and self.data.weights.max() > 1:
             return None
-        if self.dates is None and not is_series(self.data.values[0]):
+        if self.dates is None and self._is_sorted:
             return None
         return order_of(self.dates)
+
+    @property
+    def _is_sorted(self) -> bool:
+        """Whether the rows are arranged by their values, or by which of them are censored."""
+        if not is_series(self.data.values[0]):
+            return True
+        if self.data.censoring is None:
+            return False
+        marks = np.sign(self.data.censoring)
+        return bool(np.count_nonzero(marks) >= _MANY_CENSORED and not is_series(marks))
 
     def in_time_order(self) -> Self:
         """Return the fit with its rows so ordered."""

@@ -10,6 +10,7 @@ from helpers.censoring import binned, clipped, latent, limited
 from helpers.fits import ERRORS, PLAIN, notes, quiet_edge
 from numpy.testing import assert_allclose, assert_array_equal
 from scipy import stats
+from statsmodels.tools.sm_exceptions import SpecificationWarning
 
 import nigstats as ns
 
@@ -65,6 +66,7 @@ def test_either_convention_lies_within_a_regression_of_the_other(convention):
         assert_ratio_test(full, special, df)
 
 
+@pytest.mark.filterwarnings("ignore:The censored rows all lie at one end")
 def test_fits_with_different_censoring_are_not_compared():
     table = TABLES["nig"]
     full = regression("nig").fit()
@@ -244,3 +246,26 @@ def test_default_errors_see_no_dependence_in_the_order_of_censored_data(rng):
     values = ERRORS.rvs(1500, rng)
     model = ns.NIGModel(stats.CensoredData.right_censored(np.minimum(values, 1.5), values > 1.5))
     assert_allclose(model.fit().bse, model.fit(**PLAIN).bse, rtol=0.3)
+
+
+def test_rows_grouped_by_their_marks_are_no_time_series(rng):
+    table = latent(600)
+    table["y"], table["mark"] = clipped(table.normal, low=0)
+    shuffled = table.sample(frac=1, random_state=rng)
+    grouped = shuffled.sort_values("mark", kind="stable")
+    expected, found = (regression("normal", table=rows).fit() for rows in (shuffled, grouped))
+    assert found.cov_type == expected.cov_type != "blocks"
+    assert_allclose(found.bse, expected.bse, rtol=1e-6)
+
+
+def test_a_few_running_waits_at_the_end_leave_the_order_of_time(rng):
+    waits = rng.exponential(np.repeat([1, 10, 1, 10], 50))
+    assert ns.ExponentialModel(waits, censored=np.arange(200) >= 197).fit().cov_type == "blocks"
+
+
+@pytest.mark.parametrize("side", [1, -1])
+def test_marks_that_point_into_the_data_give_a_warning(side):
+    values = side * np.maximum(latent().normal, 0)
+    with pytest.warns(SpecificationWarning, match="their marks point to the other"):
+        ns.NormalModel(values, censored=side * (values == 0)).fit()
+    ns.NormalModel(values, censored=-side * (values == 0)).fit()

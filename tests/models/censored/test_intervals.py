@@ -9,6 +9,7 @@ from helpers.censoring import bounds_of, clipped, limited, loglikes
 from helpers.fits import PLAIN, notes, quiet_edge
 from numpy.testing import assert_allclose, assert_array_equal
 from scipy import optimize, stats
+from statsmodels.tools.sm_exceptions import EstimationWarning
 
 import nigstats as ns
 
@@ -97,4 +98,30 @@ def test_the_intervals_outlast_the_data():
     results.remove_data()
     loaded = pickle.loads(pickle.dumps(results))
     assert_array_equal(loaded.conf_int(), expected)
-    assert loaded.conf_int(0.1).isna().all(axis=None)
+    with pytest.warns(EstimationWarning, match=r"conf_int\(0.1\) before remove_data"):
+        assert loaded.conf_int(0.1).isna().all(axis=None)
+
+
+@pytest.mark.parametrize("seed", [4, 8], ids=["on the edge", "without a mean"])
+def test_clusters_of_copies_count_once_on_a_boundary(seed):
+    model, recorded, marks = hidden_tail(seed)
+    rows = np.arange(recorded.size).repeat(10)
+    copied = ns.NIGModel(pd.Series(recorded[rows]), censored=marks[rows])
+    clustered = copied.fit(cov_type="cluster", cov_kwds={"groups": rows})
+    assert clustered.boundary
+    assert clustered.moments["std_err"].isna().all()
+    original = model.fit(**PLAIN)
+    held = {"mu": original.conf_int().loc["mu", 1]}
+    # The sandwich's largest ratio to the Hessian stands for all, and is a little above ten.
+    test = clustered.compare_lr_test(copied.fit_constrained(held))
+    assert 0.6 * CRITICAL < test.statistic < 1.05 * CRITICAL
+
+
+def test_a_normal_limit_opens_every_end_that_it_can(returns):
+    values = returns.loc["2004"].to_numpy()[:120]
+    recorded, marks = clipped(values, *np.quantile(values, [0.05, 0.95]))
+    results = ns.NIGModel(recorded, censored=marks).fit(**PLAIN)
+    assert 2 * (results.llf - ns.NormalModel(recorded, censored=marks).fit().llf) < CRITICAL
+    alpha, *others = results.conf_int()
+    assert alpha[1] == np.inf
+    assert_array_equal(others, [[-np.inf, np.inf], [-np.inf, np.inf], [0, np.inf]])

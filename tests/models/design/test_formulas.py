@@ -52,3 +52,24 @@ def test_an_infinite_term_of_a_further_formula_is_refused_by_its_designs_name(ta
     table.loc[7, "z"] = np.inf
     with pytest.raises(ValueError, match=f"exog_{part}"):
         ns.NIGModel.from_formula("y ~ x", table, **{part: "~ z"})
+
+
+def test_nullable_columns_with_gaps_give_the_fit_of_plain_ones(rng):
+    plain = pd.DataFrame(
+        {
+            "y": rng.normal(size=300),
+            "count": rng.integers(9, size=300).astype(float),
+            "kind": rng.choice(["a", "b"], 300),
+        }
+    )
+    plain.loc[::13, "count"] = plain.loc[::17, "kind"] = plain.loc[::19, "y"] = np.nan
+    nullable = plain.convert_dtypes()
+    before = nullable.copy()
+    expected, found = (
+        ns.NormalModel.from_formula("y ~ count + kind", table, scale="~ count").fit()
+        for table in (plain, nullable)
+    )
+    assert found.nobs == len(plain.dropna())
+    pd.testing.assert_series_equal(found.params, expected.params)
+    pd.testing.assert_series_equal(found.predict(nullable), expected.predict(plain))
+    pd.testing.assert_frame_equal(nullable, before)
