@@ -218,7 +218,7 @@ def _short_samples(size):
     daily = [SP500, NASDAQ, OIL]
     monthly = [series.resample("ME").sum() for series in daily]
     samples = []
-    for series, count in zip([*daily, *monthly], (4, 4, 4, 2, 2, 4), strict=True):
+    for series, count in zip([*daily, *monthly], (3, 3, 4, 3, 3, 4), strict=True):
         starts = np.linspace(0, series.size - size, count).astype(int)
         samples += [series.to_numpy()[start : start + size] for start in starts]
     return samples
