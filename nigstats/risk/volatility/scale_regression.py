@@ -42,7 +42,7 @@ _FAR_APART = 48
 _NEAR = 6
 # A step to a start is not trusted if its squared length in standard errors is more than this.
 _LARGEST_GAIN = 20.0
-# Nor is a mode whose s or kappa lies beyond these, as no market's does: such data have several.
+# Nor is a point whose s or kappa lies beyond these, since such data may have several modes.
 _LARGEST_SKEW = 1.0
 _LARGEST_KAPPA = 5.0
 
@@ -53,6 +53,7 @@ def find_modes(windows: Windows) -> tuple[Floats, Mask]:
     modes, converged = _search(windows, guesses)
     if guesses is None:
         return modes, converged
+    # A guess that led to no ordinary mode gives way to the usual start.
     is_sure = converged & _is_ordinary(modes)
     doubted = np.flatnonzero(~is_sure & _is_ordinary(guesses))
     if doubted.size:
@@ -61,6 +62,7 @@ def find_modes(windows: Windows) -> tuple[Floats, Mask]:
 
 
 def _is_ordinary(points: Floats) -> Mask:
+    """Mark the points whose shapes are like a market's; one that is NaN is not."""
     return (abs(points[:, SKEW]) < _LARGEST_SKEW) & (points[:, KAPPA] < _LARGEST_KAPPA)
 
 
