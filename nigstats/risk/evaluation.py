@@ -13,6 +13,7 @@ from nigstats import _batches
 from nigstats._data import alignment, arrays, checks, frames
 from nigstats._data.dates import period_name
 from nigstats._types import Floats, Seed
+from nigstats.risk.backtesting import Backtest
 from nigstats.risk.engine.series import check_returns
 from nigstats.risk.scoring import origin
 from nigstats.risk.scoring.hindsight import has_seen_own_day
@@ -22,6 +23,9 @@ from nigstats.risk.scoring.table import FEWEST_PERIODS, N_MC_SAMPLES, score_mode
 _ROUNDING = 1e-6
 # An error message lists at most so many columns.
 _MOST_NAMES = 9
+# Forecasts of gains may have the wrong sign if they are breached this many times too often, or on
+# most days.
+_FAR_TOO_OFTEN = 3
 
 
 def evaluate(
@@ -90,9 +94,19 @@ def evaluate(
     scores = pd.DataFrame(rows, pd.Index(list(forecasts), name="model", tupleize_cols=False))
     if scores["days"].iloc[0] < FEWEST_PERIODS:
         raise ValueError(
-            "The returns and the forecasts share fewer than two rows. Check their indices."
+            "The returns and the forecasts share fewer than two rows. Check that their indices "
+            f"agree in kind, hour and time zone: {_first_labels(series, forecasts)}."
         )
     return scores
+
+
+def _first_labels(returns: pd.Series, forecasts: Mapping[Any, Any]) -> str:
+    """Show a label of the returns, and one of each model's forecasts that have any."""
+    indices = {"the returns": returns.index}
+    for name, table in forecasts.items():
+        if alignment.has_labels(table) and len(table):
+            indices[f"the forecasts {name!r}"] = table.index
+    return ", and ".join(f"{owner} have {index.tolist()[0]!r}" for owner, index in indices.items())
 
 
 def _beside_returns(
@@ -103,6 +117,8 @@ def _beside_returns(
     `raw_returns` are as the user passed them, and `returns` as they were read.
     """
     subject = f"The forecasts {name!r}"
+    if isinstance(forecasts, Backtest):
+        raise ValueError(f"{subject} are a whole backtest. Pass its .forecasts.")
     forecasts = origin.select_level(forecasts, subject, level)
     aligned = alignment.on_dates(
         _var_and_es(forecasts, subject),
@@ -114,6 +130,11 @@ def _beside_returns(
     var = aligned.iloc[:, 0]
     es = aligned.iloc[:, 1]
     origin.check_horizon(forecasts, subject, var)
+    es_is_below_var = np.any(es < var - _ROUNDING * abs(var))
+    if es_is_below_var or _has_wrong_sign(var.to_numpy(), returns.to_numpy(), level):
+        raise ValueError(
+            f"{subject} must be positive losses, with es at or above var. Change their sign."
+        )
     return var.to_numpy(), es.to_numpy()
 
 
@@ -127,14 +148,22 @@ def _var_and_es(forecasts: ArrayLike, subject: str) -> Floats:
         raise ValueError(f"{subject} need a column 'var', and may have 'es'; they have {columns}.")
     var = arrays.column(table["var"], subject)
     es = arrays.column(table["es"], subject) if "es" in table else np.full(var.size, np.nan)
-
-    es_is_below_var = np.any(es < var - _ROUNDING * abs(var))
-    is_mostly_negative = np.count_nonzero(var < 0) > np.count_nonzero(var > 0)
-    if es_is_below_var or is_mostly_negative:
-        raise ValueError(
-            f"{subject} must be positive losses, with es at or above var. Change their sign."
-        )
     return np.column_stack([var, es])
+
+
+def _has_wrong_sign(var: Floats, returns: Floats, level: float) -> bool:
+    """Tell quantiles of the return from values at risk that are rightly gains, as of growth."""
+    is_shared = ~np.isnan(var) & ~np.isnan(returns)
+    var = var[is_shared]
+    losses = -returns[is_shared]
+    is_mostly_negative = np.count_nonzero(var < 0) > np.count_nonzero(var > 0)
+    if not is_mostly_negative:
+        return False
+    expected = 1 - level
+    rate = np.mean(losses > var)
+    flipped_rate = np.mean(losses > -var)
+    is_far_too_high = rate > min(_FAR_TOO_OFTEN * expected, 0.5)
+    return bool(is_far_too_high and abs(flipped_rate - expected) < abs(rate - expected))
 
 
 def _warn_of_hindsight(name: Hashable, var: Floats, returns: pd.Series) -> None:
@@ -143,7 +172,8 @@ def _warn_of_hindsight(name: Hashable, var: Floats, returns: pd.Series) -> None:
         warnings.warn(
             f"The forecasts {name!r} rise together with large moves, not after them, so they seem "
             f"to have seen their own {period}, and their scores are too good. Label each by the "
-            f"{period} that it is for, as with .shift(1), or with align='target' in arch.",
+            f"{period} that it is for, as with .sort_index().shift(1), or with align='target' "
+            "in arch.",
             InvalidTestWarning,
             stacklevel=3,
         )

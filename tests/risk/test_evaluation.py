@@ -135,3 +135,39 @@ def test_rows_without_dates(returns, backtest):
 def test_each_sign_of_a_forecast_that_is_no_loss_is_refused_by_itself(returns, forecasts):
     with pytest.raises(ValueError, match="positive losses"):
         ns.evaluate(returns, {"vendor": pd.DataFrame(forecasts, returns.index)})
+
+
+@pytest.mark.parametrize("level", [0.75, 0.9])
+def test_a_value_at_risk_may_rightly_be_a_gain(rng, level):
+    growth = stats.norm(3, 2)
+    outcome = growth.rvs(400, random_state=rng)
+    quantile = growth.ppf(1 - level)
+    table = ns.evaluate(outcome, {"a": np.full(400, -quantile)}, level, n_mc_samples=1)
+    assert quantile > 0
+    assert table.breaches.item() == np.count_nonzero(outcome < quantile)
+
+
+@pytest.mark.parametrize("level", [0.75, 0.95, 0.99])
+def test_quantiles_of_the_return_are_refused_at_any_level(returns, level):
+    quantiles = returns.shift().rolling(250).quantile(1 - level)
+    with pytest.raises(ValueError, match="Change their sign"):
+        ns.evaluate(returns, {"a": quantiles}, level)
+
+
+def test_labels_that_do_not_match_are_shown(returns):
+    stamped = pd.Series(0.03, returns.index + pd.Timedelta(hours=17))
+    with pytest.raises(ValueError, match=r"returns have .*01-05 00:00.*'a' have .*01-05 17:00"):
+        ns.evaluate(returns, {"a": stamped})
+
+
+def test_a_whole_backtest_is_told_to_give_its_forecasts(returns, backtest):
+    with pytest.raises(ValueError, match=r"Pass its \.forecasts"):
+        ns.evaluate(returns, {"a": backtest})
+
+
+def test_the_advice_on_hindsight_suits_a_file_with_the_newest_first(returns):
+    seen = (2.33 * returns.rolling(20).std())[::-1]
+    with pytest.warns(UserWarning, match=r"\.sort_index\(\)\.shift\(1\)"):
+        ns.evaluate(returns, {"a": seen}, n_mc_samples=1)
+    table = ns.evaluate(returns, {"a": seen.sort_index().shift(1)}, n_mc_samples=1)
+    assert table.breaches.item() == (returns < -2.33 * returns.shift().rolling(20).std()).sum()
