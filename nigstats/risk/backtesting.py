@@ -118,7 +118,7 @@ class Backtest:
         Returns
         -------
         DataFrame
-            The table of `nigstats.evaluate`, by ([series,] [level,] model). The first model is
+            The table of `nigstats.evaluate`, by `([series,] [level,] model)`. The first model is
             that of `forecasts`: "nig-pareto", unless `tails="nig"`. Then come the plain "nig",
             "normal", "historical" and Student's "t".
         """
