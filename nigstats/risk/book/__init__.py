@@ -1,8 +1,9 @@
 """A book of positions in money. `portfolio` has the public class, which takes these steps.
 
 1. `amounts` reads the holdings, and `market` the table of prices.
-2. `history` makes a return for every holding on every day: `calendar` chooses the days, `interest`
-   tells deposits from risky assets, and `gaps` estimates the returns that are missing.
+2. `history` makes a return for every holding on every day: `calendar` chooses the days,
+   `stoppages` adds those that lack the main prices, `interest` tells deposits from risky assets,
+   and `gaps` estimates the returns that are missing. `ticks` finds prices that seem wrong.
 3. `covariance` weighs the past days, and `model` derives from it the contributions and the joint
    law. `total` forecasts and backtests the profit, and `stress` answers scenarios.
 4. `summary` and `plots` show the results.

@@ -82,7 +82,12 @@ def book_days(moved: Mask, votes: Floats) -> Indices:
     is_moving = voter_moved[rows]
     moving_weight = is_moving @ votes[is_voter]
     trading_weight = ~halted(is_moving) @ votes[is_voter]
-    return rows[moving_weight >= _QUORUM * trading_weight]
+    return rows[has_quorum(moving_weight, trading_weight)]
+
+
+def has_quorum(moving_weight: Floats, voting_weight: Floats) -> Mask:
+    """Mark the rows on which enough of the weight moves."""
+    return moving_weight >= _QUORUM * voting_weight
 
 
 def first_day(moved: Mask, votes: Floats) -> int:

@@ -7,7 +7,7 @@ import numpy as np
 import pandas as pd
 
 from nigstats._types import Floats, Indices, Mask
-from nigstats.risk.book import calendar, gaps, interest
+from nigstats.risk.book import calendar, gaps, interest, stoppages, ticks
 from nigstats.risk.book.amounts import listed
 from nigstats.risk.book.market import Market
 from nigstats.risk.volatility.averages import FEWEST_MOVES
@@ -30,6 +30,8 @@ class History:
     days_behind: Indices  # since each holding was last seen
     last_dates: pd.Index
     last_quotes: Floats
+    n_later_rows: int  # of the table, after the book's last day
+    bad_ticks: list[ticks.BadTick]  # of the assets that are needed
 
     @classmethod
     def from_market(cls, market: Market, holdings: pd.Series, needed: pd.Index) -> Self:
@@ -40,11 +42,13 @@ class History:
         quote_counts = np.isfinite(paths.quotes).sum(axis=0)
         is_cash = ~paths.moved.any(axis=0) & (quote_counts > FEWEST_MOVES)
         _refuse_unknown(market, assets[is_needed & ~is_cash & ~_moves_enough(paths.moved)])
+        bad_ticks = ticks.find(market, assets, paths.steps, is_needed)
 
         # From here on, the holdings' columns may be followed by those of bystanders.
         paths, weights, votes, days = _elect_days(market, holdings, paths)
         in_book = slice(assets.size)
-        steps, lengths = paths.on_days(days, votes, span_gaps=market.has_prices)
+        steps, waits = paths.on_days(days, votes)
+        lengths = market.lengths(steps, waits)
         moved = calendar.has_moved(steps)
         is_risky = _moves_enough(moved)
         is_unknown = ~is_risky[in_book] & ~is_cash
@@ -59,10 +63,16 @@ class History:
             votes=votes[is_risky],
             accrues=accrues[is_risky],
         )
+        is_estimate = lengths != 1
+        spanned = stoppages.days_spanned(market, days)
+        for day in np.flatnonzero(spanned > 1):
+            # Interest grows with time, and risk with its square root.
+            completed[day] /= np.where(accrues, spanned[day], np.sqrt(spanned[day]))
+            is_estimate[day] = True
         returns = market.returns(completed[:, in_book])
-        filled = ((lengths != 1) & is_risky)[:, in_book] | is_unknown
+        filled = (is_estimate & is_risky)[:, in_book] | is_unknown
 
-        days_behind = np.argmax(lengths[::-1, in_book] > 0, axis=0)
+        days_behind = np.argmax(waits[::-1, in_book] > 0, axis=0)
         last_rows = days[-1 - days_behind]
         first = calendar.first_day(moved, votes)
         return cls(
@@ -75,6 +85,8 @@ class History:
             days_behind=days_behind,
             last_dates=market.dates(last_rows),
             last_quotes=paths.carried[last_rows, np.arange(assets.size)],
+            n_later_rows=len(paths.quotes) - 1 - int(days[-1]),
+            bad_ticks=bad_ticks,
         )
 
     def filled_share(self) -> Floats:
@@ -96,11 +108,8 @@ class _AssetPaths(NamedTuple):
         steps = np.diff(carried, axis=0, prepend=np.nan)
         return cls(quotes, carried, steps, calendar.has_moved(steps))
 
-    def on_days(self, days: Indices, votes: Floats, *, span_gaps: bool) -> tuple[Floats, Indices]:
-        """Return each day's step, and its length: the days that it covers, or 0 if it is unseen.
-
-        With `span_gaps`, the step that ends a gap covers all of it, as one between prices does.
-        """
+    def on_days(self, days: Indices, votes: Floats) -> tuple[Floats, Indices]:
+        """Return each day's step, and the days since the one before it, or 0 if it is unseen."""
         # The first day starts at the previous quote of its heaviest mover.
         leader = np.argmax(votes * self.moved[days[0]])
         start = np.flatnonzero(np.isfinite(self.quotes[: days[0], leader]))[-1]
@@ -111,7 +120,7 @@ class _AssetPaths(NamedTuple):
         is_quoted = np.diff(quotes_so_far, axis=0) > 0
         is_listed = np.isfinite(steps)
         is_seen = is_quoted & is_listed & ~calendar.halted(calendar.has_moved(steps))
-        if not span_gaps:
+        if is_seen.all():
             return steps, is_seen.astype(np.intp)
         # A step reaches back to the last day that was seen, but not beyond the listing.
         day_numbers = np.arange(1, rows.size)[:, None]
@@ -138,15 +147,19 @@ def _elect_days(
     is_voter = votes > 0
     voters = holdings.index[is_voter]
     days = calendar.book_days(paths.moved, votes)
+    if not days.size:
+        _refuse_unknown(market, voters)
     calendar.refuse_split_days(market.dates(days), paths.moved[days][:, is_voter], voters)
 
-    bystanders = _bystanders(market, voters, last_day=days[-1])
-    if bystanders.size:
+    days = stoppages.with_late_days(market, days, paths.quotes, paths.moved, votes)
+
+    bystanders, added_days = _bystanders(market, voters, days, n_rows=len(paths.quotes))
+    if added_days.size:
         paths = _AssetPaths.from_quotes(np.hstack([paths.quotes, bystanders]))
         slight_votes = np.full(bystanders.shape[1], _BYSTANDER_VOTE * votes[is_voter].min())
         weights = np.append(weights, slight_votes)
         votes = np.append(votes, slight_votes)
-        days = calendar.book_days(paths.moved, votes)
+        days = np.union1d(days, added_days)
     return paths, weights, votes, days
 
 
@@ -164,19 +177,27 @@ def _weights(market: Market, holdings: pd.Series, steps: Floats) -> Floats:
     return weights
 
 
-def _bystanders(market: Market, voters: pd.Index, last_day: int) -> Floats:
-    """Return the quotes of any other columns that went on trading after all the voters stopped.
+def _bystanders(
+    market: Market, voters: pd.Index, days: Indices, n_rows: int
+) -> tuple[Floats, Indices]:
+    """Return the quotes of any columns that traded while all the voters stopped, and their days.
 
-    They are the only news of the market since then, whether they are held or not.
+    They are the only news of the market from then, whether they are held or not.
     """
-    if len(market.table) - last_day <= calendar.LONGEST_HOLIDAY:
-        return np.empty((0, 0))
+    nothing = np.empty((n_rows, 0)), np.empty(0, np.intp)
+    stopped = stoppages.find(days, n_rows)
+    if not stopped:
+        return nothing
     columns = market.numeric_columns().columns
     quotes = market.optional_paths(columns[~columns.isin(voters)])
     moved = _AssetPaths.from_quotes(quotes).moved
-    went_on = moved[last_day + 1 :].sum(axis=0) > calendar.LONGEST_HOLIDAY
-    overlaps = _moves_enough(moved[: last_day + 1])
-    return quotes[:, went_on & overlaps]
+    went_on = moved[np.concatenate(stopped)].sum(axis=0) > calendar.LONGEST_HOLIDAY
+    overlaps = _moves_enough(moved[days])
+    is_bystander = went_on & overlaps
+    if not is_bystander.any():
+        return nothing
+    added_days = stoppages.days_within(market, days, stopped, moved[:, is_bystander])
+    return quotes[:, is_bystander], added_days
 
 
 def _moves_enough(moved: Mask) -> Mask:

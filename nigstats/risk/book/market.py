@@ -6,6 +6,7 @@ of the changes. A path is NaN on a row without a quote.
 
 import difflib
 from abc import ABC, abstractmethod
+from functools import cached_property
 from typing import ClassVar
 
 import numpy as np
@@ -13,6 +14,7 @@ import pandas as pd
 from numpy.typing import ArrayLike
 
 from nigstats._data import arrays, frames, price_levels
+from nigstats._data.dates import dates_of
 from nigstats._types import Floats, Indices
 from nigstats.risk.book import calendar
 from nigstats.risk.book.amounts import listed
@@ -21,6 +23,10 @@ from nigstats.risk.volatility.halts import find_halts
 
 # A column is suggested for a misspelt name if difflib finds them at least this alike.
 _SIMILAR_SPELLING = 0.75
+# A change that comes this many days after the last may be one day's, or that of all those days.
+_DOUBTFUL_WAIT = 5
+# It is taken for the latter if it exceeds this many of the column's mean daily changes.
+_TOO_LARGE_FOR_A_DAY = 4.0
 
 
 class Market(ABC):
@@ -30,6 +36,8 @@ class Market(ABC):
     name: ClassVar[str]
     # Whether a holding is money in an asset whose price cannot fall below zero.
     has_prices: ClassVar[bool]
+    # How many rows the paths start before the table does.
+    _rows_before_table: ClassVar[int]
 
     def __init__(self, table: ArrayLike, assets: pd.Index) -> None:
         frame = arrays.from_polars(table)
@@ -72,6 +80,36 @@ class Market(ABC):
         numbers = self.table.select_dtypes("number", exclude=["complex", "timedelta"])
         return numbers.loc[:, ~numbers.columns.duplicated(keep=False)]
 
+    def last_move(self, n_rows: int) -> str | None:
+        """Return the last date on which any column moves, if it is among so many last rows."""
+        if not n_rows:
+            return None
+        paths = pd.DataFrame(self.optional_paths(self.numeric_columns().columns))
+        steps = paths.ffill().diff().to_numpy()[-n_rows:]
+        rows = np.flatnonzero(calendar.has_moved(steps).any(axis=1))
+        dates = self.table.index[-n_rows:][rows]
+        return dates.astype(str)[-1] if len(dates) else None
+
+    def dates(self, rows: Indices) -> pd.Index:
+        """Return the labels of some rows of the paths."""
+        return self.table.index[rows - self._rows_before_table]
+
+    def times(self, rows: Indices) -> pd.DatetimeIndex | None:
+        """Return the local times of some rows of the paths, or None if the table has none."""
+        times = self._times
+        return None if times is None else times[rows - self._rows_before_table]
+
+    @cached_property
+    def _times(self) -> pd.DatetimeIndex | None:
+        dates = dates_of(self.table.index)
+        if isinstance(dates, pd.PeriodIndex):
+            return dates.to_timestamp()
+        if dates is not None and pd.api.types.is_integer_dtype(dates):
+            dates = pd.to_datetime(dates.astype(str), format="%Y%m%d", errors="coerce")
+        if not isinstance(dates, pd.DatetimeIndex) or dates.hasnans:
+            return None
+        return dates if dates.tz is None else dates.tz_localize(None)
+
     def _refuse_absent(self, assets: pd.Index) -> None:
         columns = self.table.columns
         known = set(columns)
@@ -93,8 +131,12 @@ class Market(ABC):
         )
 
     @abstractmethod
-    def dates(self, rows: Indices) -> pd.Index:
-        """Return the labels of some rows of the paths."""
+    def lengths(self, steps: Floats, waits: Indices) -> Indices:
+        """Return the days that each step covers, given the days since the last; 0 if unknown."""
+
+    @abstractmethod
+    def log_returns(self, steps: Floats) -> Floats | None:
+        """Turn one column's steps into log returns, if they can be read so."""
 
     @abstractmethod
     def returns(self, steps: Floats) -> Floats:
@@ -125,10 +167,15 @@ class Prices(Market):
 
     name = "prices"
     has_prices = True
+    _rows_before_table = 0
 
-    def dates(self, rows: Indices) -> pd.Index:
-        """Return the table's own labels."""
-        return self.table.index[rows]
+    def lengths(self, steps: Floats, waits: Indices) -> Indices:
+        """Return the waits, since a step reaches back to the last price."""
+        return waits
+
+    def log_returns(self, steps: Floats) -> Floats:
+        """Return the steps as they are."""
+        return steps
 
     def returns(self, steps: Floats) -> Floats:
         """Turn log returns into simple ones."""
@@ -147,10 +194,18 @@ class Changes(Market):
 
     name = "changes"
     has_prices = False
+    _rows_before_table = 1
 
-    def dates(self, rows: Indices) -> pd.Index:
-        """Return the labels; the paths start a row before the table."""
-        return self.table.index[rows - 1]
+    def lengths(self, steps: Floats, waits: Indices) -> Indices:
+        """Judge how much of each gap is covered by the change that ends it."""
+        lengths = waits.copy(order="K")
+        for column in np.flatnonzero(waits.max(axis=0) > 1):
+            lengths[:, column] = _lengths_of_changes(steps[:, column], waits[:, column])
+        return lengths
+
+    def log_returns(self, steps: Floats) -> Floats | None:
+        """Read the changes as simple returns, unless a fall by 1 or more shows other units."""
+        return None if np.any(steps <= -1) else np.log1p(steps)
 
     def returns(self, steps: Floats) -> Floats:
         """Return the changes as they are."""
@@ -178,6 +233,21 @@ class Changes(Market):
         first_rows = np.argmax(~is_missing, axis=0)
         paths[first_rows, np.arange(first_rows.size)] = 0.0
         return paths
+
+
+def _lengths_of_changes(changes: Floats, waits: Indices) -> Indices:
+    """Return the days that each change of one column covers.
+
+    After a gap, some tables hold one day's change and others the whole gap's. Either mistake can
+    multiply the risk of a tight hedge, so a change that could be either is not used.
+    """
+    is_seen = waits > 0
+    is_daily = waits == 1
+    if is_daily.sum() < is_seen.sum() / 2:
+        return waits  # a weekly or monthly series
+    is_large = abs(changes) > _TOO_LARGE_FOR_A_DAY * abs(changes[is_daily]).mean()
+    after_long_gap = np.where(is_large, waits, 0)
+    return np.where(waits >= _DOUBTFUL_WAIT, after_long_gap, is_seen)
 
 
 def _with_halts_as_zeros(changes: Floats) -> Floats:

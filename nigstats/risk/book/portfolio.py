@@ -18,7 +18,7 @@ from nigstats._types import Floats, Mask
 from nigstats.distributions.allocation import MEASURES, Measure
 from nigstats.distributions.multivariate import FrozenMultivariateNIG
 from nigstats.risk.backtesting import Backtest
-from nigstats.risk.book import amounts, plots, stress, summary, total
+from nigstats.risk.book import amounts, plots, stress, summary, ticks, total
 from nigstats.risk.book.amounts import Amounts
 from nigstats.risk.book.calendar import LONGEST_HOLIDAY
 from nigstats.risk.book.history import History
@@ -114,9 +114,12 @@ class Portfolio:
         Parameters
         ----------
         changes : DataFrame
-            Simple returns, or changes of yields or of anything else, in any units. Each value is
-            taken as one day's. NaN is filled, and so is a halt: five zeros in a row, or five of one
-            small value. Since they need not be returns, no loss or scenario is limited to 100%.
+            Simple returns, or changes of yields or of anything else, in any units. NaN is
+            filled, and so is a halt: five zeros in a row, or five of one small value. A value is
+            one day's, unless its column is mostly gaps, or it follows four missing days or more.
+            In the first case it covers its gap; in the second it does if it is large, and is
+            otherwise filled too. Since they need not be returns, no loss or scenario is limited
+            to 100%.
         exposures : mapping or Series
             The profit for a change of 1: money for returns, and minus the DV01 for a bond whose
             yield is in basis points.
@@ -305,6 +308,7 @@ class Portfolio:
             level=level,
             returns=self.returns,
             coverage=self.coverage,
+            later_date=self._market.last_move(self._history.n_later_rows),
             settings=self._forecaster.description,
         )
 
@@ -331,6 +335,7 @@ class Portfolio:
         self._forecaster = Forecaster.from_options(**options)
         is_held = holdings.to_numpy() != 0
         self._history = History.from_market(market, holdings, needed=holdings.index[is_held])
+        self._warn_of_bad_ticks(self._history.bad_ticks)
         has_stopped = is_held & (self._history.days_behind > LONGEST_HOLIDAY)
         if has_stopped.any():
             period = period_name(self._history.dates)
@@ -342,6 +347,10 @@ class Portfolio:
                 EstimationWarning,
                 stacklevel=3,
             )
+
+    def _warn_of_bad_ticks(self, bad_ticks: list[ticks.BadTick]) -> None:
+        if bad_ticks:
+            warnings.warn(ticks.message(self._market, bad_ticks), EstimationWarning, stacklevel=4)
 
     def _by_day(self, values: Floats | Mask) -> pd.DataFrame:
         return pd.DataFrame(values, self._history.dates, self._holdings.index, copy=True)
@@ -364,6 +373,7 @@ class Portfolio:
             # The other assets join the book as holdings of zero, whose history is needed too.
             holdings = holdings.reindex(holdings.index.append(outsiders), fill_value=0.0)
             history = History.from_market(self._market, holdings, needed=held.append(named.index))
+            self._warn_of_bad_ticks([tick for tick in history.bad_ticks if tick.asset not in held])
             model = self._model_of(history, holdings, self._forecaster)
         moves = stress.expected_returns(model, history, named.reindex(holdings.index))
         moves = moves.iloc[: self._holdings.size]

@@ -50,10 +50,14 @@ def expected_returns(model: RiskModel, history: History, scenario: pd.Series) ->
 
     is_extreme = _unprecedented(moves, history) & (history.weights > 0)
     if is_extreme.any():
+        if np.count_nonzero(is_named) == 1:
+            advice = "Ask for a smaller move"
+        else:
+            advice = "That happens if it parts assets that always moved together. Name fewer assets"
         raise ValueError(
             f"The scenario for {listed(scenario.index[is_named])} would move "
-            f"{listed(scenario.index[is_extreme])} far beyond all history, as happens if it parts "
-            "assets that always moved together. Name fewer assets, or give those holdings' moves."
+            f"{listed(scenario.index[is_extreme])} far beyond all history. {advice}, or give those "
+            "holdings' moves."
         )
     return pd.Series(moves, scenario.index)
 

@@ -27,9 +27,13 @@ def page(
     level: float,
     returns: pd.DataFrame,
     coverage: pd.DataFrame,
+    later_date: str | None,
     settings: str,
 ) -> TableSummary:
-    """Lay out the risk by (level, horizon), and the contributions to one day's shortfall."""
+    """Lay out the risk by (level, horizon), and the contributions to one day's shortfall.
+
+    `later_date` is that of the table's last move, if the book ends before it.
+    """
     period = period_name(returns.index)
     grids = [
         _facts(holdings, returns.index, period),
@@ -37,6 +41,11 @@ def page(
         _contributions(holdings, contributions, level),
     ]
     notes = ["Risk is a positive loss, in the holdings' money.", settings]
+    if later_date is not None:
+        notes.append(
+            f"The data go on to {later_date}, but too little of the book has moved since its last "
+            f"{period}. Unless its markets were shut, these figures are out of date."
+        )
     is_held = holdings != 0
     estimated = coverage[(coverage["filled"] > 0) & is_held]
     if estimated.empty:

@@ -107,6 +107,36 @@ class TestFromReturns:
         assert book.filled.equals(changes.isna())
         assert_allclose(book.returns.mask(book.filled), changes, atol=1e-14)
 
+    @pytest.mark.parametrize("days", [8, 60])
+    @pytest.mark.parametrize("spans_the_gap", [True, False])
+    def test_the_value_after_a_gap_does_not_loosen_a_hedge(self, prices, days, spans_the_gap):
+        prices = prices.loc[:"2015-09-04"]
+        prices = prices.assign(twin=prices.sp500 * prices.nasdaq**0.1)
+        hedge = {"twin": 1e6, "sp500": -1e6}
+        truth = ns.Portfolio(prices, hedge).risk()
+        prices.loc[prices.index[-days - 6 : -6], "twin"] = np.nan
+        earlier = prices.ffill() if spans_the_gap else prices
+        changes = prices / earlier.shift() - 1
+        assert_allclose(ns.Portfolio.from_returns(changes, hedge).risk(), truth, rtol=0.3)
+
+    def test_a_jump_after_a_gap_is_kept_and_a_small_value_is_not_behind(self, prices):
+        changes = prices.pct_change().iloc[-600:].copy()
+        changes.iloc[-20:, 1] = np.nan
+        held = dict.fromkeys(changes, 1.0)
+        changes.iloc[-1, 1] = -0.7
+        assert ns.Portfolio.from_returns(changes, held).returns.iloc[-1, 1] < -0.5
+        changes.iloc[-1, 1] = 0.001
+        assert ns.Portfolio.from_returns(changes, held).coverage["behind"].tolist() == [0, 0]
+
+    @pytest.mark.parametrize("period", ["W", "M"])
+    def test_weekly_or_monthly_returns_are_spread_over_their_days(self, prices, period):
+        fund = prices.nasdaq.groupby(prices.index.to_period(period)).tail(1).pct_change()
+        changes = prices.pct_change().assign(nasdaq=fund)
+        held = dict.fromkeys(prices, 1e6)
+        book = ns.Portfolio.from_returns(changes, held)
+        assert_allclose(book.risk(), ns.Portfolio(prices, held).risk(), rtol=0.15)
+        assert_allclose(book.returns.nasdaq.loc["2018-12"].sum(), fund.loc["2018-12"].sum())
+
     def test_yields_in_any_unit(self):
         percent = default.load().diff().loc["1970":]
         dv01 = pd.Series({"AAA": 800.0, "BAA": -1200.0})

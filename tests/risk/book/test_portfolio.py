@@ -272,6 +272,14 @@ class TestExtremes:
         with pytest.raises(ValueError, match=r"would move \['nasdaq'\] far beyond"):
             ns.Portfolio(prices, PAIR).stress({"sp500": -0.1, "twin": 0})
 
+    def test_a_scenario_of_one_asset_is_not_told_to_name_fewer(self, rng):
+        calm = 0.01 * rng.normal(size=1000)
+        wild = calm.copy()
+        wild[10] = 0.3
+        book = ns.Portfolio(walk({"calm": calm, "wild": wild}), {"calm": 1})
+        with pytest.raises(ValueError, match=r"\['calm'\] far beyond.*Ask for a smaller move"):
+            book.stress({"wild": -1})
+
 
 def test_a_stress_may_name_an_asset_that_is_not_held(markets):
     book = ns.Portfolio(markets, PAIR)
