@@ -10,6 +10,7 @@ One search, `mle.maximize`, takes these steps:
 4. `newton` makes a *run* uphill from each start, and returns the `Runs`. It moves in a *chart*
    from `coordinates`, which is the point reparametrised to suit it, less what the user has fixed.
 5. `restarts`, and `slopes` for a regression, add starts where a higher maximum may exist.
+   `hindsight` spares most short samples those.
 6. The best run of each sample becomes the `Solution`.
 
 From a solution, `information` derives standard errors, `ties` finds repeated values that distort

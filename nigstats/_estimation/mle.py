@@ -4,7 +4,7 @@ from collections.abc import Mapping
 
 import numpy as np
 
-from nigstats._estimation import existence, heavy_tails, newton, restarts, starts
+from nigstats._estimation import existence, heavy_tails, hindsight, newton, restarts, starts
 from nigstats._estimation.coordinates import Chart, FixedChart, chart_of
 from nigstats._estimation.existence import Status
 from nigstats._estimation.likelihood import Likelihood
@@ -71,28 +71,25 @@ def maximize(
     has_maximum = status == Status.OK
     first[~has_maximum] = np.nan
 
-    # Restarts that do not depend on the first maximum share a batch with the first start.
-    restarts_early = thorough and not chart.fixed and not _residuals_move(chart.likelihood)
-    early = restarts.in_advance(residuals, has_maximum) if restarts_early else None
-    best = _first_round(chart, first, early, most_steps)
+    # Without slopes or fixed values, the restarts do not depend on the first maximum.
+    has_plain_restarts = thorough and not chart.fixed and not _residuals_move(likelihood)
+    if has_plain_restarts:
+        best = _search_with_restarts(chart, first, residuals, has_maximum, most_steps)
+    else:
+        best = chart.maximize(first, np.arange(len(first)), most_steps)
     if guess is not None:
-        _keep_best(best, chart.maximize(chart.likelihood.point_of(guess), best.which, most_steps))
+        _keep_best(best, chart.maximize(likelihood.point_of(guess), best.which, most_steps))
 
-    is_pending = has_maximum if thorough and not restarts_early else has_maximum & ~best.converged
+    restarts_all = thorough and not has_plain_restarts
+    is_pending = has_maximum if restarts_all else has_maximum & ~best.converged
     restarted = _restart(chart, best, np.flatnonzero(is_pending), residuals, most_steps)
 
-    on_edge = _is_on_edge(chart, best.point)
-    lacks_mean = None
     if may_lack_mean:
-        heavy_chart = heavy_tails.HeavyChart(likelihood, fixed)
-        is_taken_over, lacks_mean = heavy_tails.go_on(heavy_chart, best, has_maximum)
-        on_edge &= ~is_taken_over
-    if not chart.fixed and not isinstance(likelihood, RowLaws) and on_edge.any():
-        _move_inside(likelihood, best, on_edge)
-    if lacks_mean is not None:
-        on_edge |= lacks_mean
-        if is_taken_over[0]:  # the chart serves the errors of the first sample
-            chart = heavy_chart
+        chart, on_edge, lacks_mean = _end_with_heavy_tails(chart, best, has_maximum, fixed)
+    else:
+        on_edge = _is_on_edge(chart, best.point)
+        _move_inside(chart, best, on_edge)
+        lacks_mean = None
 
     status = np.where(has_maximum, _status_of_runs(likelihood, best), status)
     on_edge &= status == Status.OK.value
@@ -106,15 +103,35 @@ def _residuals_move(likelihood: Likelihood) -> bool:
     return likelihood.sample.design.has_slopes or isinstance(likelihood, RowLaws)
 
 
-def _first_round(chart: Chart, first: Floats, early: starts.Starts | None, most_steps: int) -> Runs:
-    """Return each sample's best run, from its first start and from any early restarts."""
+def _search_with_restarts(
+    chart: Chart, first: Floats, residuals: Residuals, has_maximum: Mask, most_steps: int
+) -> Runs:
+    """Return each sample's best run, from its first start and from restarts in the same batch."""
+    sample = chart.likelihood.sample
+    quantiles = residuals.quantiles
     count = len(first)
-    if early is None:
-        return chart.maximize(first, np.arange(count), most_steps)
-    points, which = starts.joined([starts.Starts(first, np.arange(count)), early])
-    runs = chart.maximize(points, which, most_steps, restarting=True)
-    best = Runs._make(field[:count].copy() for field in runs)
-    _keep_best(best, runs)
+    everyone = np.arange(count)
+    is_doubtful = has_maximum & restarts.may_have_several_maxima(quantiles, sample.total)
+    if not is_doubtful.any():
+        return chart.maximize(first, everyone, most_steps)
+
+    def race(which: Indices, is_restarted: Mask) -> Runs:
+        groups = [starts.Starts(first[which], which), restarts.plain(residuals, is_restarted)]
+        return chart.maximize(*starts.joined(groups), most_steps, restarting=True)
+
+    waits = is_doubtful & hindsight.can_wait(sample, quantiles)
+    cannot_wait = is_doubtful & ~waits
+    if cannot_wait.any():
+        runs = race(everyone, cannot_wait)
+        best = Runs._make(field[:count].copy() for field in runs)
+        _keep_best(best, runs)
+    else:
+        best = chart.maximize(first, everyone, most_steps)
+
+    if waits.any():
+        is_late = hindsight.needs_restarts(sample, quantiles, best, waits)
+        if is_late.any():  # the first start runs again, as the restarts' coordinates come from it
+            _keep_best(best, race(np.flatnonzero(is_late), is_late))
     return best
 
 
@@ -156,6 +173,22 @@ def _keep_best(best: Runs, others: Runs) -> None:
         field[beaten] = other_field[winners]
 
 
+def _end_with_heavy_tails(
+    chart: Chart, best: Runs, has_maximum: Mask, fixed: Mapping[str, float]
+) -> tuple[Chart, Mask, Mask]:
+    """Let the runs go on, in place, whose laws may be losing their mean.
+
+    Return the chart in which the first sample ended, which serves its errors; the samples that
+    ended on either edge; and those whose law lacks a mean.
+    """
+    heavy_chart = heavy_tails.HeavyChart(chart.likelihood, fixed)
+    was_on_edge = _is_on_edge(chart, best.point)
+    went_on, lacks_mean = heavy_tails.go_on(heavy_chart, best, has_maximum)
+    stayed_on_edge = was_on_edge & ~went_on
+    _move_inside(chart, best, stayed_on_edge)
+    return heavy_chart if went_on[0] else chart, stayed_on_edge | lacks_mean, lacks_mean
+
+
 def _status_of_runs(likelihood: Likelihood, best: Runs) -> Indices:
     """Tell how each run ended."""
     status = np.where(best.converged, Status.OK.value, Status.NOT_CONVERGED.value)
@@ -192,8 +225,12 @@ def _is_on_edge(chart: Chart, points: Floats) -> Mask:
     return heft * (abs(slope) + heft * abs(curvature)) < NEGLIGIBLE
 
 
-def _move_inside(likelihood: Likelihood, best: Runs, on_edge: Mask) -> None:
+def _move_inside(chart: Chart, best: Runs, on_edge: Mask) -> None:
     """Give the points on the edge a tiny heft, in place, so that their laws have parameters."""
+    likelihood = chart.likelihood
+    # A fixed chart never quite reaches the edge, and `RowLaws` reports kappa itself.
+    if chart.fixed or isinstance(likelihood, RowLaws) or not on_edge.any():
+        return
     precision = np.exp(best.point[:, likelihood.layout.scale])
     loss = np.maximum(_EDGE_LOSS, _EDGE_SHARE * abs(best.value[:, None]))
     heft = np.minimum(loss / abs(best.gradient[:, -1:]), _LARGEST_EDGE_KAPPA * precision)

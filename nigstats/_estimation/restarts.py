@@ -17,7 +17,7 @@ from nigstats._types import Floats, Indices, Mask
 # Other maxima were seen in short samples of any kind, and in longer ones only with a cluster,
 # two modes or a hard end. Their densest third is then narrow against their interquartile range;
 # for an NIG law of moderate skew that ratio is about 0.6.
-_SHORT = 100
+SHORT = 100
 _CLUSTERED = 0.42
 _THIRD = SLICES // 3
 # With parameters fixed, they were seen only where the score statistic against the fixed values is
@@ -46,12 +46,9 @@ _PLAINLY_HEAVY = 1.0  # a kappa, for an excess kurtosis of 3 or more
 _STRONG_SKEWS = np.array([-6.0, 6.0])  # loc - mean, in scales or stds, whichever is larger
 
 
-def in_advance(residuals: Residuals, has_maximum: Mask) -> Starts | None:
-    """Return the restarts of free fits without slopes, which need not wait for the first run."""
-    is_doubtful = has_maximum & may_have_several_maxima(residuals.quantiles, residuals.total)
-    if not is_doubtful.any():
-        return None
-    return residuals.starts(np.where(is_doubtful[:, None, None], _other_laws(residuals), np.nan))
+def plain(residuals: Residuals, is_wanted: Mask) -> Starts:
+    """Return these samples' restarts, for free fits without slopes."""
+    return residuals.starts(np.where(is_wanted[:, None, None], _other_laws(residuals), np.nan))
 
 
 def propose(chart: Chart, best: Runs, which: Indices, residuals: Residuals) -> Starts:
@@ -83,9 +80,17 @@ def propose(chart: Chart, best: Runs, which: Indices, residuals: Residuals) -> S
 
 def may_have_several_maxima(quantiles: Floats, total: Floats | int) -> Mask:
     """Mark the samples that are short or clustered, from their `quantile_grid` and length."""
-    densest_third = (quantiles[:, _THIRD:] - quantiles[:, :-_THIRD]).min(axis=1)
-    is_clustered = densest_third < _CLUSTERED * starts.quartile_range(quantiles)
-    return (total <= _SHORT) | is_clustered
+    return (total <= SHORT) | is_clustered(quantiles, _CLUSTERED)
+
+
+def is_clustered(quantiles: Floats, ratio: float) -> Mask:
+    """Mark the samples whose densest third spans less than this share of their quartile range."""
+    return densest_width(quantiles, _THIRD) < ratio * starts.quartile_range(quantiles)
+
+
+def densest_width(quantiles: Floats, span: int) -> Floats:
+    """Return the width of the densest stretch of so many slices."""
+    return (quantiles[:, span:] - quantiles[:, :-span]).min(axis=1)
 
 
 def _fixes_more_than_symmetry(chart: Chart) -> bool:
