@@ -14,7 +14,7 @@ One search, `mle.maximize`, takes these steps:
 6. The best run of each sample becomes the `Solution`.
 
 From a solution, `information` derives standard errors, `ties` finds repeated values that distort
-the fit, and `verdict` says what the user should know.
+the fit, `verdict` says what the user should know, and `leave_out` refits for a jackknife.
 
 `methods` offers that search beside the other estimators: `em`, `moments` and `random_search`.
 `heavy_tails` ends the search on censored data whose law may lose its mean. `location_scale` fits

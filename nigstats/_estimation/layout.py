@@ -106,6 +106,15 @@ class Layout:
         for predictor, place in zip(self.predictors, self.slices, strict=True):
             yield predictor.at(points[:, place], which, block)
 
+    def of_rows(self, rows: Indices) -> "Layout":
+        """Return the layout, without offsets, of samples that are each some rows of the first."""
+        return Layout(
+            *(
+                CONSTANT if columns is None else Predictor(columns[0][:, rows].swapaxes(0, 1))
+                for columns, _ in self.predictors
+            )
+        )
+
     def _columns(self, which: Rows, block: slice) -> list[tuple[int, Floats]]:
         """Return each part that has regressors, with their values at some observations."""
         return [

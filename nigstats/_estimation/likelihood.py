@@ -1,7 +1,9 @@
 """The log-likelihood of a sample, and its form when all errors share one law."""
 
+import copy
 from abc import ABC, abstractmethod
 from collections.abc import Iterator
+from dataclasses import replace
 from typing import Self
 
 import numpy as np
@@ -58,6 +60,16 @@ class Likelihood(ABC):
     @abstractmethod
     def typical_law(self, points: Floats) -> Law:
         """Return the law of the errors at an average row, in standard units."""
+
+    def reweighted(self, weights: Floats) -> Self:
+        """Return the only sample once for each row of weights, for its `derivatives` alone.
+
+        All keep its standard units, so a point means the same for each.
+        """
+        copies = self.sample.take(np.zeros(len(weights), np.intp))
+        reweighted = copy.copy(self)
+        reweighted.sample = replace(copies, weights=weights, total=weights.sum(axis=1))
+        return reweighted
 
     def rough_points(self) -> Floats:
         """Return points with first guesses of the slopes, to be completed by `with_laws`."""

@@ -18,11 +18,8 @@ Objective = Callable[[Floats, Indices], Derivatives]
 
 MOST_STEPS = 200
 
-# A run converges with a negligible gain, or with one short last step, taken unchecked, after which
-# quadratic convergence leaves about 1e-6 of a standard error.
+# A run converges with a negligible gain, or with a `LastStep`.
 _NEGLIGIBLE_GAIN = 1e-8
-_LAST_GAIN = 1e-5
-_LONGEST_LAST_STEP = 1e-3
 # Under huge weights the value's own rounding hides larger gains: those up to this share of it.
 _ROUNDING = 1e-13
 # A step that promised no more than this, and failed, was lost in the rounding of the sum.
@@ -44,6 +41,17 @@ _JOINED = 0.5
 # It is hopeless if this many times what its step promises would still leave it the margin behind.
 _OPTIMISM = 4.0
 _MARGIN = 0.5
+
+
+class LastStep(NamedTuple):
+    """The limits within which a step is taken unchecked, and ends its run."""
+
+    gain: float
+    length: float  # as a share of the trust radius
+
+
+# After such a step, quadratic convergence leaves about 1e-6 of a standard error.
+_EXACT = LastStep(gain=1e-5, length=1e-3)
 
 
 class Runs(NamedTuple):
@@ -103,12 +111,15 @@ def maximize(
     bounded: bool,
     prune: bool = False,
     most_steps: int = MOST_STEPS,
+    last_step: LastStep = _EXACT,
+    at_starts: Derivatives | None = None,
 ) -> Runs:
     """Make a run from each row of `starts`, for the sample that `which` names.
 
     If `bounded`, the last coordinate stays at or above 0. With `prune`, a run that cannot beat the
     best of its sample is dropped; the runs of one sample must then share their coordinates. A
-    dropped run has the value -inf, as has one whose start is not finite.
+    dropped run has the value -inf, as has one whose start is not finite. `at_starts` is the
+    objective there, if the caller knows it; it is overwritten.
     """
     count = len(starts)
     runs = Runs(
@@ -120,7 +131,9 @@ def maximize(
         steps=np.zeros(count, np.intp),
     )
     places = np.arange(count)
-    active = _Active(places, starts, *objective(starts, places), fraction=np.ones(count))
+    if at_starts is None:
+        at_starts = objective(starts, places)
+    active = _Active(places, starts, *at_starts, fraction=np.ones(count))
     can_start = _is_finite(active.value, active.hessian)
     if not can_start.all():
         active.keep(can_start)
@@ -137,12 +150,13 @@ def maximize(
         visible_gain = gain - _ROUNDING * abs(active.value)
         some_may_end = (
             steps == most_steps
-            or visible_gain.min(axis=0) < _LAST_GAIN
+            or visible_gain.min(axis=0) < last_step.gain
             or active.fraction.min(axis=0) < _LEAST_FRACTION
             or (is_beaten is not None and is_beaten.any())
         )
         if some_may_end:  # on most steps none can, and this bookkeeping is saved
-            is_last_step = is_concave & (visible_gain < _LAST_GAIN) & (length < _LONGEST_LAST_STEP)
+            is_short = (visible_gain < last_step.gain) & (length < last_step.length)
+            is_last_step = is_concave & is_short
             least_gain = np.where(active.fraction < 1, _STALLED_GAIN, _NEGLIGIBLE_GAIN)
             converged = is_last_step | (is_concave & (gain < least_gain))
 

@@ -6,14 +6,17 @@ all coefficients of a short regression, and in a long one to a dummy that marks 
 """
 
 from dataclasses import replace
+from functools import partial
 
 import numpy as np
 
+from nigstats._estimation.leave_out import LeaveOut
 from nigstats._estimation.methods import Newton
 from nigstats._types import Floats
 from nigstats.models._covariance import jackknife, widening
 from nigstats.models._family.base import Family
 from nigstats.models._family.linearization import Linearization
+from nigstats.models._fitting.estimator import AtOnlyMaximum
 from nigstats.models._fitting.fit import Fit
 
 # The likelihood ratio keeps its size from this many rows for each coefficient.
@@ -50,24 +53,42 @@ def small_sample(fit: Fit, linear: Linearization) -> Floats | None:
     if fit.family.least_squares:
         unbiased = np.sqrt(fit.nobs / fit.df_least_squares) if fit.df_least_squares else 1.0
         return widening.covariance_of(unbiased * jacobian.T, jacobian)
-    deviations = _jackknife_deviations(fit)
+    deviations = _jackknife_deviations(fit, linear)
     return None if deviations is None else widening.covariance_of(deviations, jacobian)
 
 
-def _jackknife_deviations(fit: Fit) -> Floats | None:
+def _jackknife_deviations(fit: Fit, linear: Linearization) -> Floats | None:
     """Return deviations D of the coefficients, scaled so that D.T @ D is their covariance."""
     deletion = jackknife.dealt_in_turn(fit.data.counts, min(fit.nobs, _MOST_REFITS))
-    # One search from least squares lands on whichever maximum is near, as chance would in a new
-    # sample; seeking each refit's best maximum costs ten times as much for no gain.
-    one_search = replace(fit.estimator.reference(), method=Newton(thorough=False))
-    free = fit.estimator.free_coefficients
-    refits = deletion.refit(replace(fit, estimator=one_search))[:, free]
+    if isinstance(linear, AtOnlyMaximum):
+        refit = partial(_follow_maximum, fit, LeaveOut(linear.solution))
+    else:
+        refit = partial(_search_afresh, fit)
+    refits = deletion.for_each(refit, fit.cost)
     refits = refits[~np.isnan(refits).any(axis=1)]
     if len(refits) < _LEAST_SHARE * deletion.n_parts:
         return None
     # If the estimate stands on a sharp peak that the refits pass by, its distance counts too.
-    distance = fit.params[free] - refits.mean(axis=0)
+    distance = fit.params[fit.estimator.free_coefficients] - refits.mean(axis=0)
     return np.vstack([deletion.deviations(refits), distance])
+
+
+def _search_afresh(fit: Fit, left_out: Floats) -> Floats:
+    """Return the free coefficients without each part; NaN where the rest has no estimate."""
+    # One search from least squares lands on whichever maximum is near, as chance would in a new
+    # sample; seeking each refit's best maximum costs ten times as much for no gain.
+    one_search = replace(fit.estimator.reference(), method=Newton(thorough=False))
+    estimate = replace(fit, estimator=one_search).refit_without(left_out)
+    return estimate.params_or_nan[:, fit.estimator.free_coefficients]
+
+
+def _follow_maximum(fit: Fit, leave_out: LeaveOut, left_out: Floats) -> Floats:
+    """Return the same from the fit's only maximum, and search afresh only where that is lost."""
+    refits = leave_out.coefficients(left_out)
+    is_lost = np.isnan(refits).any(axis=1)
+    if is_lost.any():
+        refits[is_lost] = _search_afresh(fit, left_out[is_lost])
+    return refits
 
 
 def leverage(fit: Fit, linear: Linearization) -> Floats | None:

@@ -27,9 +27,12 @@ class Deletion(NamedTuple):
 
     def refit(self, fit: Fit) -> Floats:
         """Return the parameters without each part; NaN where the rest has no estimate."""
-        chunks = _batches.chunked(np.arange(self.n_parts), fit.cost)
-        estimates = (fit.refit_without(self.left_out(parts)) for parts in chunks)
-        return np.vstack([estimate.params_or_nan for estimate in estimates])
+        return self.for_each(lambda left_out: fit.refit_without(left_out).params_or_nan, fit.cost)
+
+    def for_each(self, refit: Callable[[Floats], Floats], cost: int) -> Floats:
+        """Stack what a function makes of the rows of `left_out`, in chunks that suit its cost."""
+        chunks = _batches.chunked(np.arange(self.n_parts), cost)
+        return np.vstack([refit(self.left_out(parts)) for parts in chunks])
 
     def deviations(self, refits: Floats) -> Floats:
         """Return D for a row of values from each refit, such that D.T @ D is their covariance."""
@@ -55,11 +58,11 @@ def of_runs(n_rows: int, n_parts: int) -> Deletion:
 
 def dealt_in_turn(counts: Floats, n_parts: int) -> Deletion:
     """Deal the observations to the parts like cards, those of a weighted row one by one."""
-    dealt_before = np.append(0, counts.cumsum())
+    dealt_before = np.append(0, counts.cumsum()).astype(np.int64)  # divide faster than floats
 
     def left_out(parts: Indices) -> Floats:
         held_by_part = (dealt_before + parts[:, None]) // n_parts
-        return np.diff(held_by_part, axis=1)
+        return np.diff(held_by_part, axis=1).astype(float)
 
     return Deletion(n_parts, 1 / n_parts, left_out)
 

@@ -2,17 +2,20 @@
 
 from collections.abc import Mapping
 from dataclasses import dataclass, field, replace
+from functools import partial
 from typing import Any, Self
 
 import numpy as np
 
+from nigstats._estimation import leave_out
 from nigstats._estimation.existence import Status
 from nigstats._estimation.methods import Method, Newton
 from nigstats._estimation.sample import Data
+from nigstats._estimation.solution import Solution
 from nigstats._estimation.verdict import Verdict
 from nigstats._types import Floats, Indices
 from nigstats.models._family.base import Family
-from nigstats.models._family.estimate import Estimate
+from nigstats.models._family.estimate import Estimate, SearchedEstimate
 from nigstats.models._family.linearization import Linearization
 from nigstats.models._fitting.methods import build_method
 from nigstats.models._fitting.restrictions import Restrictions
@@ -36,6 +39,23 @@ def mle_settings(
         "constraints": constraints,
         **options,
     }
+
+
+@dataclass(frozen=True)
+class AtOnlyMaximum(Linearization):
+    """The linearization at a free maximum that has no rival, so that refits may start from it."""
+
+    solution: Solution  # its coefficients are the free ones
+
+
+def _linearize(best: Estimate) -> Linearization:
+    """Linearize at the supremum, and keep the solver's solution if refits may start from it."""
+    linear = best.linearize()
+    if not (isinstance(best, SearchedEstimate) and leave_out.applies(best.solution)):
+        return linear
+    return AtOnlyMaximum(
+        linear.params, linear.moments, linear.counts, linear.compute_influence, best.solution
+    )
 
 
 @dataclass(frozen=True)
@@ -141,7 +161,7 @@ class Estimator:
                 verdict = replace(verdict, boundary=None)
         if not self.method.needs_maximum:  # ties drive only a likelihood
             verdict = replace(verdict, tied_share=0.0)
-        return replace(estimate, loglike=loglike, linearize=best.linearize), verdict
+        return replace(estimate, loglike=loglike, linearize=partial(_linearize, best)), verdict
 
     def _loglike(self, estimate: Estimate, data: Data) -> float:
         if estimate.attained:
