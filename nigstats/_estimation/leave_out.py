@@ -74,7 +74,10 @@ class LeaveOut:
 
 def _nonzero_of_each(left_out: Floats) -> tuple[Indices, Floats]:
     """Return the observations that each row counts, and their counts; zeros pad the shorter."""
-    is_kept = left_out == 0
-    most = is_kept.shape[1] - is_kept.sum(axis=1).min()
-    rows = is_kept.argsort(axis=1, kind="stable")[:, :most]
-    return rows, np.take_along_axis(left_out, rows, axis=1)
+    parts, observations = np.divmod(np.flatnonzero(left_out > 0), left_out.shape[1])
+    places = np.arange(parts.size) - np.searchsorted(parts, parts)  # within each part
+    rows = np.zeros((len(left_out), places.max() + 1), np.intp)
+    counts = np.zeros(rows.shape)
+    rows[parts, places] = observations
+    counts[parts, places] = left_out[parts, observations]
+    return rows, counts

@@ -73,10 +73,12 @@ class RowLaws(Likelihood):
         log_unit = 0.0 if scale.has_constant else np.log(sample.unit)[:, None]
         # A fixed kappa is an offset without any coefficient.
         no_columns = np.empty((1, 0, size))
+        # One skew for all rows is the usual case, and is faster without its column of ones.
+        skew_columns = None if skew.has_constant and not skew.has_slopes else skew.columns
         layout = Layout(
             mean=Predictor(sample.design.columns),
             scale=Predictor(scale.columns, _offset(data.scale_offset - log_unit, size)),
-            skew=Predictor(skew.columns, _offset(data.skew_offset / _SKEWNESS_PER_S, size)),
+            skew=Predictor(skew_columns, _offset(data.skew_offset / _SKEWNESS_PER_S, size)),
             tail=CONSTANT if kappa is None else Predictor(no_columns, _offset(kappa, size)),
         )
         return cls(sample, layout, scale, skew, law)

@@ -98,6 +98,8 @@ class Design(NamedTuple):
         size, width = regressors.shape
         if not width:
             return cls(np.empty((1, 0, size)), np.empty((1, 0, 0)), has_constant=False)
+        if width == 1 and (regressors == 1).all():
+            return cls.constant(size)
         if weights is None:
             return cls._under_weights(regressors, np.ones(size))
         if weights.ndim == 1:
