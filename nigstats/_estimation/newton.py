@@ -4,6 +4,7 @@ A *run* is the search from one start. A step's *gain* is its squared length in s
 (Newton's decrement), which is twice what it promises to add to the value.
 """
 
+import contextlib
 from collections.abc import Callable
 from dataclasses import dataclass
 from typing import NamedTuple
@@ -34,6 +35,7 @@ _LEAST_FRACTION = 1e-9
 # Curvatures are eigenvalues of a matrix with a unit diagonal; smaller ones are rounding.
 _FLATTEST = 1e-13
 _LEAST_DIAGONAL = 1e-100
+_MANY_RUNS = 8
 
 # A run has joined a higher one if its next point is within this squared distance of that run's,
 # in standard errors.
@@ -192,10 +194,10 @@ def ascent(gradient: Floats, hessian: Floats, room: Floats | None) -> tuple[Floa
         gradient[is_held, -1] = hessian[is_held, -1] = hessian[is_held, :, -1] = 0.0
         hessian[is_held, -1, -1] = -1.0
 
-    # Newton's step along each principal axis of the Hessian, scaled to a unit diagonal. Taking
+    # Newton's step along each axis of the Hessian, scaled to a unit diagonal. Taking
     # every curvature as negative makes it go uphill.
     scale = (abs(hessian.diagonal(axis1=1, axis2=2)) + _LEAST_DIAGONAL)[:, :, None] ** -0.5
-    curvature, axes = np.linalg.eigh(hessian * scale * scale.mT)
+    curvature, axes = _diagonalized(hessian * scale * scale.mT)
     axes *= scale
     slope = (gradient[:, None, :] @ axes)[:, 0]
     abs_curvature = np.maximum(abs(curvature), _FLATTEST)
@@ -218,6 +220,17 @@ def ascent(gradient: Floats, hessian: Floats, room: Floats | None) -> tuple[Floa
             step -= column * (overshoot / column[:, -1])[:, None]
             step[crosses, -1] = -room[crosses]
     return step, np.vecdot(gradient, step), is_concave
+
+
+def _diagonalized(hessian: Floats) -> tuple[Floats, Floats]:
+    """Return rising curvatures, and the axes, as columns, along which the Hessians are diagonal."""
+    if len(hessian) >= _MANY_RUNS:
+        # If all are concave, any such axes give one step, and Cholesky's take a third of the time.
+        with contextlib.suppress(np.linalg.LinAlgError):
+            axes = np.linalg.inv(np.linalg.cholesky(-hessian)).mT
+            if abs(axes).max() < _FLATTEST**-0.5:
+                return np.full(hessian.shape[:2], -1.0), axes
+    return np.linalg.eigh(hessian)
 
 
 def _is_finite(value: Floats, hessian: Floats) -> Mask:

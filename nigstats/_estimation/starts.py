@@ -43,10 +43,16 @@ def quantile_grid(values: Floats, weights: Floats | None) -> Floats:
     """Return SLICES + 1 evenly spaced order statistics of each row, from least to greatest."""
     if weights is None:
         return np.sort(values, axis=1).take(_ranks(values.shape[1]), axis=1)
-    ranks = np.rint(_LEVELS * (weights.sum(axis=1, keepdims=True) - 1))
+    totals = weights.sum(axis=1)
+    ranks = np.rint(_LEVELS * (totals[:, None] - 1))
     if np.max(weights) <= 1:  # the weights only mark absent values, which can sort last
         ordered = np.sort(np.where(weights > 0, values, np.inf), axis=1)
         return np.take_along_axis(ordered, ranks.astype(np.intp), axis=1)
+
+    if np.all(totals == totals[0]) and totals[0] <= values.shape[1]:  # as in resamples
+        # Sorting the repeated values is far faster than finding their order.
+        repeated = np.repeat(values.ravel(), weights.astype(np.intp).ravel())
+        return quantile_grid(repeated.reshape(len(values), -1), None)
 
     order = values.argsort(axis=1)
     cumulative = np.take_along_axis(weights, order, axis=1).cumsum(axis=1)
