@@ -308,6 +308,15 @@ def scipy_fits(samples, count):
     return {"scipy": (lambda: [stats.norminvgauss.fit(x) for x in samples], count / len(samples))}
 
 
+def gjr_forecast(returns):
+    return arch_model(100 * returns, o=1).fit(disp="off").forecast()
+
+
+def backtest_summary(returns, *levels, **options):
+    """Start from the returns, since the first summary of a backtest also fits its baselines."""
+    return ns.backtest(returns, *levels, **options).summary()
+
+
 def _garch(returns, innovations):
     model = arch_model(100 * returns, o=1, dist="skewt")
     if innovations:
@@ -344,7 +353,9 @@ def workflows():
         yield Case("backtest", series.size, partial(ns.backtest, series), loop, 100)
         if series.size == 5030:
             yield Case("backtest(step=1)", 5030, partial(ns.backtest, series, step=1), loop, 80)
-        yield Case("backtest's summary", series.size, ns.backtest(series).summary)
+            daily = partial(backtest_summary, series, step=1)
+            yield Case("backtest(step=1) and summary", 5030, daily, loop)
+        yield Case("backtest and summary", series.size, partial(backtest_summary, series), loop)
     yield Case("backtest's plot, drawn", 5030, partial(drawn, ns.backtest(NASDAQ).plot))
     yield Case(
         "RollingNIG's plot, drawn", 5030, partial(drawn, ns.RollingNIG(NASDAQ, 250).fit().plot)

@@ -6,9 +6,20 @@ from functools import partial
 import numpy as np
 import pandas as pd
 import statsmodels.api as sm
-from arch import arch_model
 from arch.data import nasdaq, vix
-from cases import NASDAQ, OIL, RNG, SHAPES, SP500, Case, drawn, scipy_fit, scipy_fits
+from cases import (
+    NASDAQ,
+    OIL,
+    RNG,
+    SHAPES,
+    SP500,
+    Case,
+    backtest_summary,
+    drawn,
+    gjr_forecast,
+    scipy_fit,
+    scipy_fits,
+)
 from scipy import stats
 
 import nigstats as ns
@@ -184,35 +195,32 @@ def inference():
             "NIG": ns.norminvgauss(*SHAPES[0]),
             "normal": ns.norm(0, 0.02),
             "exponential": ns.expon(-0.5, 0.5),
+            "forecast": ns.forecast(OIL).dist,
         }
         for name, law in laws.items():
             its_cdf = {"its cdf": (partial(law.cdf, outcomes), 1)}
             yield Case(f"crps of one {name} law", size, partial(law.crps, outcomes), its_cdf)
 
 
-def _gjr_forecast(returns):
-    return arch_model(100 * returns, o=1).fit(disp="off").forecast()
-
-
 def forecasts():
     for series in (SP500, NASDAQ, OIL):
         values = series.iloc[-5000:]
-        one = {"arch's GJR": (partial(_gjr_forecast, values), 1)}
+        one = {"arch's GJR": (partial(gjr_forecast, values), 1)}
         yield Case("forecast and risk", 5000, lambda v=values: ns.forecast(v).risk(), one, 5)
         windows = [values[max(end - 1000, 0) : end] for end in range(250, 5000, 63)]
-        refits = {"arch's GJR, refitted": (lambda v=windows: list(map(_gjr_forecast, v[::4])), 4)}
+        refits = {"arch's GJR, refitted": (lambda v=windows: list(map(gjr_forecast, v[::4])), 4)}
         yield Case("default backtest", 5000, partial(ns.backtest, values), refits, 10)
     bars = nasdaq.load()
     ranges = np.log(bars["High"] / bars["Low"])
     values = NASDAQ.iloc[-5000:]
-    peer = {"arch's GJR": (partial(_gjr_forecast, values), 1)}
+    peer = {"arch's GJR": (partial(gjr_forecast, values), 1)}
     with_ranges = partial(ns.forecast, values, ranges=ranges)
     yield Case("forecast and risk, with ranges", 5000, lambda: with_ranges().risk(), peer)
     plain = {"without": (partial(ns.backtest, values), 1)}
     yield Case("backtest with ranges", 5000, partial(ns.backtest, values, ranges=ranges), plain)
     for size in (250, 50_000):
         values = np.tile(OIL, 7)[-size:]
-        peer = {"arch's GJR": (partial(_gjr_forecast, values), 1)}
+        peer = {"arch's GJR": (partial(gjr_forecast, values), 1)}
         yield Case("forecast and risk", size, lambda v=values: ns.forecast(v).risk(), peer)
     for count in (500, 5000):
         panel = pd.DataFrame({i: np.roll(OIL, 7 * i)[:5000] for i in range(count)})
@@ -234,8 +242,8 @@ def forecasts():
     tested = ns.backtest(NASDAQ)
     yield Case("evaluate", 5030, partial(ns.evaluate, NASDAQ, {"ours": tested.forecasts}))
     for size in (250, 5000, 50_000):
-        summary = ns.backtest(np.tile(OIL, 7)[-size - 250 :], 0.975).summary
-        yield Case("backtest's summary at 97.5%", size, summary)
+        summary = partial(backtest_summary, np.tile(OIL, 7)[-size - 250 :], 0.975)
+        yield Case("backtest and summary at 97.5%", size, summary)
     yield Case("RollingNIG's risk", 5030, ns.RollingNIG(NASDAQ, 250).fit().risk)
     yield Case("forecast's plot, drawn", 5030, partial(drawn, ns.forecast(NASDAQ).plot))
 
@@ -303,11 +311,3 @@ def joint():
             width,
             lambda v=points: str(_joint_fit(v[:2500]).summary()),
         )
-        prices = pd.DataFrame(np.cumprod(1 + points[:5000], axis=0))
-        holdings = pd.Series(RNG.normal(size=width))
-        book = partial(ns.Portfolio, prices, holdings)
-        yield Case("a book's risk, 5,000 days", width, lambda book=book: book().risk())
-        yield Case("its contributions", width, lambda book=book: book().contributions())
-        holed = prices.mask(np.random.default_rng(0).random(prices.shape) < 0.03)
-        book = partial(ns.Portfolio, holed, holdings)
-        yield Case("the same with 3% of prices missing", width, lambda b=book: b().contributions())

@@ -1,7 +1,7 @@
 """Time the public calls beside their peers, and rewrite the manual's tables.
 
     python benchmarks/speed.py [distribution] [simple_laws] [fitting] [workflows]
-        [regression] [censoring] [inference] [forecasts] [joint]
+        [regression] [censoring] [inference] [forecasts] [joint] [books]
 
 With names, only those groups run, and the manual is left alone. sq-nig, normix and R (with
 fBasics, fGarch and gamlss) join in where they are installed.
@@ -18,6 +18,7 @@ import warnings
 from importlib.metadata import version
 from pathlib import Path
 
+import book_cases
 import cases
 import feature_cases
 import numpy as np
@@ -37,7 +38,8 @@ GROUPS = {
     "Censored regression": feature_cases.censoring,
     "Standard errors, censored samples and scores": feature_cases.inference,
     "Forecasts": feature_cases.forecasts,
-    "The joint distribution and portfolios": feature_cases.joint,
+    "The joint distribution": feature_cases.joint,
+    "Portfolios of 2 assets and 250 days, or more assets and 5,000 days": book_cases.books,
 }
 HEADER = ["Call", "Size", "Time", "Peak MB", "Times as fast as", "Goal"]
 # A burst of other work on the machine slows array code more than it slows the peers. So a row with
