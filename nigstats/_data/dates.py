@@ -176,13 +176,19 @@ def is_series(values: Floats) -> Mask:
     return np.logical_and((steps > 0).any(axis=-1), (steps < 0).any(axis=-1))
 
 
+def timestamps_of(index: pd.Index) -> pd.Index | None:
+    """Return `dates_of` the index, with periods and numbers such as 20240131 as timestamps."""
+    dates = dates_of(index)
+    if isinstance(dates, pd.PeriodIndex):
+        return dates.to_timestamp()
+    if dates is not None and pd.api.types.is_numeric_dtype(dates) and _are_yyyymmdd(dates):
+        return pd.to_datetime(dates.astype(int).astype(str), format="%Y%m%d", errors="coerce")
+    return dates
+
+
 def period_name(index: pd.Index) -> str:
     """Return what to call the time from one row to the next: "day", "hour", or just "period"."""
-    if isinstance(index, pd.PeriodIndex):
-        index = index.to_timestamp()
-    dates = dates_of(index)
-    if dates is not None and pd.api.types.is_numeric_dtype(dates) and _are_yyyymmdd(dates):
-        dates = pd.to_datetime(dates.astype(int).astype(str), format="%Y%m%d", errors="coerce")
+    dates = timestamps_of(index)
     if not isinstance(dates, pd.DatetimeIndex | pd.TimedeltaIndex) or len(dates) < 2:
         return "period"
     spacings: Any = dates[1:] - dates[:-1]  # the stubs lack a TimedeltaIndex's abs and median

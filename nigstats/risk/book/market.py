@@ -14,7 +14,7 @@ import pandas as pd
 from numpy.typing import ArrayLike
 
 from nigstats._data import arrays, frames, price_levels
-from nigstats._data.dates import dates_of
+from nigstats._data.dates import timestamps_of
 from nigstats._types import Floats, Indices
 from nigstats.risk.book import calendar
 from nigstats.risk.book.amounts import listed
@@ -101,11 +101,7 @@ class Market(ABC):
 
     @cached_property
     def _times(self) -> pd.DatetimeIndex | None:
-        dates = dates_of(self.table.index)
-        if isinstance(dates, pd.PeriodIndex):
-            return dates.to_timestamp()
-        if dates is not None and pd.api.types.is_integer_dtype(dates):
-            dates = pd.to_datetime(dates.astype(str), format="%Y%m%d", errors="coerce")
+        dates = timestamps_of(self.table.index)
         if not isinstance(dates, pd.DatetimeIndex) or dates.hasnans:
             return None
         return dates if dates.tz is None else dates.tz_localize(None)
