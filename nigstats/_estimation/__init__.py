@@ -17,10 +17,10 @@ From a solution, `information` derives standard errors, `ties` finds repeated va
 the fit, `verdict` says what the user should know, and `leave_out` refits for a jackknife.
 
 `methods` offers that search beside the other estimators: `em`, `moments` and `random_search`.
-`heavy_tails` ends the search on censored data whose law may lose its mean. `location_scale` fits
-the normal and exponential laws where they have no closed form.
-`joint` and `joint_information` are for the law of several
-variables, and `student` is for Student's t.
+`heavy_tails` ends the search on censored data whose law may lose its mean, and `ridge` follows such
+a maximum for a profile interval. `location_scale` fits the normal and exponential laws where they
+have no closed form. `joint` and `joint_information` are for the law of several variables, and
+`student` is for Student's t.
 
 Arrays hold a sample in each row, so k counts samples, n observations and p regressors. Throughout,
 `which` selects samples: given several points, it names the sample of each. `block` selects
