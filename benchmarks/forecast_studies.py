@@ -214,7 +214,7 @@ def lights():
         [f"{days:,}", *(f"{share:.1%}" for share in repeat(5000, worst_light, days).mean(axis=0))]
         for days in (250, 1000, 5000)
     ]
-    publish("risk.md", "lights", markdown(["Days", "green", "yellow", "red"], rows))
+    publish(EVIDENCE, "lights", markdown(["Days", "green", "yellow", "red"], rows))
 
 
 if __name__ == "__main__":

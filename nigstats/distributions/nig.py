@@ -155,8 +155,10 @@ class NormalInverseGaussian(SummableDropIn[FrozenNIG]):
         ----------
         data : array_like or scipy.stats.CensoredData
             One sample, in any units. Masked values are left out.
-        *args, loc, scale : float, optional
-            Guesses, of a and b by position. They add a start to the search.
+        *args : float, optional
+            Guesses of a and b. With those of `loc` and `scale`, they add a start to the search.
+        loc, scale : float, optional
+            Guesses of these two.
         fa, fb, floc, fscale : float, optional
             Fixed values. As in scipy, `f0` and `fix_a` also fix a, and `f1` and `fix_b` fix b.
         method : {"MLE", "MM"}

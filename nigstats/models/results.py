@@ -594,7 +594,7 @@ class LawResults(BaseResults, Generic[Frozen]):
     ) -> tuple[Floats, Floats, Floats]:
         """Refit resamples of the rows, the way the original was fitted.
 
-        A resample is made of runs of `block_size` consecutive rows. By default they are as long as
+        A resample is made of blocks of `block_size` adjacent rows. By default they are as long as
         the runs of `cov_type="blocks"` if the fit has those errors, and otherwise single rows.
         `method` and `disp` are statsmodels' arguments, and change nothing:
         the replicates always use the original's estimator, and a slow job shows a progress bar.
@@ -683,7 +683,7 @@ class LawResults(BaseResults, Generic[Frozen]):
             The intervals have confidence 1 - alpha.
         n_blocks : int, optional
             The intervals come from refits that each leave out a part of the rows. By default the
-            parts are 8 runs of consecutive rows, which allows for clustering. They are the fit's
+            parts are 8 blocks of consecutive rows, which allows for clustering. They are the fit's
             clusters if it has any, and are dealt at random if 1,000 rows or more show no
             dependence. With `n_blocks` they are that many runs.
 

@@ -26,7 +26,7 @@ def hessian(*, is_checked: bool) -> str:
 def jackknife(n_blocks: int) -> str:
     """Describe the errors of a joint fit that come from refits."""
     return (
-        f"Standard errors come from refits that each leave out one of {n_blocks} runs of "
+        f"Standard errors come from refits that each leave out one of {n_blocks} blocks of "
         "consecutive rows, which allows for volatility clustering. Tests use Student's t with "
         f"{n_blocks - 1} degrees of freedom."
     )
@@ -60,7 +60,7 @@ def widened(
         if chosen:
             sentences.append(not_independent(dependence))
         sentences.append(
-            f"Standard errors come from how much {n_blocks} runs of consecutive rows differ, and "
+            f"Standard errors come from how much {n_blocks} blocks of consecutive rows differ, and "
             f"tests use Student's t with {n_blocks - 1} degrees of freedom."
         )
     if kind == "sandwich":

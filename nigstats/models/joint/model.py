@@ -150,7 +150,7 @@ class MultivariateNIGModel(BaseModel):
             than six columns, and for d columns with fewer than 20 (d + 2) rows. On the edge and
             beyond 50 columns it is the default too, and takes the place of "blocks".
         n_blocks : int
-            The number of runs of consecutive rows. Few, long runs allow for volatility clustering.
+            The number of blocks of consecutive rows. Few, long ones allow for clustering.
         use_t : bool, optional
             Whether tests and intervals use Student's t; by default, if the errors come from runs.
         disp : bool
