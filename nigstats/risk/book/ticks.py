@@ -31,15 +31,16 @@ class BadTick(NamedTuple):
 
 def find(market: Market, assets: pd.Index, steps: Floats, is_needed: Mask) -> list[BadTick]:
     """Return the bad ticks of the assets that are needed, given their steps on every row."""
-    # A jump or its undoing is a rise, and a simple return is larger still than its log.
-    has_risen = np.fmax.reduce(steps, axis=0) > (1 - _MOST_LEFT) * _LEAST_JUMP
+    # Whether the steps are log or simple returns, no jump is smaller than a fall's simple return.
+    least_step = -np.expm1(-_LEAST_JUMP)
+    may_have_jumped = np.fmax.reduce(abs(steps), axis=0) > least_step
     found = []
-    for column in np.flatnonzero(has_risen & is_needed).tolist():
+    for column in np.flatnonzero(may_have_jumped & is_needed).tolist():
         log_returns = market.log_returns(steps[:, column])
         if log_returns is None:
             continue
         rows = np.flatnonzero(calendar.has_moved(log_returns))
-        jumps = _undone_jumps(log_returns[rows])
+        jumps = _doubtful_jumps(log_returns[rows])
         found += [BadTick(assets[column], date) for date in market.dates(rows[jumps]).astype(str)]
     return found
 
@@ -47,18 +48,18 @@ def find(market: Market, assets: pd.Index, steps: Floats, is_needed: Mask) -> li
 def message(market: Market, ticks: list[BadTick]) -> str:
     """Say where the bad ticks are, and what to do."""
     places = listed(f"{tick.asset} on {tick.date}" for tick in ticks)
-    wrong = "that price" if market.has_prices else "that return and the next"
+    wrong = "that price" if market.has_prices else "that return and any next one"
     return (
         f"The {market.name} seem to hold a bad tick: {places}. The price jumps by a factor of "
-        "about 3 or more and straight back, which can distort the risk and the scenarios. Correct "
-        f"{wrong}, or use NaN."
+        "about 3 or more, and no later one confirms it. If it is wrong, it distorts the risk and "
+        f"the scenarios, so correct {wrong}, or use NaN."
     )
 
 
-def _undone_jumps(moves: Floats) -> Indices:
-    """Return the places of the log returns that are huge, and are undone by the next."""
+def _doubtful_jumps(moves: Floats) -> Indices:
+    """Return the places of the huge log returns that the next undoes, or that have no next."""
     sizes = abs(moves)
-    least = max(_LEAST_JUMP, _TIMES_USUAL * np.median(sizes))
-    jumps = np.flatnonzero(sizes[:-1] > least)
-    is_undone = abs(moves[jumps] + moves[jumps + 1]) < _MOST_LEFT * sizes[jumps]
-    return jumps[is_undone]
+    is_jump = sizes > max(_LEAST_JUMP, _TIMES_USUAL * np.median(sizes))
+    is_undone = is_jump[:-1] & (abs(moves[:-1] + moves[1:]) < _MOST_LEFT * sizes[:-1])
+    ends_with_new_jump = is_jump[-1] and not is_undone[-1]
+    return np.flatnonzero(np.append(is_undone, ends_with_new_jump))

@@ -8,6 +8,7 @@ import polars as pl
 import pytest
 from arch.data import default, wti
 from numpy.testing import assert_allclose
+from statsmodels.tools.sm_exceptions import EstimationWarning
 
 import nigstats as ns
 
@@ -124,7 +125,8 @@ class TestFromReturns:
         changes.iloc[-20:, 1] = np.nan
         held = dict.fromkeys(changes, 1.0)
         changes.iloc[-1, 1] = -0.7
-        assert ns.Portfolio.from_returns(changes, held).returns.iloc[-1, 1] < -0.5
+        with pytest.warns(EstimationWarning, match="no later one confirms it"):
+            assert ns.Portfolio.from_returns(changes, held).returns.iloc[-1, 1] < -0.5
         changes.iloc[-1, 1] = 0.001
         assert ns.Portfolio.from_returns(changes, held).coverage["behind"].tolist() == [0, 0]
 

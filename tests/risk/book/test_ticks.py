@@ -18,11 +18,12 @@ def with_tick(prices, factor, days=DAY):
     return flawed
 
 
+@pytest.mark.parametrize("day", [DAY, "2018-12-28", "2018-12-31"])  # the last two days too
 @pytest.mark.parametrize("factor", [3, 100, 1 / 3, 0.01])
-def test_a_bad_tick_is_named(prices, factor):
-    flawed = with_tick(prices, factor)
+def test_a_bad_tick_is_named(prices, factor, day):
+    flawed = with_tick(prices, factor, day)
     for make, table in [(ns.Portfolio, flawed), (ns.Portfolio.from_returns, flawed.pct_change())]:
-        with pytest.warns(EstimationWarning, match=rf"\['sp500 on {DAY}'\].*NaN") as caught:
+        with pytest.warns(EstimationWarning, match=rf"\['sp500 on {day}'\].*NaN") as caught:
             make(table, PAIR)
         assert [warning.filename for warning in caught] == [__file__]
 
