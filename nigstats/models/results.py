@@ -595,7 +595,7 @@ class LawResults(BaseResults, Generic[Frozen]):
         """Refit resamples of the rows, the way the original was fitted.
 
         A resample is made of blocks of `block_size` adjacent rows. By default they are as long as
-        the runs of `cov_type="blocks"` if the fit has those errors, and otherwise single rows.
+        those of `cov_type="blocks"` if the fit has those errors, and otherwise single rows.
         `method` and `disp` are statsmodels' arguments, and change nothing:
         the replicates always use the original's estimator, and a slow job shows a progress bar.
 
@@ -685,7 +685,7 @@ class LawResults(BaseResults, Generic[Frozen]):
             The intervals come from refits that each leave out a part of the rows. By default the
             parts are 8 blocks of consecutive rows, which allows for clustering. They are the fit's
             clusters if it has any, and are dealt at random if 1,000 rows or more show no
-            dependence. With `n_blocks` they are that many runs.
+            dependence. With `n_blocks` they are that many blocks.
 
         Returns
         -------
