@@ -1,10 +1,10 @@
 """How fits to censored data fare, and the regressions of the normal and exponential scales.
 
-    python benchmarks/censoring_studies.py [nig] [others] [scales] [sizes] [risk] [bias]
-                                           [stocks] [crashes]
+    python benchmarks/censoring_studies.py [nig] [others] [scales] [spreads] [sizes] [risk]
+                                           [bias] [stocks] [crashes]
 
 Each study is seeded, and rewrites its tables in the manual; `others` and `scales` only print
-theirs. All take about 9 minutes of CPU. The last two need real series: pip install ".[studies]".
+theirs. All take about an hour of CPU. The last two need real series: pip install ".[studies]".
 """
 
 from studies import moment_intervals, repeat  # isort: skip - it limits BLAS to one thread
@@ -12,7 +12,7 @@ from studies import moment_intervals, repeat  # isort: skip - it limits BLAS to 
 import sys
 import warnings
 from dataclasses import dataclass
-from functools import cache
+from functools import cache, partial
 from itertools import product
 
 import numpy as np
@@ -26,6 +26,7 @@ CELLS = list(product((0.05, 0.4), (250, 2500)))  # the share that is censored, a
 COVERAGE_AIM = (0.92, 0.98)
 SIZE_AIM = (0.02, 0.08)
 SLOPE = 0.5
+SPREAD_SLOPE = 0.25
 LAWS = {
     "skewed": ns.norminvgauss.from_moments(mean=0, std=1, skew=-0.5, excess_kurtosis=5),
     "symmetric": ns.norminvgauss.from_moments(mean=0, std=1, skew=0, excess_kurtosis=5),
@@ -97,7 +98,8 @@ def count_endings(codes):
 def hits(bounds, truth):
     """Return whether each interval holds its truth, and NaN where there is no interval."""
     lower, upper = np.transpose(bounds)
-    return np.where(np.isnan(lower + upper), np.nan, (lower < truth) & (truth < upper))
+    is_missing = np.isnan(lower) | np.isnan(upper)
+    return np.where(is_missing, np.nan, (lower < truth) & (truth < upper))
 
 
 def rate(outcomes, aim=COVERAGE_AIM):
@@ -110,20 +112,26 @@ def rate(outcomes, aim=COVERAGE_AIM):
 
 
 def covered(process, truth, size, rng):
-    """Return how the fit ended, and the hits of its parameters and, for the NIG, of its std."""
+    """Return how the fit ended, whether an interval is unbounded, and the hits.
+
+    Those are of its parameters and, for the NIG, of its std.
+    """
     try:
         results = process.model(size, rng).fit()
     except ValueError:
-        return [ENDINGS.index("refused"), *np.full(len(truth), np.nan)]
+        return [ENDINGS.index("refused"), False, *np.full(len(truth), np.nan)]
     bounds = results.conf_int()
     if isinstance(results.model, ns.NIGModel):
         bounds = np.vstack([bounds, moment_intervals(results)[1]])
-    return [ending(results), *hits(bounds, truth)]
+    return [ending(results), np.isinf(bounds).any(), *hits(bounds, truth)]
 
 
 def coverage_cells(process, truth, size):
-    codes, *outcomes = repeat(SAMPLES, covered, process, truth, size).T
-    return [*map(rate, outcomes), count_endings(codes)]
+    codes, is_unbounded, *outcomes = repeat(SAMPLES, covered, process, truth, size).T
+    cells = [rate(outcome) for outcome in outcomes]
+    if MODELS[process.law] is ns.NIGModel:
+        cells.append(f"{is_unbounded.mean():.0%}")
+    return [*cells, count_endings(codes)]
 
 
 def nig():
@@ -136,7 +144,7 @@ def nig():
         for sides, (share, size) in product(("both", "lower"), CELLS):
             process = Process("skewed", sides, share, slope)
             rows.append([sides, f"{share:.0%}", size, *coverage_cells(process, truth, size)])
-        header = ["Limits", "censored", "n", *names, "std", "other endings"]
+        header = ["Limits", "censored", "n", *names, "std", "unbounded", "other endings"]
         publish(EVIDENCE, f"censored_{name}", markdown(header, rows))
 
 
@@ -169,6 +177,35 @@ def scales():
     rows = [[size, *map(rate, repeat(SAMPLES, scales_covered, size).T)] for size in (60, 250, 2500)]
     parts = product(("normal mean", "normal scale", "exponential"), ("const", "x"))
     show(markdown(["n", *map(": ".join, parts)], rows))
+
+
+def draw_with_spread(law, size, rng):
+    """Return values whose mean and log std are both linear in one regressor, and the design."""
+    x = rng.normal(size=size)
+    errors = LAWS[law].rvs(size, random_state=rng)
+    return SLOPE * x + np.exp(SPREAD_SLOPE * x) * errors, sm.add_constant(x)
+
+
+def spread_covered(law, lower, upper, size, rng):
+    """Return the hits of the constants and slopes, of the mean and of the log std."""
+    values, design = draw_with_spread(law, size, rng)
+    model = partial(MODELS[law], exog_scale=design)
+    try:
+        bounds = censored_model(model, values, lower, upper, design).fit().conf_int()
+    except ValueError:
+        return np.full(4, np.nan)
+    return hits(bounds[:4], [0, SLOPE, 0, SPREAD_SLOPE])
+
+
+def spreads():
+    rows = []
+    for (name, law), (share, size) in product((("NIG", "skewed"), ("normal", "normal")), CELLS):
+        values, _ = draw_with_spread(law, 10**6, np.random.default_rng(0))
+        lower, upper = np.quantile(values, [share / 2, 1 - share / 2])
+        outcomes = repeat(SAMPLES, spread_covered, law, lower, upper, size).T
+        rows.append([name, f"{share:.0%}", size, *map(rate, outcomes)])
+    header = ["Model", "censored", "n", "constant", "slope", "scale: constant", "scale: slope"]
+    publish(EVIDENCE, "censored_spreads", markdown(header, rows))
 
 
 NULLS = {
@@ -303,8 +340,7 @@ def crashes():
 
 
 if __name__ == "__main__":
-    studies = {
-        study.__name__: study for study in (nig, others, scales, sizes, risk, bias, stocks, crashes)
-    }
+    every_study = (nig, others, scales, spreads, sizes, risk, bias, stocks, crashes)
+    studies = {study.__name__: study for study in every_study}
     for name in sys.argv[1:] or studies:
         studies[name]()
