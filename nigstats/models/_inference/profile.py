@@ -21,7 +21,9 @@ _FARTHEST = 14.0
 # One standard error counts as this in an asinh, and as at most that in a log.
 _ASINH_STEP = 0.75
 _LONGEST_LOG_STEP = 0.5
-# The search's steps double, up to this.
+# Each later step aims a little beyond where a straight line puts the end, within these limits.
+_OVERSHOOT = 1.2
+_MOST_GROWTH = 2.0
 _LONGEST_STEP = 2.0
 # An end is found when the root of its deviance is this close to the critical value. Where the
 # profile jumps, the search stops at this share of a step instead.
@@ -50,18 +52,26 @@ def intervals(
     errors = uncertainty.errors(uncertainty.params)
     has_ridge = fit.family.profiled(is_censored=fit.data.censoring is not None)
     estimate = fit.estimator.estimate(fit.data) if (wanted & has_ridge).any() else None
-    bounds = np.full((fit.params.size, 2), np.nan)
+    effects = np.full(fit.params.size, np.nan)
     for position in np.flatnonzero(wanted).tolist():
-        (effect,) = uncertainty.design_effects_of(uncertainty.params[[position]])
-        if not effect > 0:
+        (effects[position],) = uncertainty.design_effects_of(uncertainty.params[[position]])
+    has_interval = effects > 0
+
+    # Each interval starts as the estimate alone. Delta, the last parameter, goes first, since an
+    # open end of its interval spares the slowest searches.
+    bounds = np.full((fit.params.size, 2), np.nan)
+    bounds[has_interval] = fit.params[has_interval, None]
+    for position in reversed(np.flatnonzero(has_interval).tolist()):
+        if np.isinf(bounds[position]).all():
             continue
         ridge = None
         if estimate is not None and has_ridge[position]:
             ridge = fit.family.ridge(estimate, position)
         supremum_at = partial(_supremum, fit, position, ridge)
         axis = _axis(fit, position, errors[position])
-        bounds[position] = _interval(supremum_at, llf, axis, effect, critical)
-    return fit.family.with_implied_ends(bounds)
+        bounds[position] = _interval(supremum_at, llf, axis, effects[position], critical)
+        bounds = fit.family.with_implied_ends(bounds)
+    return bounds
 
 
 def _axis(fit: Fit, position: int, error: float) -> _Axis:
@@ -116,8 +126,11 @@ def _nearest_root(excess: Callable[[float], float], start: float, step: float) -
         outer = _within_reach(inner + step)
         if excess(outer) >= 0:
             return optimize.brentq(excess, inner, outer, xtol=_SHORTEST_SHARE * abs(step))
+        rise = excess(outer) - excess(inner)
+        steps_to_root = -excess(outer) / rise if rise > 0 else np.inf
+        growth = min(_OVERSHOOT * steps_to_root, _MOST_GROWTH)
+        step = np.clip(growth * step, -_LONGEST_STEP, _LONGEST_STEP)
         inner = outer
-        step = np.clip(2 * step, -_LONGEST_STEP, _LONGEST_STEP)
     return np.copysign(np.inf, step)
 
 
