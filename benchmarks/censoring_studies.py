@@ -22,6 +22,7 @@ from tables import EVIDENCE, markdown, publish, show
 import nigstats as ns
 
 SAMPLES = 1000
+SLOW_SAMPLES = 500  # where each takes many refits
 CELLS = list(product((0.05, 0.4), (250, 2500)))  # the share that is censored, and the rows
 COVERAGE_AIM = (0.92, 0.98)
 SIZE_AIM = (0.02, 0.08)
@@ -126,8 +127,8 @@ def covered(process, truth, size, rng):
     return [ending(results), np.isinf(bounds).any(), *hits(bounds, truth)]
 
 
-def coverage_cells(process, truth, size):
-    codes, is_unbounded, *outcomes = repeat(SAMPLES, covered, process, truth, size).T
+def coverage_cells(process, truth, size, count=SAMPLES):
+    codes, is_unbounded, *outcomes = repeat(count, covered, process, truth, size).T
     cells = [rate(outcome) for outcome in outcomes]
     if MODELS[process.law] is ns.NIGModel:
         cells.append(f"{is_unbounded.mean():.0%}")
@@ -143,7 +144,8 @@ def nig():
         rows = []
         for sides, (share, size) in product(("both", "lower"), CELLS):
             process = Process("skewed", sides, share, slope)
-            rows.append([sides, f"{share:.0%}", size, *coverage_cells(process, truth, size)])
+            cells = coverage_cells(process, truth, size, SLOW_SAMPLES)
+            rows.append([sides, f"{share:.0%}", size, *cells])
         header = ["Limits", "censored", "n", *names, "std", "unbounded", "other endings"]
         publish(EVIDENCE, f"censored_{name}", markdown(header, rows))
 
@@ -202,7 +204,7 @@ def spreads():
     for (name, law), (share, size) in product((("NIG", "skewed"), ("normal", "normal")), CELLS):
         values, _ = draw_with_spread(law, 10**6, np.random.default_rng(0))
         lower, upper = np.quantile(values, [share / 2, 1 - share / 2])
-        outcomes = repeat(SAMPLES, spread_covered, law, lower, upper, size).T
+        outcomes = repeat(SLOW_SAMPLES, spread_covered, law, lower, upper, size).T
         rows.append([name, f"{share:.0%}", size, *map(rate, outcomes)])
     header = ["Model", "censored", "n", "constant", "slope", "scale: constant", "scale: slope"]
     publish(EVIDENCE, "censored_spreads", markdown(header, rows))
@@ -257,7 +259,8 @@ def risk_covered(process, size, rng):
 def risk():
     rows = []
     for share in (0.05, 0.4):
-        outcomes, *ends = repeat(500, risk_covered, Process("skewed", "both", share), 250).T
+        process = Process("skewed", "both", share)
+        outcomes, *ends = repeat(SLOW_SAMPLES, risk_covered, process, 250).T
         typical = "{:.2f} to {:.2f}".format(*np.nanmedian(ends, axis=1))
         rows.append([f"{share:.0%}", 250, rate(outcomes), typical])
     header = ["Censored", "n", "coverage", "median ends over the truth"]
