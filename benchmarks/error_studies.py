@@ -53,7 +53,9 @@ def clustering():
         truth = np.append(fit.params, [fit.dist.mean(), fit.dist.std()])
         for size in (250, 1000, 5000):
             *shares, found = np.nanmean(repeat(1000, law_covered, process, truth, size), axis=0)
-            rows.append([name, size, f"{found:.0%}", *map(beside, shares[:6], shares[6:])])
+            rows.append(
+                [name, size, f"{found:.0%}", *map(beside, shares[:6], shares[6:], strict=True)]
+            )
     header = ["Returns", "n", "clustering found", "α", "β", "μ", "δ", "mean", "std"]
     publish(EVIDENCE, "errors_clustered", markdown(header, rows))
 
@@ -166,7 +168,7 @@ def sizes():
     rows = []
     for name, trial in trials.items():
         shares = repeat(500, *trial).mean(axis=0)
-        rows.append([name, *map(beside, shares[:3], shares[3:])])
+        rows.append([name, *map(beside, shares[:3], shares[3:], strict=True)])
     publish(
         EVIDENCE,
         "errors_tests",

@@ -3,33 +3,32 @@
 How a job is cut, and each chunk's seed, depend on the job alone, and so do the results.
 """
 
-import contextlib
 import sys
 import threading
 from collections.abc import Callable, Iterable, Iterator
-from concurrent.futures import ProcessPoolExecutor
 from functools import partial
-from typing import Any, TypeAlias, TypeVar
+from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
 from tqdm import tqdm
+lazy import loky
 
 from nigstats._data import checks
 from nigstats._types import Seed
 
 # A number of processes, -1 for one on each core, or a callable like `map`.
-Workers: TypeAlias = int | Callable[..., Iterable[Any]]
-Chunk = TypeVar("Chunk")
-Result = TypeVar("Result")
+type Workers = int | Callable[..., Iterable[Any]]
 
 # Values in a chunk: enough to hide the solver's overhead, few enough to stay in the cache.
 _CHUNK_VALUES = 2**17
 _SECONDS_BEFORE_BAR = 2
+# A worker process ends after waiting this long for another job.
+_IDLE_SECONDS = 300
 
 
 class _Bar(tqdm):
-    monitor_interval = 0  # no monitoring thread, which would make forking unsafe
+    monitor_interval = 0  # no monitoring thread, which would outlive the job
     _lock = threading.RLock()  # tqdm's own would fix the process's start method
 
 
@@ -46,12 +45,10 @@ def chunked(samples: NDArray[Any], length: int) -> list[NDArray[Any]]:
 
 def draw_seed(rng: Seed) -> int:
     """Return a plain integer from a seed or a generator, to be stored or sent to a worker."""
-    if isinstance(rng, np.random.RandomState):  # default_rng takes none before NumPy 2.2
-        return int(rng.randint(2**63, dtype=np.int64))
     return int(np.random.default_rng(rng).integers(2**63))
 
 
-def run(
+def run[Chunk, Result](
     task: Callable[[Chunk], Result],
     chunks: Iterable[Chunk],
     total: int,
@@ -59,23 +56,22 @@ def run(
     title: str,
 ) -> Iterator[Result]:
     """Yield task(chunk) for each of `total` chunks in order, with a progress bar if it is slow."""
-    with contextlib.ExitStack() as stack:
-        if callable(workers):
-            results = workers(task, list(chunks))  # Dask maps over no iterator
-        elif (processes := _processes(workers)) == 1:
-            results = map(task, chunks)
-        else:
-            pool = ProcessPoolExecutor(processes)
-            stack.callback(pool.shutdown, cancel_futures=True)
-            results = pool.map(task, chunks)
-        yield from _Bar(
-            results,
-            desc=title,
-            total=total,
-            delay=_SECONDS_BEFORE_BAR,
-            disable=not _is_watched(),
-            leave=False,
-        )
+    if callable(workers):
+        results = workers(task, list(chunks))  # Dask maps over no iterator
+    elif (processes := _processes(workers)) == 1:
+        results = map(task, chunks)
+    else:
+        # A new process takes seconds to import the libraries, so the next job reuses these.
+        pool = loky.get_reusable_executor(processes, timeout=_IDLE_SECONDS)
+        results = pool.map(task, chunks)
+    yield from _Bar(
+        results,
+        desc=title,
+        total=total,
+        delay=_SECONDS_BEFORE_BAR,
+        disable=not _is_watched(),
+        leave=False,
+    )
 
 
 def _processes(workers: int) -> int | None:
@@ -91,7 +87,7 @@ def _is_watched() -> bool:
     return "ipykernel" in sys.modules or is_terminal
 
 
-def replicate(
+def replicate[Result](
     task: Callable[[int, np.random.Generator], Result],
     count: int,
     length: int,
@@ -107,7 +103,7 @@ def replicate(
     return run(seeded, chunks, len(chunks), workers, title)
 
 
-def _with_generator(
+def _with_generator[Result](
     task: Callable[[int, np.random.Generator], Result], seed: int, samples: range
 ) -> Result:
     """Run a task for one chunk, with a generator that depends on where the chunk starts."""

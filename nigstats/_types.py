@@ -1,26 +1,26 @@
 """The names of types that several layers share."""
 
-from typing import TYPE_CHECKING, Any, Literal, TypeAlias
+from typing import TYPE_CHECKING, Any, Literal
 
 import numpy as np
 from numpy.typing import NDArray
 
 # Always doubles, though NumPy's own types often cannot tell.
-Floats: TypeAlias = NDArray[np.floating[Any]]
-Indices: TypeAlias = NDArray[np.intp]
-Mask: TypeAlias = NDArray[np.bool_]
-Rows: TypeAlias = Indices | slice
+type Floats = NDArray[np.floating[Any]]
+type Indices = NDArray[np.intp]
+type Mask = NDArray[np.bool_]
+type Rows = Indices | slice
 
 # For kernels only: a float, an array or a Jet, whatever arithmetic and ufuncs accept.
-Real: TypeAlias = Any
+type Real = Any
 # A pandas object if the model's data had labels, else an array.
-Labelled: TypeAlias = Any
+type Labelled = Any
 
-Seed: TypeAlias = int | np.integer | np.random.Generator | np.random.RandomState | None
+type Seed = int | np.integer | np.random.Generator | np.random.RandomState | None
 # How many values to draw, as a number or as the shape of an array.
-Size: TypeAlias = int | tuple[int, ...] | None
+type Size = int | tuple[int, ...] | None
 # The limit of the NIG family in which a supremum lies, if it is not inside.
-Boundary: TypeAlias = Literal["normal", "inverse_gaussian", "no_mean"] | None
+type Boundary = Literal["normal", "inverse_gaussian", "no_mean"] | None
 
 if TYPE_CHECKING:
 

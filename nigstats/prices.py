@@ -1,7 +1,7 @@
 """Returns from prices."""
 
 from collections.abc import Sequence
-from typing import Any, Literal, TypeAlias, get_args, overload
+from typing import Any, Literal, get_args, overload
 
 import numpy as np
 import pandas as pd
@@ -11,7 +11,7 @@ from nigstats._data import arrays, checks, frames, price_levels
 from nigstats._data.dates import in_time_order
 from nigstats._types import Floats, Labelled
 
-ReturnKind: TypeAlias = Literal["log", "simple"]
+ReturnKind = Literal["log", "simple"]
 
 # log1p keeps the digits of a move below this size, and the plain log those of a collapse.
 _SMALL_MOVE = 0.5

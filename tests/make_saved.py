@@ -1,6 +1,6 @@
 """Save results of every kind with the installed release, for the tests of later ones.
 
-Run it once for each new format, on the lowest dependencies, whose pickles the later ones read.
+Run it once for each new format.
 Each file holds the results and what that release said of them.
 """
 

@@ -1,6 +1,7 @@
 """Workers, seeds and progress bars."""
 
 import io
+import os
 import subprocess
 import sys
 from concurrent.futures import ThreadPoolExecutor
@@ -11,6 +12,7 @@ import pytest
 from numpy.testing import assert_allclose
 
 import nigstats as ns
+from nigstats import _batches
 
 
 def test_a_serial_job_leaves_the_process_alone():
@@ -48,6 +50,15 @@ def test_results_do_not_depend_on_the_workers(returns, fitted):
     for first, second, third in zip(alone, in_processes, mapped, strict=True):
         assert first.equals(second)
         assert first.equals(third)
+
+
+def test_a_second_job_reuses_the_processes():
+    def process_ids():
+        return set(_batches.run(lambda _: os.getpid(), range(8), 8, workers=2, title=""))
+
+    seen = process_ids() | process_ids() | process_ids()
+    assert len(seen) <= 2
+    assert os.getpid() not in seen
 
 
 @pytest.mark.parametrize("terminal", [True, False])

@@ -11,3 +11,13 @@ def test_the_distributions_load_no_heavy_library():
         "print({'pandas', 'statsmodels', 'arch', 'matplotlib'} & set(sys.modules))"
     )
     assert subprocess.check_output([sys.executable, "-c", code], text=True).strip() == "set()"
+
+
+def test_a_fit_and_a_forecast_load_neither_arch_nor_matplotlib():
+    code = (
+        "import sys, nigstats as ns\n"
+        "x = ns.norminvgauss.rvs(1, 0, size=500, random_state=0)\n"
+        "ns.NIGModel(x).fit().summary(), ns.forecast(x).risk()\n"
+        "print({'arch', 'loky', 'matplotlib'} & set(sys.modules))"
+    )
+    assert subprocess.check_output([sys.executable, "-c", code], text=True).strip() == "set()"

@@ -88,6 +88,12 @@ def test_signatures_name_their_keywords(fitted, joint):
     assert {"volatility", "tails", "window", "decay"} <= set(keywords(ns.Portfolio.backtest))
 
 
+def test_the_signatures_of_classes_that_users_only_receive_can_be_read(fitted):
+    for kind in (ns.LawResults, ns.MultivariateResults):
+        assert "model" in inspect.signature(kind).parameters
+    assert "dist" in inspect.signature(type(fitted.dist)).parameters
+
+
 def test_no_two_classes_share_a_name():
     source = "".join(path.read_text("utf-8") for path in Path(ns.__file__).parent.rglob("*.py"))
     counts = Counter(re.findall(r"^class _?(\w+?)s?\b", source, re.MULTILINE))

@@ -51,7 +51,7 @@ class Jet:
         as_left, as_right = _BINARY[ufunc]
         return getattr(self, as_left)(right) if left is self else getattr(self, as_right)(left)
 
-    def _apply(self, ufunc: np.ufunc) -> "Jet":
+    def _apply(self, ufunc: np.ufunc) -> Jet:
         value = ufunc(self.value)
         first_derivative, second_derivative = _UNARY[ufunc]
         slope = first_derivative(self.value, value)
@@ -61,13 +61,13 @@ class Jet:
             hessian = slope * hessian + second_derivative(self.value, value) * outer
         return Jet(value, slope * self.gradient, hessian)
 
-    def __add__(self, other: Real) -> "Jet":
+    def __add__(self, other: Real) -> Jet:
         if not isinstance(other, Jet):
             return Jet(self.value + other, self.gradient, self.hessian)
         hessian = None if self.hessian is None else self.hessian + other.hessian
         return Jet(self.value + other.value, self.gradient + other.gradient, hessian)
 
-    def __mul__(self, other: Real) -> "Jet":
+    def __mul__(self, other: Real) -> Jet:
         hessian = self.hessian
         if not isinstance(other, Jet):
             hessian = None if hessian is None else hessian * other
@@ -82,16 +82,16 @@ class Jet:
     __radd__ = __add__
     __rmul__ = __mul__
 
-    def __sub__(self, other: Real) -> "Jet":
+    def __sub__(self, other: Real) -> Jet:
         return self + other * -1.0
 
-    def __rsub__(self, other: Real) -> "Jet":
+    def __rsub__(self, other: Real) -> Jet:
         return self * -1.0 + other
 
-    def __truediv__(self, other: Real) -> "Jet":
+    def __truediv__(self, other: Real) -> Jet:
         return self * (other._apply(np.reciprocal) if isinstance(other, Jet) else 1 / other)
 
-    def __rtruediv__(self, other: Real) -> "Jet":
+    def __rtruediv__(self, other: Real) -> Jet:
         return self._apply(np.reciprocal) * other
 
 

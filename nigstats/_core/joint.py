@@ -5,6 +5,7 @@ zeta. A *whitened* deviation is z = inv(L) (x - mean), with L the Cholesky facto
 The density is that of `likelihood`, with P = 1 + slant @ z.
 """
 
+from collections.abc import Callable
 from functools import partial
 from typing import NamedTuple, Self
 
@@ -34,7 +35,8 @@ def _triangle_times(lower: Floats, columns: Floats) -> Floats:
     """Return lower @ columns, which may overwrite the columns."""
     if len(lower) < _FEWEST_FOR_TRIANGLE:
         return lower @ columns
-    multiply = partial(linalg.blas.dtrmm, 1.0, lower, lower=True, overwrite_b=True)
+    trmm: Callable[..., Floats] = linalg.blas.dtrmm  # its stub wants the shapes declared
+    multiply = partial(trmm, 1.0, lower, lower=True, overwrite_b=True)
     if columns.flags.f_contiguous:
         return multiply(columns)
     # BLAS would copy the other order, which a DataFrame has, so take (columns.T @ lower.T).T.

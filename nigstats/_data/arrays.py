@@ -4,6 +4,7 @@ from typing import Any, TypeGuard
 
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
+lazy import pandas as pd
 
 from nigstats._types import Floats
 
@@ -25,8 +26,6 @@ def from_polars(values: Any) -> Any:
     """Turn a polars frame or series into its pandas twin, and leave anything else alone."""
     if not type(values).__module__.startswith("polars"):
         return values
-    import pandas as pd  # noqa: PLC0415 - only this rare path is worth its import time
-
     # polars' own to_pandas needs pyarrow.
     if hasattr(values, "columns"):
         return pd.DataFrame({name: values[name].to_numpy() for name in values.columns})
@@ -106,8 +105,6 @@ def _as_array(values: ArrayLike) -> NDArray[Any]:
 
 
 def _from_objects(array: NDArray[np.object_], name: str) -> Floats:
-    import pandas as pd  # noqa: PLC0415 - only this rare path is worth its import time
-
     texts = [value for value in array.flat if isinstance(value, str | bytes)]
     if texts:
         # Text that reads as no number at all, if there is any, best shows what is wrong.

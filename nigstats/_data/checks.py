@@ -5,7 +5,7 @@ A number comes back as a NumPy scalar, and an array as an array.
 
 import operator
 from collections.abc import Collection
-from typing import Any, TypeVar
+from typing import Any
 
 import numpy as np
 from numpy.typing import ArrayLike
@@ -13,8 +13,6 @@ from numpy.typing import ArrayLike
 from nigstats._core.blocks import anywhere
 from nigstats._data.arrays import floats
 from nigstats._types import Floats, Mask
-
-_Option = TypeVar("_Option")
 
 
 def require(condition: bool | np.bool_ | Mask, rule: str, /, **values: ArrayLike) -> None:
@@ -76,7 +74,7 @@ def count(value: Any, name: str, least: int = 1, most: float = np.inf) -> int:
     return operator.index(value)
 
 
-def option(value: _Option, name: str, choices: Collection[object]) -> _Option:
+def option[Option](value: Option, name: str, choices: Collection[object]) -> Option:
     """Return a value that is one of the choices."""
     if value not in list(choices):  # a dict would raise TypeError for an unhashable value
         raise ValueError(f"{name} must be one of {', '.join(map(repr, choices))}; got {value!r}.")

@@ -6,14 +6,12 @@ can do without it, so `dates_of` never raises: it finds dates only where there i
 
 import datetime
 import re
-from typing import Any, TypeVar
+from typing import Any
 
 import numpy as np
 import pandas as pd
 
 from nigstats._types import Floats, Mask, Rows
-
-_Table = TypeVar("_Table", pd.Series, pd.DataFrame)
 
 # The name of an index or a column that holds times.
 _TIME_NAME = re.compile(r"(\w+[ _])?date|(date[ _]?)?time(stamp)?|year|month", re.IGNORECASE)
@@ -36,7 +34,7 @@ _PERIOD_HOURS = {
 _HOW_TO_PARSE = "frame.index = pd.to_datetime(frame.index, format=...), as with format='%d/%m/%Y'"
 
 
-def in_time_order(data: _Table) -> _Table:
+def in_time_order[Table: (pd.Series, pd.DataFrame)](data: Table) -> Table:
     """Return a Series or DataFrame oldest first, without rows that have neither date nor data."""
     times = _as_times(data.index)
     if times is None:

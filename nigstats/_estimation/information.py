@@ -44,7 +44,7 @@ class Curvature(NamedTuple):
 
     @classmethod
     @np.errstate(all="ignore")
-    def of(cls, solution: Solution) -> "Curvature":
+    def of(cls, solution: Solution) -> Curvature:
         """Differentiate the first sample's likelihood."""
         chart = solution.chart
         point = solution.point[0]
@@ -90,7 +90,7 @@ class Sensitivity(NamedTuple):
 
     @classmethod
     @np.errstate(all="ignore")
-    def of(cls, solution: Solution, *, regression: bool) -> "Sensitivity":
+    def of(cls, solution: Solution, *, regression: bool) -> Sensitivity:
         """Differentiate in standard units, where nothing overflows, and then rescale."""
         likelihood = solution.likelihood
         # A tiny imaginary step along each coordinate gives the first derivatives to all digits, in

@@ -106,7 +106,7 @@ class Layout:
         for predictor, place in zip(self.predictors, self.slices, strict=True):
             yield predictor.at(points[:, place], which, block)
 
-    def of_rows(self, rows: Indices) -> "Layout":
+    def of_rows(self, rows: Indices) -> Layout:
         """Return the layout, without offsets, of samples that are each some rows of the first."""
         return Layout(
             *(

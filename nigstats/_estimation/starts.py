@@ -101,7 +101,7 @@ class Residuals:
             self.values = sample.values[selected]
         self.quantiles = quantile_grid(self.values, self.weights)
 
-    def at(self, points: Floats, which: Indices) -> "Residuals":
+    def at(self, points: Floats, which: Indices) -> Residuals:
         """Return what other points leave of some samples; a point that is NaN leaves it all."""
         return Residuals(self._likelihood, np.where(np.isfinite(points), points, 0.0), which)
 

@@ -1,15 +1,15 @@
 """Figures, axes and legends; matplotlib loads with the first of them."""
 
 from collections.abc import Sequence
-from typing import TYPE_CHECKING, Any, cast
+from typing import Any, cast
 
 import pandas as pd
-
-if TYPE_CHECKING:
-    from matplotlib.artist import Artist
-    from matplotlib.axes import Axes
-    from matplotlib.container import Container
-    from matplotlib.figure import Figure
+lazy from matplotlib import pyplot
+lazy from matplotlib.artist import Artist
+lazy from matplotlib.axes import Axes
+lazy from matplotlib.container import Container
+lazy from matplotlib.dates import ConciseDateFormatter
+lazy from matplotlib.figure import Figure
 
 # The options that put a legend above its axes.
 ABOVE: dict[str, Any] = {
@@ -26,27 +26,25 @@ _LEGEND_STYLE: dict[str, Any] = {
 }
 
 
-def figure(fig: "Figure | None", size: tuple[float, float] | None = None) -> "Figure":
+def figure(fig: Figure | None, size: tuple[float, float] | None = None) -> Figure:
     """Return the caller's figure, or a new one."""
     if fig is not None:
         return fig
-    from matplotlib import pyplot  # noqa: PLC0415
-
     return pyplot.figure(figsize=size, layout="constrained")
 
 
-def axes(ax: "Axes | None", size: tuple[float, float] | None = None) -> "Axes":
+def axes(ax: Axes | None, size: tuple[float, float] | None = None) -> Axes:
     """Return the caller's axes, or those of a new figure."""
     return figure(None, size).subplots() if ax is None else ax
 
 
-def figure_of(ax: "Axes") -> "Figure":
+def figure_of(ax: Axes) -> Figure:
     """Return the whole figure, even from axes in a subfigure."""
     return cast("Figure", ax.get_figure(root=True))
 
 
 def legend(
-    ax: "Axes", handles: Sequence["Artist | Container"], title: str | None = None, **options: Any
+    ax: Axes, handles: Sequence[Artist | Container], title: str | None = None, **options: Any
 ) -> None:
     """Add entries to the legend, and print them as they are, with any dollar or underscore."""
     labels = [str(handle.get_label()) for handle in handles]
@@ -62,7 +60,7 @@ def legend(
 
 
 def set_limits(
-    ax: "Axes", x: tuple[float, float], y: tuple[float, float], *, only_widen: bool
+    ax: Axes, x: tuple[float, float], y: tuple[float, float], *, only_widen: bool
 ) -> None:
     """Set the limits of both axes; an overlay should only widen them."""
     if only_widen:
@@ -88,10 +86,8 @@ def times(index: pd.Index) -> pd.Index:
     return index.to_timestamp() if isinstance(index, pd.PeriodIndex) else index
 
 
-def shorten_dates(ax: "Axes", times: pd.Index) -> None:
+def shorten_dates(ax: Axes, times: pd.Index) -> None:
     """Write at each tick only what differs from the last, since whole dates would overprint."""
-    from matplotlib.dates import ConciseDateFormatter  # noqa: PLC0415
-
     if isinstance(times, pd.DatetimeIndex):
         locator = ax.xaxis.get_major_locator()
         ax.xaxis.set_major_formatter(ConciseDateFormatter(locator, times.tz))

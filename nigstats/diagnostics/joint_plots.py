@@ -1,8 +1,7 @@
 """Pictures of a joint fit."""
 
-from typing import TYPE_CHECKING
-
 import numpy as np
+lazy from matplotlib.figure import Figure
 
 from nigstats._core.joint import JointLaw, whiten
 from nigstats._report import canvas
@@ -10,9 +9,6 @@ from nigstats._types import Floats
 from nigstats.diagnostics import plots
 from nigstats.diagnostics.ordered import Ordered
 from nigstats.distributions.multivariate import FrozenMultivariateNIG
-
-if TYPE_CHECKING:
-    from matplotlib.figure import Figure
 
 _DRAWS = 400_000
 
@@ -34,7 +30,7 @@ class _DistanceLaw:
         return np.interp(q * _DRAWS - 0.5, np.arange(_DRAWS), self._distances)
 
 
-def panels(values: Floats, law: JointLaw, fig: "Figure | None") -> "Figure":
+def panels(values: Floats, law: JointLaw, fig: Figure | None) -> Figure:
     """Check the law in all directions at once, and in the one that most portfolios share."""
     fig = canvas.figure(fig, size=(9, 4.2))
     left, right = fig.subplots(1, 2)

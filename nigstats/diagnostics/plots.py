@@ -2,21 +2,19 @@
 
 from collections.abc import Mapping, Sequence
 from itertools import cycle
-from typing import TYPE_CHECKING, Any, NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 from numpy.typing import ArrayLike
 from scipy import special
+lazy from matplotlib.artist import Artist
+lazy from matplotlib.axes import Axes
+lazy from matplotlib.figure import Figure
 
 from nigstats._data import arrays, checks
 from nigstats._report import canvas
 from nigstats._types import Floats
 from nigstats.diagnostics.ordered import Ordered
-
-if TYPE_CHECKING:
-    from matplotlib.artist import Artist
-    from matplotlib.axes import Axes
-    from matplotlib.figure import Figure
 
 # Longer samples are thinned in the middle, where their points would only overprint.
 _MOST_POINTS = 4000
@@ -51,7 +49,7 @@ class Subject(NamedTuple):
     label: str | None = None
     color: str | None = None
 
-    def color_on(self, ax: "Axes") -> str | None:
+    def color_on(self, ax: Axes) -> str | None:
         """Return the one colour of an overlay's data and law, or None for the plain look."""
         if self.color is None and self.label is not None:
             earlier = [line for line in ax.lines if line.get_gid() == _SUBJECT_ID]
@@ -66,13 +64,13 @@ class Subject(NamedTuple):
 def plot_fits(
     data: ArrayLike,
     laws: Mapping[Any, Any],
-    ax: "Axes | None" = None,
+    ax: Axes | None = None,
     log: bool = False,
     *,
     bins: int | ArrayLike | None = None,
     label: str | None = None,
     color: str | None = None,
-) -> "Figure":
+) -> Figure:
     """Lay densities over one histogram.
 
     Parameters
@@ -102,7 +100,7 @@ def plot_fits(
     return density(subject, ax, log, bins)
 
 
-def panels(subject: Subject, fig: "Figure | None", bins: int | ArrayLike | None) -> "Figure":
+def panels(subject: Subject, fig: Figure | None, bins: int | ArrayLike | None) -> Figure:
     """Draw the density on both scales, and the PP and QQ plots, of one law."""
     fig = canvas.figure(fig, size=(9, 7))
     is_overlay = tuple(ax.get_title() for ax in fig.axes) == _PANELS
@@ -116,9 +114,7 @@ def panels(subject: Subject, fig: "Figure | None", bins: int | ArrayLike | None)
     return fig
 
 
-def density(
-    subject: Subject, ax: "Axes | None", log: bool, bins: int | ArrayLike | None
-) -> "Figure":
+def density(subject: Subject, ax: Axes | None, log: bool, bins: int | ArrayLike | None) -> Figure:
     """Lay the laws' densities over the sample's histogram."""
     sample = subject.sample
     edges = _edges(sample, log, bins)
@@ -193,7 +189,7 @@ def _hidden_note(subject: Subject, n_hidden: int) -> str | None:
     return subject.legend_entry(f"{n_hidden} {noun} not shown")
 
 
-def pp(subject: Subject, ax: "Axes | None") -> "Figure":
+def pp(subject: Subject, ax: Axes | None) -> Figure:
     """Plot each value's fitted probability less its share of the sample."""
     (law,) = subject.laws.values()
     sample = subject.sample
@@ -211,7 +207,7 @@ def pp(subject: Subject, ax: "Axes | None") -> "Figure":
     return canvas.figure_of(ax)
 
 
-def qq(subject: Subject, ax: "Axes | None") -> "Figure":
+def qq(subject: Subject, ax: Axes | None) -> Figure:
     """Plot the sorted values against the fitted quantiles; outliers are pinned to the border."""
     (law,) = subject.laws.values()
     sample = subject.sample
@@ -254,7 +250,7 @@ def _outlier_note(subject: Subject, count: int, extreme: float) -> str:
     return subject.legend_entry(f"{count} off the scale, to {extreme:.3g}")
 
 
-def _pin(ax: "Axes", x: Floats, label: str, color: str, *, at_top: bool) -> Sequence["Artist"]:
+def _pin(ax: Axes, x: Floats, label: str, color: str, *, at_top: bool) -> Sequence[Artist]:
     """Draw arrowheads on the top or the bottom border."""
     height, marker = (1, "^") if at_top else (0, "v")
     return ax.plot(
@@ -293,8 +289,8 @@ def _uniform_band(size: int) -> Floats:
 
 
 def _draw_with_band(
-    subject: Subject, ax: "Axes", x: Floats, y: Floats, band: Floats, ideal: Floats
-) -> list["Artist"]:
+    subject: Subject, ax: Axes, x: Floats, y: Floats, band: Floats, ideal: Floats
+) -> list[Artist]:
     """Draw points, their band, and the line of a perfect fit, whose end heights are `ideal`."""
     color = subject.color_on(ax)
     law_color = color or "C0"

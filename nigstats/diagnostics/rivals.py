@@ -61,7 +61,7 @@ def johnson_su(x: Floats, regressors: Floats) -> tuple[tuple[float, ...], Floats
         (np.arcsinh(np.min(x) - 0.5), -1.0),  # near a lognormal law
         (np.arcsinh(np.max(x) + 0.5), -1.0),  # near a mirrored one
     ]
-    farthest = np.arcsinh(_FARTHEST_LOC * x.std())
+    farthest = float(np.arcsinh(_FARTHEST_LOC * x.std()))
     no_bounds = [(-np.inf, np.inf) for _ in regressors]
     best = np.full(2 + len(regressors), np.nan)
     least_cost = np.inf

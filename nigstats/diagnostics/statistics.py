@@ -2,7 +2,7 @@
 
 from collections.abc import Callable
 from functools import cached_property
-from typing import Any, TypeAlias
+from typing import Any
 
 import numpy as np
 from statsmodels.stats import stattools
@@ -53,7 +53,7 @@ class FittedBatch:
         return (np.arange(self.size) + 0.5) / self.size
 
 
-Test: TypeAlias = Callable[[FittedBatch], Floats]
+type Test = Callable[[FittedBatch], Floats]
 
 
 def anderson_darling(batch: FittedBatch) -> Floats:

@@ -1,7 +1,7 @@
 """Every private scipy name that the package uses, other than the documented subclass hooks."""
 
 from collections.abc import Mapping, Sequence
-from typing import TYPE_CHECKING, Any, TypeVar
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
 from scipy import stats
@@ -27,11 +27,9 @@ __all__ = [
     "values_and_extents",
 ]
 
-Distribution = TypeVar("Distribution", bound="rv_continuous")
-
 
 def parse(
-    law: "rv_continuous", args: Sequence[object], kwds: Mapping[str, object]
+    law: rv_continuous, args: Sequence[object], kwds: Mapping[str, object]
 ) -> tuple[Any, ...]:
     """Return the shapes, loc and scale among a method's arguments, in that order."""
     shapes, loc, scale = law._parse_args(*args, **kwds)
@@ -39,7 +37,7 @@ def parse(
 
 
 def parse_stats(
-    law: "rv_continuous", args: Sequence[object], kwds: Mapping[str, object]
+    law: rv_continuous, args: Sequence[object], kwds: Mapping[str, object]
 ) -> tuple[tuple[Any, ...], str]:
     """Return the parameters of a call of `stats`, and the letters of the moments asked for."""
     shapes, loc, scale, moments = law._parse_args_stats(*args, **kwds)
@@ -47,7 +45,7 @@ def parse_stats(
 
 
 def parse_rvs(
-    law: "rv_continuous", args: Sequence[object], kwds: Mapping[str, Any]
+    law: rv_continuous, args: Sequence[object], kwds: Mapping[str, Any]
 ) -> tuple[Any, ...]:
     """Return the shapes as one tuple, loc, scale, the size and the generator of a call of `rvs`."""
     others = dict(kwds)
@@ -57,13 +55,13 @@ def parse_rvs(
 
 
 def loglike(
-    law: "rv_continuous", params: Sequence[float], data: Floats | stats.CensoredData
+    law: rv_continuous, params: Sequence[float], data: Floats | stats.CensoredData
 ) -> float:
     """Return the log-likelihood of exact or censored data."""
     return -law._penalized_nnlf(params, data)
 
 
-def quick_copy(law: Distribution) -> Distribution:
+def quick_copy[Distribution: rv_continuous](law: Distribution) -> Distribution:
     """Copy a law so that it has its own random state, in a hundredth of the constructor's time."""
     copy = object.__new__(type(law))
     copy.__dict__.update(law.__dict__)

@@ -4,7 +4,7 @@ An exposure is weights @ law.root: the portfolio's loadings on the whitened vari
 uncorrelated and have std 1. Its length is the portfolio's std.
 """
 
-from typing import Literal, TypeAlias, get_args
+from typing import Literal, get_args
 
 import numpy as np
 from scipy import linalg, optimize
@@ -15,7 +15,7 @@ from nigstats._types import Floats
 from nigstats.distributions.base import var_and_es
 from nigstats.distributions.nig import norminvgauss
 
-Measure: TypeAlias = Literal["var", "es"]
+Measure = Literal["var", "es"]
 MEASURES = get_args(Measure)
 
 # The risk's slope by rho comes from five points in atanh(rho), this far apart.

@@ -2,7 +2,7 @@
 
 import math
 from collections.abc import Callable, Mapping, Sequence
-from typing import Any, ClassVar, Generic, TypeVar, Unpack, cast
+from typing import Any, ClassVar, Unpack, cast
 
 import numpy as np
 from numpy.typing import ArrayLike
@@ -19,13 +19,11 @@ from nigstats.distributions.hosts import rv_continuous
 from nigstats.distributions.keywords import ParameterKwargs, QuadKwargs, RvsKwargs, StatsKwargs
 from nigstats.distributions.pointwise import Pointwise, rescaled
 
-Frozen = TypeVar("Frozen", bound=FrozenLaw)
-
 # Beyond this order, the binomial coefficients of a moment overflow.
 _HIGHEST_ORDER = 1000
 
 
-class DropIn(rv_continuous, Generic[Frozen]):
+class DropIn[Frozen: FrozenLaw](rv_continuous):
     """An `rv_continuous` whose hooks are right for every argument, NaN and infinities included.
 
     The public methods can therefore skip scipy's masking and copying, which costs more than the
@@ -285,7 +283,7 @@ class DropIn(rv_continuous, Generic[Frozen]):
         return estimate(values, total / values.size, **request.fixed)
 
 
-class SummableDropIn(DropIn[Frozen]):
+class SummableDropIn[Frozen: FrozenLaw](DropIn[Frozen]):
     """A law whose family holds the sums of its independent copies."""
 
     _frozen_class: ClassVar[type[FrozenLaw]] = FrozenSummable

@@ -32,7 +32,7 @@ _OUT_OF_REACH = (
 
 @np.errstate(all="ignore")
 def integrate(
-    law: "DropIn[Any]",
+    law: DropIn[Any],
     parameters: Sequence[float],
     func: Callable[[float], float] | None,
     *,
@@ -93,7 +93,7 @@ def integrate(
 
 
 def _mass_and_cuts(
-    law: "DropIn[Any]", shapes: Sequence[float], low: float, high: float
+    law: DropIn[Any], shapes: Sequence[float], low: float, high: float
 ) -> tuple[float, Floats]:
     """Return the probability of a range of the standard law, and where to cut it, in any order."""
     below_low, below_high = law.cdf([low, high], *shapes)

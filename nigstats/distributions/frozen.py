@@ -18,9 +18,10 @@ if TYPE_CHECKING:
 class FrozenLaw(rv_continuous_frozen):
     """scipy's frozen distribution, with tail means, risk measures, a score, cf and mgf."""
 
-    dist: "DropIn[Any]"
+    dist: DropIn[Any]
 
-    def __init__(self, dist: "DropIn[Any]", *args: ArrayLike, **kwds: object) -> None:
+    # The quotes let inspect.signature work, although this name exists for type checkers only.
+    def __init__(self, dist: "DropIn[Any]", *args: ArrayLike, **kwds: object) -> None:  # noqa: UP037
         # scipy's own constructor builds the distribution anew, which is far slower.
         parse(dist, args, kwds)  # raises on a wrong signature
         self.args = args
@@ -119,7 +120,7 @@ class FrozenLaw(rv_continuous_frozen):
 class FrozenSummable(FrozenLaw):
     """A frozen law whose family holds the sums of its independent copies."""
 
-    dist: "SummableDropIn[Any]"
+    dist: SummableDropIn[Any]
 
     def horizon(self, t: ArrayLike) -> Self:
         """Return the law of a sum of t independent copies, for any t > 0."""

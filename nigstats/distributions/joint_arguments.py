@@ -4,7 +4,7 @@ The `names` of the variables are their labels, or else the numbers from 0.
 """
 
 from collections.abc import Hashable, Mapping, Sequence
-from typing import Any, TypeAlias
+from typing import Any
 
 import numpy as np
 import pandas as pd
@@ -15,10 +15,10 @@ from nigstats._data import alignment, arrays, checks
 from nigstats._types import Floats, Indices
 
 # One value for each variable: by position, or by label as a Series or a dict.
-Vector: TypeAlias = ArrayLike | Mapping[Any, float]
-Matrix: TypeAlias = ArrayLike | stats.Covariance
+type Vector = ArrayLike | Mapping[Any, float]
+type Matrix = ArrayLike | stats.Covariance
 # The lower and the upper bounds of the weights.
-Bounds: TypeAlias = tuple[Vector | None, Vector | None] | Floats
+type Bounds = tuple[Vector | None, Vector | None] | Floats
 
 # A matrix may be asymmetric by this much rounding, in units of correlation.
 _ASYMMETRY = 1e-9

@@ -1,7 +1,7 @@
 """The keywords of scipy's methods: their types, and the reading of those of `fit`."""
 
 from collections.abc import Callable, Mapping, Sequence
-from typing import TYPE_CHECKING, Any, Literal, NamedTuple, TypeAlias, TypedDict, get_args
+from typing import TYPE_CHECKING, Any, Literal, NamedTuple, TypedDict, get_args
 
 from numpy.typing import ArrayLike
 
@@ -11,8 +11,8 @@ from nigstats._types import Seed, Size
 if TYPE_CHECKING:
     from nigstats.distributions.base import DropIn
 
-FitMethod: TypeAlias = Literal["mle", "mm"]
-ScipyOptimizer: TypeAlias = Callable[..., object] | str
+FitMethod = Literal["mle", "mm"]
+type ScipyOptimizer = Callable[..., object] | str
 
 _METHODS = get_args(FitMethod)
 
@@ -90,7 +90,7 @@ class FitKeywords(NamedTuple):
 PLAIN = FitKeywords({}, {}, by_moments=False, optimizer=None)
 
 
-def read(law: "DropIn[Any]", args: Sequence[float], kwds: Mapping[str, Any]) -> FitKeywords:
+def read(law: DropIn[Any], args: Sequence[float], kwds: Mapping[str, Any]) -> FitKeywords:
     """Sort and check the arguments that follow the data in a call of `fit`."""
     names = law._parameter_names
     unread = dict(kwds)

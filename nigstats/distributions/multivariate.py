@@ -118,7 +118,7 @@ class FrozenMultivariateNIG(_Seeded):
         _, draws = self._law.mixture(shape, rng)
         return _squeezed(draws)
 
-    def marginal(self, dimensions: Hashable | Iterable[Hashable]) -> "FrozenMultivariateNIG":
+    def marginal(self, dimensions: Hashable | Iterable[Hashable]) -> FrozenMultivariateNIG:
         """Return the joint law of some variables, by label, number or mask."""
         keys = joint_arguments.selected(dimensions, self._names)
         positions = joint_arguments.positions(keys, self.labels, self.dim)

@@ -2,7 +2,7 @@
 
 import warnings
 from dataclasses import replace
-from typing import Any, TypeAlias
+from typing import Any
 
 import numpy as np
 from numpy.typing import ArrayLike
@@ -23,8 +23,8 @@ from nigstats.distributions._scipy_private import loglike, values_and_extents
 from nigstats.distributions.keywords import FitKeywords
 from nigstats.exceptions import BoundaryWarning
 
-Observations: TypeAlias = ArrayLike | stats.CensoredData
-ScipyParams: TypeAlias = tuple[float, ...]  # a, b, loc and scale
+type Observations = ArrayLike | stats.CensoredData
+type ScipyParams = tuple[float, ...]  # a, b, loc and scale
 
 # Only with a - |b| below this share of a can rounding cost a noticeable likelihood.
 _NARROW_GAP = 1e-10

@@ -362,7 +362,7 @@ class ParetoTailed:
         return replace(self, body=(a, -b, -loc, scale), lower=lower, upper=upper)
 
     @cached_property
-    def _centred(self) -> tuple["ParetoTailed", Real]:
+    def _centred(self) -> tuple[ParetoTailed, Real]:
         """The law of (X - mean) / unit, whose powers cannot overflow, and that unit."""
         unit = self.upper.start - self.lower.start
         return moved(self, -self.mean() / unit, 1 / unit), unit

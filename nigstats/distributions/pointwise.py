@@ -48,7 +48,7 @@ class Pointwise:
     needs scalar shapes, and one double or one block of them.
     """
 
-    def __init__(self, law: "DropIn[Any]", parameters: Sequence[Real]) -> None:
+    def __init__(self, law: DropIn[Any], parameters: Sequence[Real]) -> None:
         *self.shapes, self.loc, self.scale = parameters
         self._law = law
         self._kernels: dict[str, Callable[[Real], Real]] = {}

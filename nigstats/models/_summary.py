@@ -21,7 +21,7 @@ _ROWS_FOR_KURTOSIS = 15
 
 
 def summarize(
-    results: "LawResults[Any]",
+    results: LawResults[Any],
     yname: str | None,
     xname: Sequence[str] | None,
     title: str | None,
@@ -40,7 +40,7 @@ def summarize(
     return TableSummary(title or f"{type(model).__name__} Results", grids, _notes(results))
 
 
-def _facts(results: "LawResults[Any]", response: object) -> Grid:
+def _facts(results: LawResults[Any], response: object) -> Grid:
     facts = [
         ("Dep. Variable:", response, "No. Observations:", results.nobs),
         ("Model:", type(results.model).__name__, "Df Residuals:", int(results.df_resid)),
@@ -58,7 +58,7 @@ def _facts(results: "LawResults[Any]", response: object) -> Grid:
     return Grid(facts)
 
 
-def _estimates(results: "LawResults[Any]", names: Sequence[object], alpha: float) -> list[Grid]:
+def _estimates(results: LawResults[Any], names: Sequence[object], alpha: float) -> list[Grid]:
     """Tabulate the coefficients, and apart from them the law's own parameters."""
     family = results._family
     letter = "t" if results.use_t else "z"
@@ -79,7 +79,7 @@ def _estimates(results: "LawResults[Any]", names: Sequence[object], alpha: float
     ]
 
 
-def _moments(results: "LawResults[Any]") -> Grid:
+def _moments(results: LawResults[Any]) -> Grid:
     dataset = results._dataset
     if not dataset.has_regressors:
         whose = "fitted law"
@@ -94,7 +94,7 @@ def _moments(results: "LawResults[Any]") -> Grid:
     return Grid(cells, list(moments.index), [whose, "std err"])
 
 
-def _notes(results: "LawResults[Any]") -> list[str]:
+def _notes(results: LawResults[Any]) -> list[str]:
     notes = []
     if results.mle_retvals["converged"]:
         notes.append(results.cov_kwds["description"])
@@ -117,7 +117,7 @@ def _notes(results: "LawResults[Any]") -> list[str]:
     return notes
 
 
-def _regression_notes(results: "LawResults[Any]") -> list[str]:
+def _regression_notes(results: LawResults[Any]) -> list[str]:
     family = results._family
     nobs = results.nobs
     notes = []
@@ -139,7 +139,7 @@ def _regression_notes(results: "LawResults[Any]") -> list[str]:
     return notes
 
 
-def _spread_note(results: "LawResults[Any]", spread: ChiSquareTest) -> str:
+def _spread_note(results: LawResults[Any], spread: ChiSquareTest) -> str:
     test = f"chi2({spread.df}) = {spread.statistic:.1f}, p = {spread.pvalue:.3f}"
     has_scale = results._dataset.varies("exog_scale")
     subject = "Beyond what the scale's terms describe, the spread" if has_scale else "The spread"

@@ -4,7 +4,7 @@ import inspect
 import warnings
 from collections.abc import Callable, Mapping, Sequence
 from functools import cached_property
-from typing import Any, ClassVar, Generic, Literal, Self, TypedDict, Unpack, get_args
+from typing import Any, ClassVar, Literal, Self, TypedDict, Unpack, get_args
 
 import numpy as np
 from numpy.typing import ArrayLike
@@ -14,7 +14,7 @@ from statsmodels.tools.sm_exceptions import ConvergenceWarning, SpecificationWar
 from nigstats._batches import draw_seed
 from nigstats._data import arrays, checks
 from nigstats._types import Floats, Seed
-from nigstats.distributions.base import Frozen
+from nigstats.distributions.frozen import FrozenLaw
 from nigstats.models._covariance.request import CovType, Request
 from nigstats.models._design import columns, formulas
 from nigstats.models._design.columns import Missing, Response
@@ -43,7 +43,7 @@ class _ModelOptions(TypedDict, total=False):
     convention: Literal["scale", "rate"]
 
 
-class UnivariateModel(BaseModel, Generic[Frozen]):
+class UnivariateModel[Frozen: FrozenLaw](BaseModel):
     """Independent observations from one law, or a linear mean plus errors from it.
 
     A subclass states its arguments in `__init__`, and its mathematics in `_make_family`.

@@ -4,12 +4,14 @@ import warnings
 from collections.abc import Sequence
 from dataclasses import replace
 from functools import cached_property
-from typing import TYPE_CHECKING, Any, Generic, Literal, Self, Unpack, cast, get_args
+from typing import TYPE_CHECKING, Any, Literal, Self, Unpack, cast, get_args
 
 import numpy as np
 import pandas as pd
 from numpy.typing import ArrayLike
 from statsmodels.tools.sm_exceptions import EstimationWarning, InvalidTestWarning
+lazy from matplotlib.axes import Axes
+lazy from matplotlib.figure import Figure
 
 from nigstats._batches import Workers
 from nigstats._data import checks
@@ -20,7 +22,7 @@ from nigstats._report.tables import TableSummary
 from nigstats._types import Floats, Labelled, Mask, Seed
 from nigstats.diagnostics import plots
 from nigstats.diagnostics.ordered import Ordered
-from nigstats.distributions.base import Frozen, SummableDropIn
+from nigstats.distributions.base import SummableDropIn
 from nigstats.distributions.frozen import FrozenLaw
 from nigstats.distributions.normal import norm
 from nigstats.models import prediction
@@ -53,9 +55,6 @@ from nigstats.models.wrapper import LawResultsWrapper as LawResultsWrapper  # as
 from nigstats.models.wrapper import unwrapped, wrapped
 
 if TYPE_CHECKING:
-    from matplotlib.axes import Axes
-    from matplotlib.figure import Figure
-
     from nigstats.models.base import UnivariateModel
 
 
@@ -63,7 +62,7 @@ IntervalMethod = Literal["wald", "profile"]
 RSquaredKind = Literal["cs", "mcf"]
 
 
-class LawResults(BaseResults, Generic[Frozen]):
+class LawResults[Frozen: FrozenLaw](BaseResults):
     """A fitted model, with all that statsmodels' results have.
 
     Wherever a method takes new rows, `exog` may be a frame that holds the columns of every design
@@ -83,11 +82,11 @@ class LawResults(BaseResults, Generic[Frozen]):
         `converged`, `iterations`, and the `shortfall` of `llf` from the supremum.
     """
 
-    model: "UnivariateModel[Any]"
+    model: UnivariateModel[Any]
 
     def __init__(
         self,
-        model: "UnivariateModel[Any]",
+        model: "UnivariateModel[Any]",  # noqa: UP037 - or inspect.signature would fail
         estimator: Estimator,
         estimate: Estimate,
         verdict: Verdict,
@@ -498,7 +497,7 @@ class LawResults(BaseResults, Generic[Frozen]):
             )
             warnings.warn(message, InvalidTestWarning, stacklevel=3)
 
-    def compare_lr_test(self, restricted: "LawResults[Any]") -> ChiSquareTest:
+    def compare_lr_test(self, restricted: LawResults[Any]) -> ChiSquareTest:
         """Test a special case of this model, fitted to the same data, by the likelihood ratio.
 
         The test allows for whatever this fit's standard errors do, such as clustering: twice the
@@ -749,13 +748,13 @@ class LawResults(BaseResults, Generic[Frozen]):
 
     def plot_density(
         self,
-        ax: "Axes | None" = None,
+        ax: Axes | None = None,
         log: bool = False,
         *,
         bins: int | ArrayLike | None = None,
         label: str | None = None,
         color: str | None = None,
-    ) -> "Figure":
+    ) -> Figure:
         """Lay the fitted density over a histogram, on a linear or a log axis.
 
         Give each fit a `label`, and if you like a `color`, to overlay several on one `ax`. A
@@ -765,25 +764,25 @@ class LawResults(BaseResults, Generic[Frozen]):
         return plots.density(self._plotted(label, color), ax, log, bins)
 
     def plot_pp(
-        self, ax: "Axes | None" = None, *, label: str | None = None, color: str | None = None
-    ) -> "Figure":
+        self, ax: Axes | None = None, *, label: str | None = None, color: str | None = None
+    ) -> Figure:
         """Plot how far fitted probabilities lie from the sample's: misfit in the centre."""
         return plots.pp(self._plotted(label, color), ax)
 
     def plot_qq(
-        self, ax: "Axes | None" = None, *, label: str | None = None, color: str | None = None
-    ) -> "Figure":
+        self, ax: Axes | None = None, *, label: str | None = None, color: str | None = None
+    ) -> Figure:
         """Plot sample against fitted quantiles, which shows misfit in the tails."""
         return plots.qq(self._plotted(label, color), ax)
 
     def plot_diagnostics(
         self,
-        fig: "Figure | None" = None,
+        fig: Figure | None = None,
         *,
         bins: int | ArrayLike | None = None,
         label: str | None = None,
         color: str | None = None,
-    ) -> "Figure":
+    ) -> Figure:
         """Draw the density on both axes, the PP plot and the QQ plot; again on `fig` to overlay."""
         return plots.panels(self._plotted(label, color), fig, bins)
 

@@ -3,13 +3,11 @@
 import functools
 import pydoc
 from collections.abc import Callable
-from typing import Any, TypeVar, cast
+from typing import Any, cast
 
 from statsmodels.base.model import LikelihoodResultsWrapper
 
 from nigstats._types import Labelled
-
-Results = TypeVar("Results")
 
 
 class LawResultsWrapper(LikelihoodResultsWrapper):
@@ -61,11 +59,11 @@ class LawResultsWrapper(LikelihoodResultsWrapper):
         return labelled
 
 
-def wrapped(results: Results) -> Results:
+def wrapped[Results](results: Results) -> Results:
     """Return results that label their output; to a type checker they are the same."""
     return cast(Results, LawResultsWrapper(results))
 
 
-def unwrapped(results: Results) -> Results:
+def unwrapped[Results](results: Results) -> Results:
     """Return the results inside a wrapper, and anything else as it is."""
     return results._results if isinstance(results, LawResultsWrapper) else results

@@ -1,11 +1,12 @@
 """Yesterday's forecasts against what happened: `backtest`, and the `Backtest` that it returns."""
 
 from collections.abc import Hashable, Sequence
-from typing import TYPE_CHECKING
 
 import numpy as np
 import pandas as pd
 from numpy.typing import ArrayLike
+lazy from matplotlib.axes import Axes
+lazy from matplotlib.figure import Figure
 
 from nigstats import _batches
 from nigstats._batches import Workers
@@ -22,10 +23,6 @@ from nigstats.risk.scoring import origin
 from nigstats.risk.scoring.table import N_MC_SAMPLES, score_models
 from nigstats.risk.units import RETURNS, Units, periods_of, span_of
 from nigstats.risk.volatility.registry import VolatilityName
-
-if TYPE_CHECKING:
-    from matplotlib.axes import Axes
-    from matplotlib.figure import Figure
 
 
 class Backtest:
@@ -137,12 +134,12 @@ class Backtest:
 
     def plot(
         self,
-        ax: "Axes | None" = None,
+        ax: Axes | None = None,
         *,
         series: Hashable = None,
         level: float | None = None,
         baseline: ModelName | None = None,
-    ) -> "Figure":
+    ) -> Figure:
         """Plot the returns over the forecasts, and mark the breaches.
 
         Parameters

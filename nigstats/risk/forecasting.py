@@ -1,12 +1,14 @@
 """Tomorrow's risk: `forecast`, and the `Forecast` that it returns."""
 
-from collections.abc import Hashable, Iterator, KeysView
+from collections.abc import Hashable, Iterator, KeysView, Sequence
 from functools import cached_property
-from typing import TYPE_CHECKING, Any, ClassVar, Generic, Literal, TypeVar, cast, overload
+from typing import Any, ClassVar, Literal, cast, overload
 
 import numpy as np
 import pandas as pd
 from numpy.typing import ArrayLike, NDArray
+lazy from matplotlib.axes import Axes
+lazy from matplotlib.figure import Figure
 
 from nigstats._batches import Workers
 from nigstats._report import indices
@@ -24,19 +26,12 @@ from nigstats.risk.units import RETURNS, Units
 from nigstats.risk.volatility.averages import FEWEST_MOVES
 from nigstats.risk.volatility.registry import VolatilityName
 
-if TYPE_CHECKING:
-    from matplotlib.axes import Axes
-    from matplotlib.figure import Figure
-
-# The type of a forecast's `dist`, which depends on `tails`.
-Dist_co = TypeVar("Dist_co", bound=ForecastLaw, covariant=True)
-
 # A summary has rows for at most so many series, and names so many for each cause of no forecast.
 _MOST_ROWS = 40
 _MOST_NAMES = 9
 
 
-class Forecast(Generic[Dist_co]):
+class Forecast[Dist: ForecastLaw]:
     """The result of `forecast`. For a panel, it maps each series' name to that series' forecast."""
 
     _units: ClassVar[Units] = RETURNS
@@ -55,9 +50,9 @@ class Forecast(Generic[Dist_co]):
         return f"<Forecast after {self._last_dates()[0]}: volatility {volatility}>"
 
     @property
-    def dist(self) -> Dist_co:
+    def dist(self) -> Dist:
         """The law of the next return; for a panel its parameters are arrays, in column order."""
-        return cast(Dist_co, self._next.law)
+        return cast(Dist, self._next.law)
 
     @property
     def volatility(self) -> Labelled:
@@ -120,7 +115,7 @@ class Forecast(Generic[Dist_co]):
         grid = Grid(cells[:_MOST_ROWS], headers, stubs[:_MOST_ROWS])
         return TableSummary(f"Forecast of the next {self._units.noun}", [grid], self._notes())
 
-    def plot(self, ax: "Axes | None" = None, level: float = 0.99) -> "Figure":
+    def plot(self, ax: Axes | None = None, level: float = 0.99) -> Figure:
         """Plot the latest returns beside the next one's law, or a panel's riskiest."""
         risk = self.risk(level)
         if self._table.is_panel:
@@ -132,7 +127,7 @@ class Forecast(Generic[Dist_co]):
             self._past_returns(), self.dist, var=var, es=es, level=level, units=self._units, ax=ax
         )
 
-    def __getitem__(self, name: Hashable) -> "Forecast[Dist_co]":
+    def __getitem__(self, name: Hashable) -> Forecast[Dist]:
         place = self._places[name]
         if not self._table.is_panel:
             return self
@@ -158,11 +153,11 @@ class Forecast(Generic[Dist_co]):
         """Return the series' names."""
         return self._places.keys()
 
-    def values(self) -> list["Forecast[Dist_co]"]:
+    def values(self) -> Sequence[Forecast[Dist]]:
         """Return each series' forecast."""
         return [self[name] for name in self]
 
-    def items(self) -> list[tuple[Hashable, "Forecast[Dist_co]"]]:
+    def items(self) -> Sequence[tuple[Hashable, Forecast[Dist]]]:
         """Return each series' name with its forecast."""
         return [(name, self[name]) for name in self]
 

@@ -1,20 +1,17 @@
 """Pictures of forecasts and backtests."""
 
 import math
-from typing import TYPE_CHECKING
 
 import numpy as np
 import pandas as pd
+lazy from matplotlib.artist import Artist
+lazy from matplotlib.axes import Axes
+lazy from matplotlib.figure import Figure
 
 from nigstats._report import canvas
 from nigstats._types import Floats, Indices
 from nigstats.risk.engine.next_return import ForecastLaw
 from nigstats.risk.units import Units
-
-if TYPE_CHECKING:
-    from matplotlib.artist import Artist
-    from matplotlib.axes import Axes
-    from matplotlib.figure import Figure
 
 _RECENT_DAYS = 250
 # The picture of a forecast reaches down to at least this many times the shortfall.
@@ -42,8 +39,8 @@ def next_return(
     es: float,
     level: float,
     units: Units,
-    ax: "Axes | None",
-) -> "Figure":
+    ax: Axes | None,
+) -> Figure:
     """Plot the latest returns, and beside them the density of the next."""
     ax = canvas.axes(ax, size=(9, 4.2))
     recent = returns.iloc[-_RECENT_DAYS:]
@@ -60,7 +57,7 @@ def next_return(
     ax.set_ylim(low - margin, high + margin)
     side = _density_beside(ax, law, title=f"next {units.noun}'s law")
 
-    def draw_risk(axes: "Axes") -> list["Artist"]:
+    def draw_risk(axes: Axes) -> list[Artist]:
         var_label = f"next {percent(level)} value at risk: {units.short(var)}"
         es_label = f"expected shortfall: {units.short(es)}"
         return [
@@ -73,7 +70,7 @@ def next_return(
     return canvas.figure_of(ax)
 
 
-def _density_beside(ax: "Axes", law: ForecastLaw, title: str) -> "Axes":
+def _density_beside(ax: Axes, law: ForecastLaw, title: str) -> Axes:
     """Draw a density on its side, in narrow axes to the right that share the vertical scale."""
     side = ax.inset_axes((1.01, 0, 0.2, 1), sharey=ax)
     bottom, top = ax.get_ylim()
@@ -85,7 +82,7 @@ def _density_beside(ax: "Axes", law: ForecastLaw, title: str) -> "Axes":
     return side
 
 
-def bar_axes(values: pd.Series, ax: "Axes | None") -> "Axes":
+def bar_axes(values: pd.Series, ax: Axes | None) -> Axes:
     """Return axes with a labelled row for each value, the first on top."""
     ax = canvas.axes(ax, size=(7, 1.3 + 0.24 * len(values)))
     ax.set_yticks(range(len(values)), [str(name) for name in values.index], parse_math=False)
@@ -93,7 +90,7 @@ def bar_axes(values: pd.Series, ax: "Axes | None") -> "Axes":
     return ax
 
 
-def riskiest(risk: pd.DataFrame, level: float, ax: "Axes | None") -> "Figure":
+def riskiest(risk: pd.DataFrame, level: float, ax: Axes | None) -> Figure:
     """Plot the series of a panel that have the largest shortfall."""
     top = risk.nlargest(_MOST_BARS, "es")
     ax = bar_axes(top["es"], ax)
@@ -119,8 +116,8 @@ def backtest(
     baseline: tuple[str, Floats] | None,
     title: str,
     units: Units,
-    ax: "Axes | None",
-) -> "Figure":
+    ax: Axes | None,
+) -> Figure:
     """Plot returns over their forecasts, and mark the breaches.
 
     A `baseline` is the name and the value at risk of another model, to show in the place of `es`.
@@ -168,8 +165,8 @@ def backtest(
 
 
 def _draw_returns(
-    ax: "Axes", times: pd.Index, values: Floats, group_starts: Indices, units: Units
-) -> "Artist":
+    ax: Axes, times: pd.Index, values: Floats, group_starts: Indices, units: Units
+) -> Artist:
     """Draw a dot for each return, or else a band from each group's lowest to its highest."""
     if group_starts.size == values.size:
         (dots,) = ax.plot(times, values, ".", color="0.6", markersize=2.5, label=units.noun)
@@ -181,8 +178,8 @@ def _draw_returns(
 
 
 def _mark_breaches(
-    ax: "Axes", times: pd.Index, values: Floats, *, var: Floats, level: float, floor: float
-) -> "Artist":
+    ax: Axes, times: pd.Index, values: Floats, *, var: Floats, level: float, floor: float
+) -> Artist:
     """Mark the losses beyond the value at risk, with any below the floor pinned to it."""
     breached = values < -var
     expected = (1 - level) * np.count_nonzero(~np.isnan(var))
@@ -193,7 +190,7 @@ def _mark_breaches(
 
 
 def _label_off_scale(
-    ax: "Axes", times: pd.Index, values: Floats, *, floor: float, units: Units
+    ax: Axes, times: pd.Index, values: Floats, *, floor: float, units: Units
 ) -> None:
     """Write the values of the returns that lie below the floor."""
     for day in np.flatnonzero(values < floor)[:_MOST_LABELS].tolist():

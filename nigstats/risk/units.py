@@ -1,11 +1,7 @@
 """How tables and pictures write a series' periods, and what it measures: returns or money."""
 
-from typing import TYPE_CHECKING
-
 import numpy as np
-
-if TYPE_CHECKING:
-    from matplotlib.axis import Axis
+lazy from matplotlib.axis import Axis
 
 _TABLE_DIGITS = 4
 _SUFFIXES = ((1e12, "tn"), (1e9, "bn"), (1e6, "m"), (1e3, "k"))
@@ -38,7 +34,7 @@ class Units:
         """Return the format for a table's values, given the size of a typical one."""
         return f"#.{_TABLE_DIGITS}g"
 
-    def label_ticks(self, axis: "Axis") -> None:
+    def label_ticks(self, axis: Axis) -> None:
         """Set the format of an axis; matplotlib's own suits returns."""
 
 
@@ -61,7 +57,7 @@ class Money(Units):
         decimals = max(_TABLE_DIGITS - whole_digits, 0)
         return f"z,.{decimals}f"
 
-    def label_ticks(self, axis: "Axis") -> None:
+    def label_ticks(self, axis: Axis) -> None:
         """Write the ticks as 250k or 1.5m, where matplotlib would put 1e6 in a corner."""
         axis.set_major_formatter(lambda value, _: self.short(value, digits=6))
 

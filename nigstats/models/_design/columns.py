@@ -1,7 +1,7 @@
 """A model's arguments: checked, copied and lined up before statsmodels sees them."""
 
 from collections.abc import Callable, Collection, Iterable, Mapping
-from typing import Any, Literal, TypeAlias, get_args
+from typing import Any, Literal, get_args
 
 import numpy as np
 import pandas as pd
@@ -15,8 +15,8 @@ from nigstats.distributions._scipy_private import values_and_extents
 
 Missing = Literal["none", "drop", "raise"]
 # An argument as doubles, with its pandas labels if it had any.
-Column: TypeAlias = pd.Series | pd.DataFrame | Floats
-Response: TypeAlias = ArrayLike | stats.CensoredData
+type Column = pd.Series | pd.DataFrame | Floats
+type Response = ArrayLike | stats.CensoredData
 
 DESIGNS = ("exog", "exog_scale", "exog_skew")
 

@@ -27,7 +27,6 @@ class FromFormula(TypedDict, total=False):
     formula: str
     missing_idx: Any  # marks the rows that it dropped
     model_spec: object
-    design_info: object  # statsmodels 0.14's name for that
 
 
 @dataclass(frozen=True)
@@ -98,7 +97,7 @@ def one_call_deeper(eval_env: object) -> object:
 
 def forget_spec(model: Model) -> None:
     """Drop what cannot be pickled; the model's `data` rebuilds its own copy on loading."""
-    for key in ("missing_idx", "model_spec", "design_info"):
+    for key in ("missing_idx", "model_spec"):
         vars(model).pop(key, None)
 
 

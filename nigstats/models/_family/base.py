@@ -4,7 +4,7 @@ from abc import ABC, abstractmethod
 from collections.abc import Mapping
 from dataclasses import dataclass
 from functools import cached_property
-from typing import Any, ClassVar, NamedTuple, TypeAlias
+from typing import Any, ClassVar, NamedTuple
 
 import numpy as np
 
@@ -23,7 +23,7 @@ from nigstats.models._family.linearization import MOMENTS
 from nigstats.models._family.reference import Reference, intervals
 
 # The numbers of the coefficients of the mean, of the scale and of the skew.
-Widths: TypeAlias = tuple[int, int, int]
+type Widths = tuple[int, int, int]
 
 # The Hessian's errors nearly keep the size of a test from this many rows for each coefficient of
 # the mean, and for each slope of the scale or the skew.

@@ -3,7 +3,7 @@
 import functools
 from collections.abc import Hashable, Mapping, Sequence
 from dataclasses import dataclass
-from typing import Any, Self, TypeAlias
+from typing import Any, Self
 
 import numpy as np
 import pandas as pd
@@ -17,7 +17,7 @@ from nigstats._types import Floats, Indices, Mask
 from nigstats.models._family.base import Family
 
 # Text such as "a = b", values by name, a matrix R, or R and q of R @ params = q.
-Constraints: TypeAlias = str | Mapping[Any, float] | ArrayLike | tuple[ArrayLike, ArrayLike]
+type Constraints = str | Mapping[Any, float] | ArrayLike | tuple[ArrayLike, ArrayLike]
 
 # Below this, an entry of a matrix that was scaled to 1 is the rounding of a zero.
 _ROUNDING = 1e-12

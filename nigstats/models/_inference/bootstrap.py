@@ -5,6 +5,7 @@ from functools import partial
 
 import numpy as np
 from statsmodels.tools.sm_exceptions import EstimationWarning
+lazy from arch.bootstrap import CircularBlockBootstrap
 
 from nigstats import _batches
 from nigstats._batches import Workers
@@ -72,8 +73,6 @@ def _replicate(
     """Return the parameters of some resamples, and how many of them lie on the edge."""
     size = fit.data.values.size
     if block_size > 1:
-        from arch.bootstrap import CircularBlockBootstrap  # noqa: PLC0415 - slow to import
-
         blocks = CircularBlockBootstrap(block_size, np.arange(size), seed=rng)
         estimate = fit.refit_rows(np.array([blocks.update_indices() for _ in range(count)]), rng)
     elif fit.data.weights is None:

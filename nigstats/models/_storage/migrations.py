@@ -1,7 +1,7 @@
 """The steps that bring the attributes of saved models and results up to the present format."""
 
 from types import SimpleNamespace
-from typing import Any, TypeAlias
+from typing import Any
 
 import numpy as np
 from scipy import linalg
@@ -10,7 +10,7 @@ from nigstats._types import Floats
 from nigstats.models._covariance import descriptions
 from nigstats.models._design.regressors import ambiguous_labels
 
-State: TypeAlias = dict[str, Any]
+type State = dict[str, Any]
 
 # A change to the attributes of a model or its results raises this, and adds a step below.
 FORMAT = 4

@@ -13,14 +13,14 @@ if TYPE_CHECKING:
 _MOST_ROWS = 20
 
 
-def summarize(results: "MultivariateResults", title: str, alpha: float) -> TableSummary:
+def summarize(results: MultivariateResults, title: str, alpha: float) -> TableSummary:
     """Build the tables of the fit, of zeta and of the margins, and the notes below them."""
     std = np.sqrt(results.params[results.model._parameters.variances])
     grids = [_facts(results), _zeta(results, alpha), _margins(results, std)]
     return TableSummary(title, grids, _notes(results, std))
 
 
-def _facts(results: "MultivariateResults") -> Grid:
+def _facts(results: MultivariateResults) -> Grid:
     ends = results.days[[0, -1]]
     if ends.nlevels == 1:
         ends = ends.astype(str)  # which leaves out a time of midnight
@@ -36,14 +36,14 @@ def _facts(results: "MultivariateResults") -> Grid:
     )
 
 
-def _zeta(results: "MultivariateResults", alpha: float) -> Grid:
+def _zeta(results: MultivariateResults, alpha: float) -> Grid:
     position = results.model._parameters.zeta.start
     values = [results.params[position], results.bse[position], *results.conf_int(alpha)[position]]
     headers = ["coef", "std err", f"[{alpha / 2:g}", f"{1 - alpha / 2:g}]"]
     return Grid([[number(value, "#.4g") for value in values]], headers, ["zeta"])
 
 
-def _margins(results: "MultivariateResults", std: Floats) -> Grid:
+def _margins(results: MultivariateResults, std: Floats) -> Grid:
     parameters = results.model._parameters
     errors = results.bse
     columns = [
@@ -60,7 +60,7 @@ def _margins(results: "MultivariateResults", std: Floats) -> Grid:
     return Grid(cells, headers, list(results.model._columns[:_MOST_ROWS]))
 
 
-def _notes(results: "MultivariateResults", std: Floats) -> list[str]:
+def _notes(results: MultivariateResults, std: Floats) -> list[str]:
     width = std.size
     notes = [results.cov_kwds["description"]]
     if width > 1:

@@ -5,6 +5,7 @@ from typing import TYPE_CHECKING, Any, NoReturn
 
 import numpy as np
 import pandas as pd
+lazy from matplotlib.figure import Figure
 
 from nigstats._core.joint import JointLaw
 from nigstats._data.dates import dates_of
@@ -24,8 +25,6 @@ from nigstats.models.hypotheses import ChiSquareTest
 from nigstats.models.joint import _errors, _summary
 
 if TYPE_CHECKING:
-    from matplotlib.figure import Figure
-
     from nigstats.models.joint.model import MultivariateNIGModel
 
 
@@ -43,11 +42,11 @@ class MultivariateResults(BaseResults):
         `converged` and `iterations`.
     """
 
-    model: "MultivariateNIGModel"
+    model: MultivariateNIGModel
 
     def __init__(
         self,
-        model: "MultivariateNIGModel",
+        model: "MultivariateNIGModel",  # noqa: UP037 - or inspect.signature would fail
         solution: JointSolution,
         symmetric: bool,
         request: Request,
@@ -133,7 +132,7 @@ class MultivariateResults(BaseResults):
         bounds[parameters.rho] = bounds[parameters.rho].clip(-1, 1)
         return bounds
 
-    def compare_lr_test(self, restricted: "MultivariateResults") -> ChiSquareTest:
+    def compare_lr_test(self, restricted: MultivariateResults) -> ChiSquareTest:
         """Test a symmetric fit of the same rows by the likelihood ratio.
 
         Like that of the other models, the test allows for whatever this fit's errors do.
@@ -163,7 +162,7 @@ class MultivariateResults(BaseResults):
         gain = self.llf - restricted.llf
         return likelihood_tests.likelihood_ratio(gain, parameters.dimension, effects, df_denom)
 
-    def _has_same_rows_as(self, other: "MultivariateResults") -> bool:
+    def _has_same_rows_as(self, other: MultivariateResults) -> bool:
         if self.endog is not None and other.endog is not None:
             return np.array_equal(self.endog, other.endog)
         return self.nobs == other.nobs and self.params.size == other.params.size
@@ -178,6 +177,6 @@ class MultivariateResults(BaseResults):
         """Return tables of the fit, of zeta and of each column's margin; at most 20 are shown."""
         return _summary.summarize(self, title or "MultivariateNIGModel Results", alpha)
 
-    def plot_diagnostics(self, fig: "Figure | None" = None) -> "Figure":
+    def plot_diagnostics(self, fig: Figure | None = None) -> Figure:
         """Draw QQ plots of the rows' distances from the mean, and of an equal-risk portfolio."""
         return joint_plots.panels(self.model._values, self._joint_law, fig)

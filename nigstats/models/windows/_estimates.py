@@ -1,6 +1,6 @@
 """The estimates and the risk of many samples at once, whether they are windows or columns."""
 
-from typing import Literal, NamedTuple, Self, TypeAlias
+from typing import Literal, NamedTuple, Self
 
 import numpy as np
 import pandas as pd
@@ -15,7 +15,7 @@ from nigstats.distributions.nig import norminvgauss
 from nigstats.models._family.linearization import MOMENTS
 
 # The standard errors that a user can name for a batch.
-BatchCovType: TypeAlias = Literal["nonrobust", "blocks"]
+BatchCovType = Literal["nonrobust", "blocks"]
 
 PARAMETERS = ("alpha", "beta", "mu", "delta")
 # Fewer values rarely have a maximum inside the family, and say little about a tail.

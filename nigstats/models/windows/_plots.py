@@ -1,17 +1,13 @@
 """The picture of rolling fits."""
 
-from typing import TYPE_CHECKING
-
 import numpy as np
 import pandas as pd
+lazy from matplotlib.artist import Artist
+lazy from matplotlib.axes import Axes
+lazy from matplotlib.figure import Figure
 
 from nigstats._report import canvas
 from nigstats._types import Floats
-
-if TYPE_CHECKING:
-    from matplotlib.artist import Artist
-    from matplotlib.axes import Axes
-    from matplotlib.figure import Figure
 
 # Near the edge the parameters run off to infinity. The axes leave out this share at each end.
 _OFF_AXES = 0.03
@@ -20,11 +16,11 @@ _OFF_AXES = 0.03
 def rolling(
     curves: pd.DataFrame,
     on_edge: pd.Series,
-    fig: "Figure | None",
+    fig: Figure | None,
     *,
     bounds: pd.DataFrame | None = None,
     alpha: float = 0.05,
-) -> "Figure":
+) -> Figure:
     """Plot each column with its median and any 1 - alpha `bounds`; shade windows on the edge."""
     fig = canvas.figure(fig, size=(8, 8))
     times = canvas.times(curves.index)
@@ -60,7 +56,7 @@ def rolling(
     return fig
 
 
-def _zoom_to_bulk(ax: "Axes", curve: pd.Series, lower: Floats, upper: Floats) -> None:
+def _zoom_to_bulk(ax: Axes, curve: pd.Series, lower: Floats, upper: Floats) -> None:
     """Show all but the extremes of a curve, with some room for its intervals."""
     low, high = curve.quantile([_OFF_AXES, 1 - _OFF_AXES])
     if high > low:

@@ -3,12 +3,13 @@
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from functools import cached_property, partial
-from typing import TYPE_CHECKING, Literal, NamedTuple, TypeAlias, get_args
+from typing import Literal, NamedTuple, get_args
 
 import numpy as np
 import pandas as pd
 from numpy.lib.stride_tricks import sliding_window_view
 from numpy.typing import ArrayLike
+lazy from matplotlib.figure import Figure
 
 from nigstats import _batches
 from nigstats._batches import Workers
@@ -22,10 +23,7 @@ from nigstats.models.windows import _errors, _estimates, _plots
 from nigstats.models.windows._errors import Errors
 from nigstats.models.windows._estimates import BatchCovType, BatchEstimates
 
-if TYPE_CHECKING:
-    from matplotlib.figure import Figure
-
-MissingRule: TypeAlias = Literal["drop", "skip", "raise"]
+MissingRule = Literal["drop", "skip", "raise"]
 
 _SHORTEST_WINDOW = 4  # a value for each parameter
 
@@ -123,8 +121,8 @@ class RollingNIGResults:
         return pd.DataFrame(risk.reshape(-1, 2), index, ["var", "es"])
 
     def plot(
-        self, fig: "Figure | None" = None, alpha: float = 0.05, *, params: bool = False
-    ) -> "Figure":
+        self, fig: Figure | None = None, alpha: float = 0.05, *, params: bool = False
+    ) -> Figure:
         """Plot the fitted laws' std, 99% value at risk, skew and kurtosis; shade any on the edge.
 
         With `params`, plot alpha, beta, mu and delta instead, with their 1 - alpha intervals.

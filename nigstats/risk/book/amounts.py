@@ -1,7 +1,7 @@
 """Read the numbers that a user gives by asset: holdings, trades and scenarios."""
 
 from collections.abc import Hashable, Iterable, Mapping
-from typing import Any, TypeAlias
+from typing import Any
 
 import numpy as np
 import pandas as pd
@@ -9,7 +9,7 @@ import pandas as pd
 from nigstats._data import arrays
 
 # With Hashable for its keys, a checker would refuse a dict[str, float].
-Amounts: TypeAlias = Mapping[Any, float] | pd.Series
+type Amounts = Mapping[Any, float] | pd.Series
 
 _MOST_LISTED = 10
 # Lots that cancel to within this share of the largest close a position. The doubles of 0.1, 0.2

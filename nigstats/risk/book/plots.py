@@ -1,18 +1,15 @@
 """The picture of a book's contributions."""
 
 from collections.abc import Callable
-from typing import TYPE_CHECKING
 
 import numpy as np
 import pandas as pd
+lazy from matplotlib.axes import Axes
+lazy from matplotlib.figure import Figure
 
 from nigstats._report import canvas
 from nigstats.risk import plots
 from nigstats.risk.units import MONEY
-
-if TYPE_CHECKING:
-    from matplotlib.axes import Axes
-    from matplotlib.figure import Figure
 
 _MOST_BARS = 25
 
@@ -25,7 +22,7 @@ def split_largest(parts: pd.Series, count: int) -> tuple[pd.Series, pd.Series]:
     return largest.sort_values(ascending=False), rest
 
 
-def contributions(parts: pd.Series, title: str, ax: "Axes | None") -> "Figure":
+def contributions(parts: pd.Series, title: str, ax: Axes | None) -> Figure:
     """Plot what the largest holdings add to a book's risk; hedges point left."""
     shown, rest = split_largest(parts, _MOST_BARS)
     total = parts.sum()

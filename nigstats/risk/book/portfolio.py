@@ -3,12 +3,14 @@
 import warnings
 from enum import Enum
 from functools import cached_property
-from typing import TYPE_CHECKING, Final, Self, TypedDict
+from typing import Final, Self, TypedDict
 
 import numpy as np
 import pandas as pd
 from numpy.typing import ArrayLike
 from statsmodels.tools.sm_exceptions import EstimationWarning
+lazy from matplotlib.axes import Axes
+lazy from matplotlib.figure import Figure
 
 from nigstats._batches import Workers
 from nigstats._data import checks
@@ -31,10 +33,6 @@ from nigstats.risk.forecasting import Forecast
 from nigstats.risk.plots import percent
 from nigstats.risk.units import MONEY, span_of
 from nigstats.risk.volatility.registry import VolatilityName
-
-if TYPE_CHECKING:
-    from matplotlib.axes import Axes
-    from matplotlib.figure import Figure
 
 
 class _ForecastOptions(TypedDict):
@@ -316,10 +314,10 @@ class Portfolio:
         self,
         level: float = 0.975,
         measure: Measure = "es",
-        ax: "Axes | None" = None,
+        ax: Axes | None = None,
         *,
         horizon: int = 1,
-    ) -> "Figure":
+    ) -> Figure:
         """Plot the largest `contributions`, and give the sums of any others."""
         parts = self.contributions(level, measure, horizon=horizon)
         name = "expected shortfall" if measure == "es" else "value at risk"

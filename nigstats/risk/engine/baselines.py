@@ -5,7 +5,7 @@ the next shock's value at risk and expected shortfall, each of shape (m, k).
 """
 
 from collections.abc import Callable
-from typing import Literal, TypeAlias, get_args
+from typing import Literal, get_args
 
 import numpy as np
 from scipy import special
@@ -66,10 +66,10 @@ def _student(shocks: Shocks, levels: Floats) -> tuple[Floats, Floats]:
 
 
 # In the order of a summary's rows.
-BaselineName: TypeAlias = Literal["nig", "normal", "historical", "t"]
+BaselineName = Literal["nig", "normal", "historical", "t"]
 BASELINES: tuple[BaselineName, ...] = get_args(BaselineName)
 
-ModelName: TypeAlias = Literal["nig-pareto"] | BaselineName
+type ModelName = Literal["nig-pareto"] | BaselineName
 MODELS: dict[ModelName, Callable[[Shocks, Floats], tuple[Floats, Floats]]] = {
     "nig-pareto": _nig_pareto,
     "nig": _nig,

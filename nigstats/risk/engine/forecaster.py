@@ -1,7 +1,7 @@
 """The choices that `forecast` and `backtest` share, and the one way in which both apply them."""
 
 from dataclasses import dataclass
-from typing import Literal, NamedTuple, Self, TypeAlias, get_args
+from typing import Literal, NamedTuple, Self, get_args
 
 import numpy as np
 import pandas as pd
@@ -16,7 +16,7 @@ from nigstats.risk.volatility.moves import Moves
 from nigstats.risk.volatility.registry import VolatilityName, make_volatility
 from nigstats.risk.volatility.windows import Targets, Windows
 
-TailsName: TypeAlias = Literal["pareto", "nig"]
+TailsName = Literal["pareto", "nig"]
 
 # The rows before a backtest's first forecast, by default.
 WARM_UP = 250

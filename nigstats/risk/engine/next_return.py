@@ -2,7 +2,7 @@
 
 from collections.abc import Callable, Sequence
 from functools import partial
-from typing import NamedTuple, TypeAlias
+from typing import NamedTuple
 
 import numpy as np
 import pandas as pd
@@ -19,7 +19,7 @@ from nigstats.risk.volatility.base import Reasons
 from nigstats.risk.volatility.moves import Moves
 from nigstats.risk.volatility.windows import Targets, Windows
 
-ForecastLaw: TypeAlias = ParetoTailed | FrozenNIG
+type ForecastLaw = ParetoTailed | FrozenNIG
 
 
 class NextReturns(NamedTuple):
@@ -35,7 +35,7 @@ class NextReturns(NamedTuple):
     nobs: Floats  # the moves in the estimation window
     reason: Reasons
 
-    def select(self, place: int) -> "NextReturns":
+    def select(self, place: int) -> NextReturns:
         """Return the forecast of one series, whose law has scalar parameters."""
         return NextReturns(
             law=_merge_laws([self.law], lambda arrays: arrays[0][place]),

@@ -76,7 +76,7 @@ class Paths:
                 products[:, lag + gap, lag] = sums[:, lag]
         return products
 
-    def _repeats(self) -> list["Paths"]:
+    def _repeats(self) -> list[Paths]:
         """For each gap from 1 to `LAGS`, keep the breaches that have another so many days before.
 
         That other may lie at the end of the last path, but only for days outside the sample.

@@ -2,10 +2,10 @@
 
 from collections.abc import Callable, Sequence
 from functools import partial
-from typing import NamedTuple, TypeAlias
+from typing import NamedTuple
 
 import numpy as np
-from arch.univariate import traffic_light
+lazy from arch.univariate import traffic_light
 
 from nigstats import _batches
 from nigstats._types import Floats, Indices
@@ -13,7 +13,7 @@ from nigstats.risk.scoring import comparison, dynamic_quantile, shortfall
 from nigstats.risk.scoring.counts import CountTests
 from nigstats.risk.scoring.paths import Paths
 
-ScoreRow: TypeAlias = dict[str, float | str]
+type ScoreRow = dict[str, float | str]
 
 # The simulated paths behind a p-value, by default.
 N_MC_SAMPLES = 3999

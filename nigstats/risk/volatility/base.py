@@ -11,7 +11,7 @@ A move is mean + scale * shock. A volatility gives the mean and the scale in the
 
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Mapping
-from typing import ClassVar, NamedTuple, TypeAlias
+from typing import ClassVar, NamedTuple
 
 import numpy as np
 import pandas as pd
@@ -27,10 +27,10 @@ from nigstats.risk.volatility.moves import Moves
 from nigstats.risk.volatility.windows import Targets, Windows
 
 # For each window, series or period: None, or a few words on why it has no forecast.
-Reasons: TypeAlias = NDArray[np.object_]
+type Reasons = NDArray[np.object_]
 # By the keyword of each dated input, a function that raises or warns if its values are wrong. That
 # gets the input and the returns, as two frames with the same rows and columns.
-InputChecks: TypeAlias = Mapping[str, Callable[[pd.DataFrame, pd.DataFrame], None]]
+type InputChecks = Mapping[str, Callable[[pd.DataFrame, pd.DataFrame], None]]
 
 _REASON_BY_STATUS = np.array(
     [None if status is Status.OK else status.reason for status in Status], object

@@ -4,18 +4,18 @@ import threading
 from typing import NamedTuple
 
 import numpy as np
-from arch import arch_model
-from arch.univariate import GARCH
+lazy from arch import arch_model
+lazy from arch.univariate import GARCH
 
 from nigstats._core.parameters import Law
 from nigstats._estimation import mle
 from nigstats._estimation.sample import Data
 from nigstats._types import Floats
-from nigstats.risk.innovations import NIGInnovations
 from nigstats.risk.volatility.averages import capped_for_fit
 from nigstats.risk.volatility.base import Volatility, VolatilityFit, reasons_where
 from nigstats.risk.volatility.moves import Moves
 from nigstats.risk.volatility.windows import Targets, Windows
+lazy from nigstats.risk.innovations import NIGInnovations
 
 # Where arch's own start fails: mu, omega, alpha, gamma, beta, zeta and rho, for a variance of 1.
 _OTHER_STARTS = [(0, 0.04, 0.04, 0.06, 0.89, 1.5, 0), (0, 0.6, 0.05, 0.0, 0.35, 0.7, 0)]

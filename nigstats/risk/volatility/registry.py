@@ -1,7 +1,7 @@
 """The volatilities by the names that users pass. A new one is named here, and nowhere else."""
 
 from collections.abc import Iterable
-from typing import Literal, TypeAlias
+from typing import Literal
 
 from nigstats._data import checks
 from nigstats.risk.volatility.base import Constant, Volatility
@@ -9,7 +9,7 @@ from nigstats.risk.volatility.blend import Blend
 from nigstats.risk.volatility.ewma import EWMA
 from nigstats.risk.volatility.gjr import GJR
 
-VolatilityName: TypeAlias = Literal["blend", "ewma", "gjr"] | None
+type VolatilityName = Literal["blend", "ewma", "gjr"] | None
 VOLATILITIES: dict[VolatilityName, type[Volatility]] = {
     "blend": Blend,
     "ewma": EWMA,

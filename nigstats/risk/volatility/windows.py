@@ -40,7 +40,7 @@ class Windows(NamedTuple):
 
         The last two axes of the result are the window and the column.
         """
-        longest = max(self.nobs.max(), 1)
+        longest = int(self.nobs.max(initial=1))
         margin = np.full((*rows.shape[:-1], longest), fill)
         extended = np.concatenate([margin, rows], axis=-1)
         batch = sliding_window_view(extended, longest, axis=-1)[..., self.ends, :]
