@@ -349,7 +349,7 @@ def workflows():
         loop = scipy_fits(windows[:: len(windows) // 60], len(windows))
         yield Case("RollingNIG, 250 days", series.size, ns.RollingNIG(series, 250).fit, loop, 150)
         rolling = ns.RollingNIG(series, 250)
-        yield Case("the same, with its errors", series.size, lambda r=rolling: r.fit().bse, loop)
+        yield Case("RollingNIG, with errors", series.size, lambda r=rolling: r.fit().bse, loop)
         yield Case("backtest", series.size, partial(ns.backtest, series), loop, 100)
         if series.size == 5030:
             yield Case("backtest(step=1)", 5030, partial(ns.backtest, series, step=1), loop, 80)
@@ -380,6 +380,7 @@ def workflows():
     loop = scipy_fits([panel[column].dropna() for column in range(12)], 2000)
     yield Case("fit_columns, up to 2,500 days", 2000, partial(ns.fit_columns, panel), loop)
     alone = {"one worker": (partial(ns.fit_columns, panel), 1)}
+    ns.fit_columns(panel, workers=2)  # starts the processes
     yield Case(
         "fit_columns(workers=2)", 2000, partial(ns.fit_columns, panel, workers=2), alone, 1.6
     )

@@ -282,7 +282,7 @@ def joint():
         _normix_fit(pair.to_numpy())  # compiles
         peers["normix"] = partial(_normix_fit, pair.to_numpy()), 1
     yield Case("joint fit of 2 columns", 5030, partial(_joint_fit, pair), peers, 5)
-    yield Case("the same, with its errors", 5030, lambda: ns.MultivariateNIGModel(pair).fit().bse)
+    yield Case("joint fit, with errors", 5030, lambda: ns.MultivariateNIGModel(pair).fit().bse)
     for size, width, target in (
         (250, 20, None),
         (2500, 20, None),

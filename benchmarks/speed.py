@@ -42,6 +42,8 @@ GROUPS = {
     "Portfolios of 2 assets and 250 days, or more assets and 5,000 days": book_cases.books,
 }
 HEADER = ["Call", "Size", "Time", "Peak MB", "Times as fast as", "Goal"]
+AGAINST = HEADER.index("Times as fast as")
+PEER_NAME = re.compile(r"(?<=×) .*?(?=, \d|$)")  # in a cell such as "3.0× scipy, 8.2× fBasics"
 # A burst of other work on the machine slows array code more than it slows the peers. So a row with
 # a goal is timed for longer, and always beside its peers.
 ROUNDS_FOR_GOAL = 6
@@ -145,6 +147,21 @@ def machine():
     return f"{processor}, {os.cpu_count()} cores; Python {platform.python_version()}, {libraries}."
 
 
+def by_call(rows):
+    """Gather each call's sizes under its first row, which alone names the call and its peers."""
+    rows_of_call = {}
+    for row in rows:
+        rows_of_call.setdefault(row[0], []).append(row)
+    for first, *others in rows_of_call.values():
+        yield first
+        first_peers = PEER_NAME.findall(first[AGAINST])
+        for _, *cells in others:
+            row = ["", *cells]
+            if PEER_NAME.findall(row[AGAINST]) == first_peers:
+                row[AGAINST] = PEER_NAME.sub("", row[AGAINST])
+            yield row
+
+
 def publish_all(groups, floor):
     """Write the headlines to the performance page, and each group's other rows to the appendix."""
     leading = {tuple(row[:2]): row for rows in groups.values() for row in rows}
@@ -153,7 +170,7 @@ def publish_all(groups, floor):
     sections = []
     for title, rows in groups.items():
         others = [row for row in rows if tuple(row[:2]) not in HEADLINES]
-        sections.append(f"## {title}\n\n{markdown(HEADER, others)}")
+        sections.append(f"## {title}\n\n{markdown(HEADER, by_call(others))}")
     publish("timings.md", "speed", "\n\n".join(sections))
     publish("timings.md", "floors", floor)
 

@@ -1,5 +1,7 @@
 import os
 
+os.environ["OPENBLAS_NUM_THREADS"] = "1"  # each core already has a process of tests
+
 import matplotlib
 import numpy as np
 import pandas as pd
