@@ -69,7 +69,7 @@ def duration(seconds):
     unit, name = next(
         pair for pair in ((1, "s"), (1e-3, "ms"), (1e-6, "µs"), (1e-9, "ns")) if seconds >= pair[0]
     )
-    return f"{float(f'{seconds / unit:.3g}'):g} {name}"
+    return f"{float(f'{seconds / unit:.3g}'):g}\N{NO-BREAK SPACE}{name}"
 
 
 def ratio(value):
