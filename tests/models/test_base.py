@@ -5,7 +5,7 @@ import tracemalloc
 import numpy as np
 import pytest
 import statsmodels.api as sm
-from helpers.fits import quiet_edge
+from helpers.fits import notes, quiet_edge
 from hypothesis import given
 from hypothesis import strategies as st
 from numpy.testing import assert_allclose
@@ -35,6 +35,8 @@ def test_analytic_derivatives_match_numerical_ones(seed, which):
 
 
 @quiet_edge
+# Copies of two close extremes can make a pile, whether they come as weights or as rows.
+@pytest.mark.filterwarnings("ignore:.*are piled at:nigstats.TiesWarning")
 @given(st.integers(0, 2**31), st.sampled_from(MODELS), st.sampled_from(["HC1", "HAC", "cluster"]))
 def test_weights_equal_repeated_rows(seed, model, cov_type):
     rng = np.random.default_rng(seed)
@@ -48,6 +50,7 @@ def test_weights_equal_repeated_rows(seed, model, cov_type):
         return model(*data, **options).fit(cov_type=cov_type, cov_kwds=groups)
 
     weighted, repeated = fit(np.arange(120), freq_weights=weights), fit(rows)
+    assert ("are piled at" in notes(weighted)) == ("are piled at" in notes(repeated))
     assert_allclose(weighted.bic, repeated.bic, atol=1e-5)
     assert_allclose(weighted.moments, repeated.moments, rtol=1e-3, atol=1e-6)
 
