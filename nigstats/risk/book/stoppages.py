@@ -13,6 +13,9 @@ from nigstats.risk.book import calendar
 from nigstats.risk.book.calendar import LONGEST_HOLIDAY
 from nigstats.risk.book.market import Market
 
+# A late day needs this share of the weight to move. With less, the day would be nearly all guessed,
+# and one small price could shift the risk by a quarter.
+_LEAST_NEWS = 0.05
 # A weekday is one of the book's if this share of its recent rows are days. That is above the 5/7
 # which stocks have of undated rows beside a coin.
 _NEARLY_ALWAYS = 0.75
@@ -33,7 +36,8 @@ def with_late_days(
         return days
     moving_weight = moved[rows] @ votes
     quoted_weight = np.isfinite(quotes[rows]) @ votes
-    rows = rows[(moving_weight > 0) & calendar.has_quorum(moving_weight, quoted_weight)]
+    has_news = moving_weight >= _LEAST_NEWS * votes.sum()
+    rows = rows[has_news & calendar.has_quorum(moving_weight, quoted_weight)]
     # Rows that only a negligible holding brings must not count against a weekday.
     is_usual = _usual_weekdays(market, days, counted=moved @ votes > 0)
     return np.append(days, rows[is_usual[_weekdays(market, rows)]])

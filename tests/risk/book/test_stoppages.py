@@ -145,3 +145,11 @@ def test_holdings_that_never_trade_together_are_refused():
     table = table.where(np.arange(1000)[:, None] % 5 == np.arange(5))
     with pytest.raises(ValueError, match="too few prices"):
         ns.Portfolio(table, dict.fromkeys(table, 1.0))
+
+
+@pytest.mark.parametrize(("small", "last_day"), [(2e4, "2008-10-15"), (2e5, "2008-10-16")])
+def test_only_a_sizeable_holding_carries_the_book_past_its_main_price(prices, small, last_day):
+    late = prices.loc[:"2008-10-16"].iloc[-500:].copy()
+    late.loc["2008-10-16", "sp500"] = np.nan
+    book = ns.Portfolio(late, {"sp500": 1e6, "nasdaq": small})
+    assert book.pnl.index[-1] == pd.Timestamp(last_day)
