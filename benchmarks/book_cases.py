@@ -29,19 +29,25 @@ def _book_calls(n_assets, n_days, rng):
     holed = prices.mask(rng.random(prices.shape) < MISSING)
     holdings = pd.Series(rng.normal(size=n_assets))
     book = partial(ns.Portfolio, prices, holdings)
+    held = book()
     calls = {
-        "a book's risk": lambda: book().risk(),
-        "its contributions over ten days": lambda: book().contributions(horizon=10),
-        "its summary": lambda: str(book().summary()),
-        "its stress test": lambda: book().stress({0: -0.05}),
-        "its risk after a trade": partial(lambda old: old.trade({0: 1.0}).risk(), book()),
-        "its risk, from_returns": lambda: ns.Portfolio.from_returns(returns, holdings).risk(),
-        "its risk, 3% of prices missing": lambda: ns.Portfolio(holed, holdings).risk(),
+        "a book's risk: from prices, from returns, after a trade": [
+            lambda: book().risk(),
+            lambda: ns.Portfolio.from_returns(returns, holdings).risk(),
+            lambda: held.trade({0: 1.0}).risk(),
+        ],
+        "its summary, contributions or stress test": [
+            lambda: str(book().summary()),
+            lambda: book().contributions(horizon=10),
+            lambda: book().stress({0: -0.05}),
+        ],
+        "its risk, 3% of prices missing": [lambda: ns.Portfolio(holed, holdings).risk()],
     }
     book_returns = returns @ holdings / holdings.abs().sum()
     peer = {"arch's GJR": (partial(gjr_forecast, book_returns), 1)}
-    for label, call in calls.items():
-        yield Case(label, n_assets, call, peer)
+    for label, alike in calls.items():
+        for call in alike:
+            yield Case(label, n_assets, call, peer)
 
 
 def books():

@@ -50,7 +50,7 @@ def _sq_nig(shape):
     return SQ_NIG(*shape)
 
 
-def _pointwise(name, size, shape, target):
+def _pointwise(label, name, size, shape, target):
     a, b, loc, scale = shape
     quantile = name in ("ppf", "isf")
     x = RNG.random(size) if quantile else ns.norminvgauss.rvs(*shape, size=size, random_state=RNG)
@@ -66,8 +66,10 @@ def _pointwise(name, size, shape, target):
         law = stats.norminvgauss(*shape)
         build = partial(NumericalInversePolynomial, law, center=law.mean(), u_resolution=1e-14)
         peers = {"scipy's inverse polynomial": (lambda: build().ppf(x), 1), **peers}
-    yield Case(name, size, partial(getattr(ns.norminvgauss, name), point(x), *shape), peers, target)
-    yield Case(name, size, partial(getattr(ns.norminvgauss(*shape), name), point(x)), peers, target)
+    unfrozen = partial(getattr(ns.norminvgauss, name), point(x), *shape)
+    yield Case(label, size, unfrozen, peers, target)
+    frozen = partial(getattr(ns.norminvgauss(*shape), name), point(x))
+    yield Case(label, size, frozen, peers, target)
 
 
 def _frozen(shape):
@@ -101,7 +103,7 @@ def _crps(size):
     y = ns.norminvgauss.rvs(a, b, random_state=rng)
     peers = {"quad of scipy's cdf": (partial(_crps_by_quad, y[0], a[0], b[0]), size)}
     # Frozen anew each time, since a law keeps its mean difference.
-    return Case("crps, a law for each point", size, lambda: ns.norminvgauss(a, b).crps(y), peers)
+    return Case("crps: a law for each point", size, lambda: ns.norminvgauss(a, b).crps(y), peers)
 
 
 def distribution():
@@ -116,18 +118,22 @@ def distribution():
         for name in names:
             for size, target in sizes.items():
                 for shape in SHAPES[: 1 if size > 10**6 else None]:
-                    yield from _pointwise(name, size, shape, target)
+                    yield from _pointwise(", ".join(names), name, size, shape, target)
 
     size = 10**5
     q, a = RNG.random(size), 10 ** RNG.uniform(-1, 1.5, size)
     b, few = a * RNG.uniform(-0.8, 0.8, size), slice(SLOW_POINTS)
-    for name, target in (("ppf", 4000), ("isf", 4000), ("cdf", None)):
+    for label, name, target in (
+        ("ppf, isf", "ppf", 4000),
+        ("ppf, isf", "isf", 4000),
+        ("cdf", "cdf", None),
+    ):
         peer = (
             partial(getattr(stats.norminvgauss, name), q[few], a[few], b[few]),
             size / SLOW_POINTS,
         )
         ours = partial(getattr(ns.norminvgauss, name), q, a, b)
-        yield Case(f"{name}, a law for each point", size, ours, {"scipy": peer}, target)
+        yield Case(f"{label}: a law for each point", size, ours, {"scipy": peer}, target)
 
     ours, theirs = ns.norminvgauss(*SHAPES[0]), stats.norminvgauss(*SHAPES[0])
     for size in (1, 10**6, 10**7):
@@ -145,13 +151,13 @@ def distribution():
         yield Case(name, 1, partial(getattr(ours, name), *args), {"scipy": peer}, 1)
     freeze = {"scipy": (partial(stats.norminvgauss, *SHAPES[0]), 1)}
     yield Case("freezing", 1, partial(ns.norminvgauss, *SHAPES[0]), freeze, 1)
-    shape = {"mean": 0, "std": 1, "zeta": 2, "rho": 0.2}
-    yield Case("from_shape", 1, partial(ns.norminvgauss.from_shape, **shape), freeze)
-    classical = partial(ns.norminvgauss.from_classical, alpha=2, beta=1, mu=0, delta=1)
-    yield Case("from_classical", 1, classical, freeze)
-    moments = partial(ns.norminvgauss.from_moments, mean=0, std=1, skew=0.3, excess_kurtosis=2)
-    yield Case("from_moments", 1, moments, freeze)
-    yield Case("horizon", 1, partial(ours.horizon, 10), freeze)
+    for construct in (
+        partial(ns.norminvgauss.from_shape, mean=0, std=1, zeta=2, rho=0.2),
+        partial(ns.norminvgauss.from_classical, alpha=2, beta=1, mu=0, delta=1),
+        partial(ns.norminvgauss.from_moments, mean=0, std=1, skew=0.3, excess_kurtosis=2),
+        partial(ours.horizon, 10),
+    ):
+        yield Case("other constructors, horizon", 1, construct, freeze)
     yield Case(
         "value_at_risk",
         1,
@@ -161,8 +167,9 @@ def distribution():
     by_hand = {"scipy": (lambda: theirs.expect(ub=theirs.ppf(0.01), conditional=True), 1)}
     yield Case("expected_shortfall", 1, partial(ours.expected_shortfall, 0.99), by_hand)
     x = ours.rvs(10**6, RNG)
-    for name in ("mean_below", "mean_above", "cf", "mgf"):
-        yield Case(name, x.size, partial(getattr(ours, name), x))
+    for names in (("mean_below", "mean_above"), ("cf", "mgf")):
+        for name in names:
+            yield Case(", ".join(names), x.size, partial(getattr(ours, name), x))
     yield _crps(5000)
 
 

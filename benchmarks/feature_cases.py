@@ -152,7 +152,7 @@ def _kinds_of_errors(size, rng):
     plain = scipy_fit(y)
     for kind in ("blocks", "sandwich", "leverage"):
         ours = partial(_errors_by, ns.NIGModel, y, design, cov_type=kind)
-        yield Case(f'regression, cov_type="{kind}"', size, ours, plain)
+        yield Case("regression with block, sandwich or leverage errors", size, ours, plain)
 
     groups = np.column_stack([rng.integers(size // 10, size=size), np.arange(size) * 20 // size])
     two_ways = {"cov_type": "cluster", "cov_kwds": {"groups": groups}}
@@ -191,13 +191,13 @@ def inference():
         yield from _censored_laws(size)
 
         outcomes = np.resize(OIL, size)
-        laws = {
-            "NIG": ns.norminvgauss(*SHAPES[0]),
-            "normal": ns.norm(0, 0.02),
-            "exponential": ns.expon(-0.5, 0.5),
-            "forecast": ns.forecast(OIL).dist,
-        }
-        for name, law in laws.items():
+        laws = [
+            ("NIG", ns.norminvgauss(*SHAPES[0])),
+            ("normal or exponential", ns.norm(0, 0.02)),
+            ("normal or exponential", ns.expon(-0.5, 0.5)),
+            ("forecast", ns.forecast(OIL).dist),
+        ]
+        for name, law in laws:
             its_cdf = {"its cdf": (partial(law.cdf, outcomes), 1)}
             yield Case(f"crps of one {name} law", size, partial(law.crps, outcomes), its_cdf)
 

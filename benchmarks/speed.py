@@ -15,6 +15,7 @@ import platform
 import re
 import sys
 import warnings
+from dataclasses import dataclass, field
 from importlib.metadata import version
 from pathlib import Path
 
@@ -42,26 +43,24 @@ GROUPS = {
     "Portfolios of 2 assets and 250 days, or more assets and 5,000 days": book_cases.books,
 }
 HEADER = ["Call", "Size", "Time", "Peak MB", "Times as fast as", "Goal"]
-AGAINST = HEADER.index("Times as fast as")
-PEER_NAME = re.compile(r"(?<=×) .*?(?=, \d|$)")  # in a cell such as "3.0× scipy, 8.2× fBasics"
 # A burst of other work on the machine slows array code more than it slows the peers. So a row with
 # a goal is timed for longer, and always beside its peers.
 ROUNDS_FOR_GOAL = 6
 # The rows of the performance page. The appendix has all the others.
 HEADLINES = [
-    ("pdf", "1,000,000"),
-    ("cdf", "1,000,000"),
-    ("ppf", "1,000,000"),
-    ("frozen pdf and logpdf", "1"),
-    ("norminvgauss.fit of 20 samples", "60"),
-    ("norminvgauss.fit", "5,030"),
-    ("scale regression, with errors", "5,030"),
-    ("NIG regression, 5% censored, with errors", "5,000"),
-    ("RollingNIG, 250 days", "5,030"),
-    ("forecast and risk", "5,000"),
-    ("forecast of a panel of 5,000 days", "500"),
-    ("default backtest", "5,000"),
-    ("joint fit of 2 columns", "5,030"),
+    ("pdf, logpdf", 10**6),
+    ("cdf, sf, logcdf, logsf", 10**6),
+    ("ppf, isf", 10**6),
+    ("frozen pdf and logpdf", 1),
+    ("norminvgauss.fit of 20 samples", 60),
+    ("norminvgauss.fit", 5030),
+    ("scale regression, with errors", 5030),
+    ("NIG regression, 5% censored, with errors", 5000),
+    ("RollingNIG, 250 days", 5030),
+    ("forecast and risk", 5000),
+    ("forecast of a panel of 5,000 days", 500),
+    ("default backtest", 5000),
+    ("joint fit of 2 columns", 5030),
 ]
 
 
@@ -74,6 +73,45 @@ def duration(seconds):
 
 def ratio(value):
     return f"{value:,.0f}×" if value >= 20 else f"{value:.{1 if value >= 2 else 2}f}×"
+
+
+@dataclass
+class Row:
+    """The worst time, and the worst ratio to each peer, of the cases with one label and size."""
+
+    label: str
+    size: int
+    target: float | None
+    peak_bytes: int
+    seconds: float = 0.0
+    ratios: dict = field(default_factory=dict)
+
+    def include(self, seconds, ratios):
+        self.seconds = max(self.seconds, seconds)
+        for peer, value in ratios.items():
+            self.ratios[peer] = min(value, self.ratios.get(peer, np.inf))
+
+    def goal(self):
+        if self.target is None:
+            return ""
+        to_first_peer = next(iter(self.ratios.values()))
+        if to_first_peer < self.target:
+            return f"{ratio(self.target)} **missed**"
+        return ratio(self.target)
+
+    def cells(self, *, names_call=True, names_peers=True):
+        against = [
+            f"{ratio(value)} {peer}" if names_peers else ratio(value)
+            for peer, value in self.ratios.items()
+        ]
+        return [
+            self.label if names_call else "",
+            f"{self.size:,}",
+            duration(self.seconds),
+            f"{self.peak_bytes / 1e6:.1f}",
+            ", ".join(against),
+            self.goal(),
+        ]
 
 
 def measure(case, known):
@@ -99,28 +137,16 @@ def measure(case, known):
 
 
 def rows_of(group):
-    found, known = {}, {}
+    """Time a group's cases, and return a row for each label and size."""
+    rows = {}
+    known = {}
     for case in group():
         seconds, ratios = measure(case, known)
-        if (case.label, case.size) not in found:
-            found[case.label, case.size] = {
-                "seconds": 0,
-                "ratios": {},
-                "peak": peak_bytes(case.ours),
-                "target": case.target,
-            }
-        row = found[case.label, case.size]
-        row["seconds"] = max(row["seconds"], seconds)
-        for name, value in ratios.items():
-            row["ratios"][name] = min(value, row["ratios"].get(name, np.inf))
-    for (label, size), row in found.items():
-        against = ", ".join(f"{ratio(value)} {name}" for name, value in row["ratios"].items())
-        goal = ""
-        if row["target"]:
-            met = next(iter(row["ratios"].values())) >= row["target"]
-            goal = ratio(row["target"]) + ("" if met else " **missed**")
-        peak = f"{row['peak'] / 1e6:.1f}"
-        yield [label, f"{size:,}", duration(row["seconds"]), peak, against, goal]
+        key = case.label, case.size
+        if key not in rows:
+            rows[key] = Row(case.label, case.size, case.target, peak_bytes(case.ours))
+        rows[key].include(seconds, ratios)
+    return list(rows.values())
 
 
 def floors():
@@ -148,28 +174,25 @@ def machine():
 
 
 def by_call(rows):
-    """Gather each call's sizes under its first row, which alone names the call and its peers."""
+    """Yield cells with each call's sizes together. Only the first names the call and its peers."""
     rows_of_call = {}
     for row in rows:
-        rows_of_call.setdefault(row[0], []).append(row)
+        rows_of_call.setdefault(row.label, []).append(row)
     for first, *others in rows_of_call.values():
-        yield first
-        first_peers = PEER_NAME.findall(first[AGAINST])
-        for _, *cells in others:
-            row = ["", *cells]
-            if PEER_NAME.findall(row[AGAINST]) == first_peers:
-                row[AGAINST] = PEER_NAME.sub("", row[AGAINST])
-            yield row
+        yield first.cells()
+        for row in others:
+            has_other_peers = list(row.ratios) != list(first.ratios)
+            yield row.cells(names_call=False, names_peers=has_other_peers)
 
 
 def publish_all(groups, floor):
     """Write the headlines to the performance page, and each group's other rows to the appendix."""
-    leading = {tuple(row[:2]): row for rows in groups.values() for row in rows}
-    headlines = markdown(HEADER, [leading[key] for key in HEADLINES])
+    every_row = {(row.label, row.size): row for rows in groups.values() for row in rows}
+    headlines = markdown(HEADER, [every_row[key].cells() for key in HEADLINES])
     publish("performance.md", "headlines", f"{headlines}\n\n{machine()}")
     sections = []
     for title, rows in groups.items():
-        others = [row for row in rows if tuple(row[:2]) not in HEADLINES]
+        others = [row for row in rows if (row.label, row.size) not in HEADLINES]
         sections.append(f"## {title}\n\n{markdown(HEADER, by_call(others))}")
     publish("timings.md", "speed", "\n\n".join(sections))
     publish("timings.md", "floors", floor)
@@ -179,13 +202,13 @@ def main(names):
     warnings.simplefilter("ignore")  # the peers are noisy
     with np.errstate(all="ignore"):
         groups = {
-            title: list(rows_of(group))
+            title: rows_of(group)
             for title, group in GROUPS.items()
             if not names or group.__name__ in names
         }
         floor = markdown(["Kernel", "A point", "Its bare NumPy calls", "Ratio"], floors())
     if names:
-        print(*(markdown(HEADER, rows) for rows in groups.values()), floor, sep="\n\n")
+        print(*(markdown(HEADER, by_call(rows)) for rows in groups.values()), floor, sep="\n\n")
     else:
         publish_all(groups, floor)
 

@@ -57,8 +57,8 @@ def intervals(
         (effects[position],) = uncertainty.design_effects_of(uncertainty.params[[position]])
     has_interval = effects > 0
 
-    # Each interval starts as the estimate alone. Delta, the last parameter, goes first, since an
-    # open end of its interval spares the slowest searches.
+    # Each interval starts as the estimate alone. They are found from last to first, because an
+    # open end in the law's parameters can imply others, which then need no search.
     bounds = np.full((fit.params.size, 2), np.nan)
     bounds[has_interval] = fit.params[has_interval, None]
     for position in reversed(np.flatnonzero(has_interval).tolist()):
