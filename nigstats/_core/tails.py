@@ -31,6 +31,8 @@ _FEWEST_NODES = 12
 _CLOSE_POLES = 3.0
 # Elements of the (node, point) arrays: three of them fit in a level-2 cache.
 _GRID = 2 * BLOCK
+# From this many points on, a loop over the nodes costs less than a sinh at each.
+_RECURRENCE_FROM = 256
 # A table of one law's tails pays for itself from about this many points.
 _TABULATE_FROM = 20_000
 # The table reaches 2**_OCTAVES widths of the law's core from the pivot.
@@ -57,6 +59,29 @@ def midpoint_rule(z: Real) -> tuple[int, Real, Real]:
     return count, np.arcsinh(root) * (2 / count), root
 
 
+def _nodes(count: int, step: Real) -> Real:
+    """Return W at the midpoints v = step / 2, 3 step / 2, ..., a row for each."""
+    if step.size < _RECURRENCE_FROM:
+        return _w_at(np.multiply.outer(np.arange(0.25, count / 2, 0.5), step))
+    # W's second difference is 2 (cosh(step) - 1) (W + 1). Nothing is negative, so nothing cancels.
+    factor = 2 * _w_at(step / 2)
+    w = np.empty((count, step.size))
+    w[0] = _w_at(step / 4)
+    difference = np.zeros(step.size)  # W is even, so it is the same at -step / 2
+    for k in range(1, count):
+        difference += factor * (w[k - 1] + 1.0)
+        np.add(w[k - 1], difference, out=w[k])
+    return w
+
+
+def _w_at(half_v: Floats) -> Floats:
+    """Return W as 2 sinh(v / 2)**2, which does not cancel near zero."""
+    w = np.sinh(half_v)
+    w *= w
+    w += w
+    return w
+
+
 def _node_sums(
     count: int, with_excess: bool, step: Real, z: Real, shift1: Real, shift2: Real
 ) -> list[Real]:
@@ -64,12 +89,7 @@ def _node_sums(
 
     W1 is W + shift1, and W2 is W + shift2.
     """
-    # W = 2 sinh(v / 2)**2, at the midpoints v = step / 2, 3 step / 2, ...
-    w = np.multiply.outer(np.arange(0.25, count / 2, 0.5), step)
-    np.sinh(w, out=w)
-    w *= w
-    w += w
-
+    w = _nodes(count, step)
     term = w * -z
     np.exp(term, out=term)
     for_excess = []

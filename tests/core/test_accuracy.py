@@ -18,13 +18,17 @@ HAZARD = np.exp(TABLE["logpdf"] - LOG_TAIL)
 CONDITION = 1 + abs(LOG_TAIL) + abs(X) * HAZARD
 
 
-@pytest.fixture(params=["together", "one by one"])
+@pytest.fixture(params=["together", "one by one", "in long vectors"])
 def call(request):
     def evaluate(name, *args):
         method = getattr(nig, name)
         if request.param == "together":
             return method(*args)
-        return np.array([method(*row) for row in zip(*args, strict=True)])
+        rows = np.column_stack(args)
+        if request.param == "one by one":
+            return np.array([method(*row) for row in rows])
+        # These take their nodes from a recurrence, and only as many as their own law needs.
+        return np.array([method(*np.tile(row, (256, 1)).T)[0] for row in rows])
 
     return evaluate
 
