@@ -31,6 +31,13 @@ def whiten(root: Floats, columns: Floats) -> Floats:
     return linalg.solve_triangular(root, columns, lower=True, check_finite=False)
 
 
+def _inverse(root: Floats) -> Floats:
+    """Return the inverse of a lower triangle."""
+    trtri: Callable[..., tuple[Floats, int]] = linalg.lapack.dtrtri  # its stub wants a shape
+    inverse, _ = trtri(root, lower=True)
+    return inverse
+
+
 def _triangle_times(lower: Floats, columns: Floats) -> Floats:
     """Return lower @ columns, which may overwrite the columns."""
     if len(lower) < _FEWEST_FOR_TRIANGLE:
@@ -105,7 +112,7 @@ class JointLaw(NamedTuple):
         """Return the log-density of each row."""
         dimension = self.mean.size
         log_precision = -2 * np.log(self.root.diagonal()).mean()
-        inverse_root = whiten(self.root, np.eye(dimension))
+        inverse_root = _inverse(self.root)
         at_once = min(max(_VALUES_AT_ONCE // dimension, _FEWEST_ROWS_AT_ONCE), BLOCK)
         log_f = np.empty(len(rows))
         for start in range(0, len(rows), at_once):
@@ -185,7 +192,7 @@ class JointLaw(NamedTuple):
 
         # Then the chain rule, in the user's variables: y is inv(covariance) @ (x - mean), and P
         # is 1 + b @ (x - mean).
-        inverse_root = whiten(self.root, np.eye(dimension))
+        inverse_root = _inverse(self.root)
         y = z.T @ inverse_root
         b = self.slant @ inverse_root
         by_mean = weight * y - by_p * b
