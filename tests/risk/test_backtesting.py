@@ -2,6 +2,7 @@
 
 import itertools
 import pickle
+from functools import partial
 
 import numpy as np
 import pandas as pd
@@ -28,22 +29,23 @@ def test_a_forecast_is_the_backtests_row_on_a_refit_day(returns, volatility, tai
     assert len(backtest.forecasts) == 90
 
 
-@pytest.mark.parametrize("volatility", VOLATILITIES)
-@given(day=st.integers(60, 119), shock=st.floats(-1e3, 1e3))
-def test_no_forecast_depends_on_its_own_day_or_a_later_one(returns, volatility, day, shock):
+@pytest.fixture(scope="module", params=VOLATILITIES)
+def short_backtest(request, returns):
+    """Some returns, a function that backtests such data, and its forecasts for those returns."""
+    step = 60 if request.param == "gjr" else 9
+    backtest = partial(ns.backtest, volatility=request.param, window=80, min_nobs=60, step=step)
     data = returns.iloc[2300:2420]
+    return data, backtest, backtest(data).forecasts
+
+
+@given(day=st.integers(60, 119), shock=st.floats(-1e3, 1e3))
+def test_no_forecast_depends_on_its_own_day_or_a_later_one(short_backtest, day, shock):
+    data, backtest, forecasts = short_backtest
     changed = pd.concat(
         [data.iloc[:day], shock * data.iloc[day:] - 0.01 * np.sin(data.iloc[day:] * 1e4)]
     )
-    options = {
-        "volatility": volatility,
-        "window": 80,
-        "min_nobs": 60,
-        "step": 60 if volatility == "gjr" else 9,
-    }
-    before, after = (
-        ns.backtest(x, **options).forecasts[: data.index[day]] for x in (data, changed)
-    )
+    before = forecasts[: data.index[day]]
+    after = backtest(changed).forecasts[: data.index[day]]
     assert_allclose(after, before, rtol=1e-12)
 
 

@@ -1,6 +1,7 @@
 """The default intervals of a censored NIG law's parameters, which follow the likelihood."""
 
 import pickle
+from functools import cache
 
 import numpy as np
 import pandas as pd
@@ -23,6 +24,12 @@ def hidden_tail(seed, size=250):
     values = LAW.rvs(size, random_state=np.random.default_rng([77, seed]))
     recorded, marks = clipped(values, low=LAW.ppf(0.4))
     return ns.NIGModel(pd.Series(recorded), censored=marks), recorded, marks
+
+
+@cache
+def plain_fit(seed):
+    """Return the fit of `hidden_tail`, which tests share since its intervals take seconds."""
+    return hidden_tail(seed)[0].fit(**PLAIN)
 
 
 def deviances(results, name, ends, **held):
@@ -50,7 +57,7 @@ def test_betas_ends_are_where_a_general_optimiser_loses_the_critical_value():
 
 @pytest.mark.parametrize(("seed", "boundary"), [(0, None), (4, "inverse_gaussian"), (8, "no_mean")])
 def test_each_closed_end_is_where_a_whole_search_rejects(seed, boundary):
-    results = hidden_tail(seed)[0].fit(**PLAIN)
+    results = plain_fit(seed)
     assert results.boundary == boundary
     intervals = results.conf_int()
     assert intervals.notna().all(axis=None)
@@ -104,14 +111,13 @@ def test_the_intervals_outlast_the_data():
 
 @pytest.mark.parametrize("seed", [4, 8], ids=["on the edge", "without a mean"])
 def test_clusters_of_copies_count_once_on_a_boundary(seed):
-    model, recorded, marks = hidden_tail(seed)
+    _, recorded, marks = hidden_tail(seed)
     rows = np.arange(recorded.size).repeat(10)
     copied = ns.NIGModel(pd.Series(recorded[rows]), censored=marks[rows])
     clustered = copied.fit(cov_type="cluster", cov_kwds={"groups": rows})
     assert clustered.boundary
     assert clustered.moments["std_err"].isna().all()
-    original = model.fit(**PLAIN)
-    held = {"mu": original.conf_int().loc["mu", 1]}
+    held = {"mu": plain_fit(seed).conf_int().loc["mu", 1]}
     # The sandwich's largest ratio to the Hessian stands for all, and is a little above ten.
     test = clustered.compare_lr_test(copied.fit_constrained(held))
     assert 0.6 * CRITICAL < test.statistic < 1.05 * CRITICAL
