@@ -2,7 +2,7 @@
 
     python benchmarks/book_studies.py [gaps] [small] [clean] [late] [agreement]
 
-Each rewrites its table in the manual, except `small`, which only prints it.
+Each prints its table, and rewrites it if the manual has it.
 """
 
 import os
@@ -132,9 +132,7 @@ def clean():
         for model, table in pd.concat(tables).groupby("model", sort=False)
     ]
     passes = ["Kupiec", "independence", "DQ", "severity"]
-    publish(
-        EVIDENCE,
-        "book_one_day",
+    show(
         markdown(["", "breaches / expected", *passes, "quantile loss"], rows),
     )
 

@@ -3,8 +3,8 @@
     python benchmarks/censoring_studies.py [nig] [others] [scales] [spreads] [sizes] [risk]
                                            [bias] [stocks] [crashes]
 
-Each study is seeded, and rewrites its tables in the manual; `others` and `scales` only print
-theirs. All take about an hour of CPU. The last two need real series: pip install ".[studies]".
+Each study is seeded. It prints its tables, and rewrites those that the manual has.
+All take about an hour of CPU. The last two need real series: pip install ".[studies]".
 """
 
 from studies import moment_intervals, repeat  # isort: skip - it limits BLAS to one thread
@@ -207,7 +207,7 @@ def spreads():
         outcomes = repeat(SLOW_SAMPLES, spread_covered, law, lower, upper, size).T
         rows.append([name, f"{share:.0%}", size, *map(rate, outcomes)])
     header = ["Model", "censored", "n", "constant", "slope", "scale: constant", "scale: slope"]
-    publish(EVIDENCE, "censored_spreads", markdown(header, rows))
+    show(markdown(header, rows))
 
 
 NULLS = {
@@ -242,7 +242,7 @@ def sizes():
             outcomes = repeat(SAMPLES, rejections, process, restriction, size).T
             rows.append([name, f"{share:.0%}", size, *(rate(test, SIZE_AIM) for test in outcomes)])
     header = ["Hypothesis", "censored", "n", "`compare_lr_test`", "`score_test`"]
-    publish(EVIDENCE, "censored_tests", markdown(header, rows))
+    show(markdown(header, rows))
 
 
 def risk_covered(process, size, rng):
@@ -264,7 +264,7 @@ def risk():
         typical = "{:.2f} to {:.2f}".format(*np.nanmedian(ends, axis=1))
         rows.append([f"{share:.0%}", 250, rate(outcomes), typical])
     header = ["Censored", "n", "coverage", "median ends over the truth"]
-    publish(EVIDENCE, "censored_risk", markdown(header, rows))
+    show(markdown(header, rows))
 
 
 def tails(law):

@@ -2,8 +2,8 @@
 
     python benchmarks/error_studies.py [clustering] [designs] [sizes] [markets]
 
-Each study is seeded, and rewrites its table in the manual. The last needs real series:
-pip install ".[studies]".
+Each study is seeded. It prints its table, and rewrites it if the manual has it.
+The last needs real series: pip install ".[studies]".
 """
 
 from studies import garch, moment_intervals, repeat  # isort: skip - it limits BLAS to one thread
@@ -14,7 +14,7 @@ import warnings
 import numpy as np
 import statsmodels.api as sm
 from scipy import signal
-from tables import EVIDENCE, markdown, publish
+from tables import EVIDENCE, markdown, publish, show
 
 import nigstats as ns
 
@@ -202,7 +202,7 @@ def markets():
         )
     header = ["Markets", "series", "clustering found", "δ's error over the Hessian's"]
     header += ["the halves differ in std", "a year chosen at random differs"]
-    publish(EVIDENCE, "errors_markets", markdown(header, rows))
+    show(markdown(header, rows))
 
 
 def scale_changes(values, dummy):

@@ -2,8 +2,8 @@
 
     python benchmarks/forecast_studies.py [short] [horizons] [ranges] [sizes] [power] [lights]
 
-Each study is seeded, and rewrites its table in the manual. The first three need real series:
-pip install ".[studies]".
+Each study is seeded. It prints its table, and rewrites it if the manual has it.
+The first three need real series: pip install ".[studies]".
 """
 
 from studies import repeat  # isort: skip - it limits BLAS to one thread
@@ -16,7 +16,7 @@ import pandas as pd
 from market_studies import LEVELS, each
 from numpy.lib.stride_tricks import sliding_window_view
 from scipy import optimize, stats
-from tables import EVIDENCE, markdown, publish
+from tables import EVIDENCE, markdown, publish, show
 
 import nigstats as ns
 
@@ -118,7 +118,7 @@ def ranges():
         )
     ]
     header = ["Series", "with ranges", "30% missing", "shuffled", "breaches / expected"]
-    publish(EVIDENCE, "forecast_ranges", markdown(header, rows))
+    show(markdown(header, rows))
 
 
 def garch_with_std(law, days, rng):
@@ -168,7 +168,7 @@ def sizes():
             cells = (f"{100 * a:.1f} ({100 * b:.1f})" for a, b in np.max(rates, axis=0).T)
             rows.append([f"{days:,}", f"{level:.1%}", *cells])
     header = ["Days", "Level", *(f"`{name}`" for name in P_VALUES)]
-    publish(EVIDENCE, "backtest_sizes", markdown(header, rows))
+    show(markdown(header, rows))
 
 
 def false_p_values(days, risk, rng):
@@ -214,7 +214,7 @@ def lights():
         [f"{days:,}", *(f"{share:.1%}" for share in repeat(5000, worst_light, days).mean(axis=0))]
         for days in (250, 1000, 5000)
     ]
-    publish(EVIDENCE, "lights", markdown(["Days", "green", "yellow", "red"], rows))
+    show(markdown(["Days", "green", "yellow", "red"], rows))
 
 
 if __name__ == "__main__":

@@ -2,7 +2,7 @@
 
     python benchmarks/market_studies.py [calibration] [far] [periods] [flaws] [ties] [books]
 
-Each rewrites its tables in the manual.
+Each prints its tables, and rewrites those that the manual has.
 """
 
 import os
@@ -196,7 +196,7 @@ def periods():
         "loss / ES",
         "quantile loss",
     ]
-    publish(EVIDENCE, "forecast_periods", markdown(header, rows))
+    show(markdown(header, rows))
 
 
 def after_a_split(volatility, returns):
@@ -292,16 +292,14 @@ def books():
         "loss / ES",
         "joint fit's breaches",
     ]
-    publish(EVIDENCE, "book_static", markdown(header, rows))
+    show(markdown(header, rows))
 
     realised = [f"{-np.sort(v)[: v.size // 40].mean():.2%}" for v in (least_es, least_variance)]
     rows = [
         ["least shortfall", f"{promised.mean():.2%}", realised[0]],
         ["least variance", "", realised[1]],
     ]
-    publish(
-        EVIDENCE,
-        "book_optimised",
+    show(
         markdown(["Weights", "97.5% shortfall, promised", "realised"], rows),
     )
 

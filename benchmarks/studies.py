@@ -1,9 +1,8 @@
 """The simulations behind the manual's statistical claims.
 
-    python benchmarks/studies.py [coverage] [regressions] [shapes] [joint] [joint_costs]
-                                 [power] [risk]
+    python benchmarks/studies.py [coverage] [regressions] [shapes] [joint] [power] [risk]
 
-Each study is seeded, and rewrites its table in the manual.
+Each study is seeded. It prints its table, and rewrites it if the manual has it.
 """
 
 import os
@@ -11,7 +10,6 @@ import os
 os.environ.update(OMP_NUM_THREADS="1", OPENBLAS_NUM_THREADS="1")
 
 import sys
-import timeit
 import warnings
 from concurrent.futures import ProcessPoolExecutor
 from functools import partial
@@ -20,7 +18,7 @@ import numpy as np
 import statsmodels.api as sm
 from scipy import signal, stats
 from statsmodels.tools import numdiff
-from tables import EVIDENCE, markdown, publish
+from tables import EVIDENCE, markdown, publish, show
 
 import nigstats as ns
 
@@ -142,7 +140,7 @@ def shapes():
         for size in (250, 600, 2500)
     ]
     names = ["mean: x", "scale: const", "scale: x", "skew: const", "skew: x", "kappa"]
-    publish(EVIDENCE, "regression_shapes", markdown(["kappa", "n", *names], rows))
+    show(markdown(["kappa", "n", *names], rows))
 
 
 def joint_sample(days, width, size, rng):
@@ -195,22 +193,6 @@ def joint():
     header = ["Days", "columns", "n", "usual errors"]
     header += ["mean", "rho", "zeta", "variance", "covariance"]
     publish(EVIDENCE, "joint_coverage", markdown(header, rows))
-
-
-def joint_costs():
-    """Time the errors of independent rows, without the fit."""
-    rows = []
-    for width in (10, 20, 30, 50):
-        values = joint_sample("independent", width, 2500, np.random.default_rng(0))
-        model = ns.MultivariateNIGModel(values)
-        row = [width, f"{len(model.exog_names):,}"]
-        for kind in (None, "nonrobust", "jackknife"):
-            fits = [model.fit(cov_type=kind) for _ in range(7)]
-            seconds = min(timeit.timeit(partial(getattr, fit, "bse"), number=1) for fit in fits)
-            row.append(f"{1000 * seconds:.0f} ms")
-        rows.append(row)
-    header = ["Columns", "Parameters", "The default", '`"nonrobust"`', '`"jackknife"`']
-    publish(EVIDENCE, "joint_costs", markdown(header, rows))
 
 
 def rejects(law, size, rng):
@@ -308,8 +290,7 @@ def risk():
 
 if __name__ == "__main__":
     studies = {
-        study.__name__: study
-        for study in (coverage, regressions, shapes, joint, joint_costs, power, risk)
+        study.__name__: study for study in (coverage, regressions, shapes, joint, power, risk)
     }
     for name in sys.argv[1:] or studies:
         studies[name]()
