@@ -11,7 +11,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from nigstats._types import Floats, Mask, Rows
+from nigstats._types import Floats, Indices, Mask, Rows
 
 # The name of an index or a column that holds times.
 _TIME_NAME = re.compile(r"(\w+[ _])?date|(date[ _]?)?time(stamp)?|year|month", re.IGNORECASE)
@@ -153,6 +153,28 @@ def dates_of(index: pd.Index | None) -> pd.Index | None:
     else:
         return None
     return None if dates.hasnans else dates
+
+
+def members_of(index: pd.Index | None) -> Indices | None:
+    """Return a number for each row's firm or other member, if the labels are those of a panel.
+
+    Such labels have a level of repeated dates. The levels that are not times name the members.
+    """
+    if not isinstance(index, pd.MultiIndex):
+        return None
+    dates = dates_of(index)
+    if dates is None or not dates.has_duplicates:
+        return None
+    levels = [index.get_level_values(level) for level in range(index.nlevels)]
+    names = [level for level in levels if not _is_time(level)]
+    if not names:
+        return None
+    members, labels = pd.MultiIndex.from_arrays(names).factorize(use_na_sentinel=False)
+    return members if len(labels) > 1 else None
+
+
+def _is_time(level: pd.Index) -> bool:
+    return _TIME_NAME.fullmatch(str(level.name)) is not None or dates_of(level) is not None
 
 
 def order_of(dates: pd.Index | None) -> Rows:

@@ -77,7 +77,8 @@ _TEXTS = {
     Status.TIES: (
         "half of the values are tied",
         f"At least half of the values are tied, or fitted exactly, {_UNBOUNDED}. Drop stale "
-        "prices and other repeated values, or use returns over a longer period.",
+        "prices and other repeated values, or use returns over a longer period. If the values stop "
+        "at a limit, mark them with censored=.",
     ),
     Status.TIES_AT_END: (
         "a third of the values are tied at an end",

@@ -285,7 +285,7 @@ class UnivariateModel[Frozen: FrozenLaw](BaseModel):
         rng : int or Generator, optional
             The seed of "random-search".
         cov_type : str, optional
-            The kind of standard errors. By default the data choose among the first five, and the
+            The kind of standard errors. By default the data choose among the first six, and the
             results' `cov_type` and summary say which. Each of those is at least as large as the
             one before.
 
@@ -294,13 +294,14 @@ class UnivariateModel[Frozen: FrozenLaw](BaseModel):
             - "small-sample": for a regression with few rows for each coefficient.
             - "sandwich": for a spread that the model does not describe.
             - "blocks": for rows that depend on those before them, as clustered returns do.
+            - "panel": for rows, indexed by member and date, that depend on their member's others.
             - "HC0", "HC1", "HAC", "cluster": as in statsmodels.
         cov_kwds : dict, optional
             For "blocks": `n_blocks`, by default 8. For "HAC": `maxlags`, `kernel`,
             `use_correction`. For "cluster": `groups`, of one column or two, and `use_correction`.
         use_t : bool, optional
-            Whether tests and intervals use Student's t. By default they do for "small-sample" and
-            "blocks", and for a normal model whose `cov_type` the data chose.
+            Whether tests and intervals use Student's t. By default they do for "small-sample",
+            "blocks" and "panel", and for a normal model whose `cov_type` the data chose.
         **optimizer_kwds
             Options of one of statsmodels' optimisers, such as `gtol`.
 

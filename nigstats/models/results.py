@@ -19,7 +19,7 @@ from nigstats._estimation.sample import Data
 from nigstats._estimation.verdict import Verdict
 from nigstats._report import indices
 from nigstats._report.tables import TableSummary
-from nigstats._types import Floats, Labelled, Mask, Seed
+from nigstats._types import Floats, Indices, Labelled, Mask, Seed
 from nigstats.diagnostics import plots
 from nigstats.diagnostics.ordered import Ordered
 from nigstats.distributions.base import SummableDropIn
@@ -27,8 +27,14 @@ from nigstats.distributions.frozen import FrozenLaw
 from nigstats.distributions.normal import norm
 from nigstats.models import prediction
 from nigstats.models._covariance import choice, few_rows, named
-from nigstats.models._covariance.evidence import FitEvidence
-from nigstats.models._covariance.request import NO_TIME_ORDER, CovOptions, CovType, Request
+from nigstats.models._covariance.evidence import FitEvidence, dependence_of
+from nigstats.models._covariance.request import (
+    NO_MEMBERS,
+    NO_TIME_ORDER,
+    CovOptions,
+    CovType,
+    Request,
+)
 from nigstats.models._covariance.uncertainty import Uncertainty
 from nigstats.models._design.dataset import Dataset
 from nigstats.models._family.base import Family, as_scalar_or_row
@@ -119,6 +125,8 @@ class LawResults[Frozen: FrozenLaw](BaseResults):
 
         if request.kind == "blocks" and self._fit.time_order is None:
             raise ValueError(NO_TIME_ORDER)
+        if request.kind == "panel" and self._fit.members is None:
+            raise ValueError(NO_MEMBERS)
         if request.kind in named.KINDS:
             _ = self._uncertainty  # any warning belongs to the call of fit
 
@@ -593,10 +601,11 @@ class LawResults[Frozen: FrozenLaw](BaseResults):
     ) -> tuple[Floats, Floats, Floats]:
         """Refit resamples of the rows, the way the original was fitted.
 
-        A resample is made of blocks of `block_size` adjacent rows. By default they are as long as
-        those of `cov_type="blocks"` if the fit has those errors, and otherwise single rows.
-        `method` and `disp` are statsmodels' arguments, and change nothing:
-        the replicates always use the original's estimator, and a slow job shows a progress bar.
+        A resample is made of blocks of `block_size` adjacent rows. By default it is made of what
+        the fit's errors take as independent: clusters, a panel's members, the blocks of
+        `cov_type="blocks"`, or else single rows. `method` and `disp` are statsmodels' arguments,
+        and change nothing: the replicates always use the original's estimator, and a slow job
+        shows a progress bar.
 
         Returns
         -------
@@ -607,15 +616,30 @@ class LawResults[Frozen: FrozenLaw](BaseResults):
             A row for each resample, NaN if it has no estimate; kept as `bootstrap_results` if
             `store`.
         """
-        if block_size is None:
-            block_size = self.nobs // self._request.n_blocks if self.cov_type == "blocks" else 1
-        block_size = checks.count(block_size, "block_size", most=max(self.nobs // 2, 1))
         fit = self._as_fit()
+        clusters = None
+        if block_size is None:
+            clusters = self._independent_clusters()
+            has_blocks = clusters is None and self.cov_type in ("blocks", "panel")
+            block_size = self.nobs // self._request.n_blocks if has_blocks else 1
+        block_size = checks.count(block_size, "block_size", most=max(self.nobs // 2, 1))
         nrep = checks.count(nrep, "nrep")
-        mean, std, replicates = bootstrap(fit, nrep, block_size, rng, workers)
+        mean, std, replicates = bootstrap(fit, nrep, block_size, clusters, rng, workers)
         if store:
             self.bootstrap_results = replicates
         return mean, std, replicates
+
+    def _independent_clusters(self) -> Indices | None:
+        """Return the number of each row's cluster, if refits should keep clusters whole.
+
+        Where the rows depend on each other in two ways, the way with fewer groups is followed.
+        """
+        if self._groups is not None:
+            return self._groups[self._groups.max(axis=1).argmin()]
+        fit = self._as_fit()
+        if fit.members is None or self.cov_type != "panel" or dependence_of(fit).found:
+            return None
+        return fit.members
 
     def goodness_of_fit(
         self,
@@ -683,8 +707,8 @@ class LawResults[Frozen: FrozenLaw](BaseResults):
         n_blocks : int, optional
             The intervals come from refits that each leave out a part of the rows. By default the
             parts are 8 blocks of consecutive rows, which allows for clustering. They are the fit's
-            clusters if it has any, and are dealt at random if 1,000 rows or more show no
-            dependence. With `n_blocks` they are that many blocks.
+            clusters or a panel's members if its errors go by those, and are dealt at random if
+            1,000 rows or more show no dependence. With `n_blocks` they are that many blocks.
 
         Returns
         -------
@@ -703,7 +727,9 @@ class LawResults[Frozen: FrozenLaw](BaseResults):
         fit = self._as_fit()
         risk_intervals.check_describes_losses(fit, self.tied_share)
         alpha = checks.significance(alpha)
-        fit, deletion = risk_intervals.plan(fit, self._request, n_blocks)
+        fit, deletion = risk_intervals.plan(
+            fit, self._request, self._independent_clusters(), n_blocks
+        )
 
         if exog is None and exog_scale is None and exog_skew is None:
             if fit.has_regressors:

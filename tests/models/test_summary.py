@@ -79,7 +79,8 @@ def test_the_notes_name_the_errors_for_a_panel_and_a_cross_section(rng):
     index = pd.MultiIndex.from_product([range(100), dates])
     panel = pd.DataFrame(rng.normal(size=(1000, 2)), index, ["y", "x"])
     panel["y"] += rng.normal(size=100).repeat(10)
-    by_date = notes(ns.NormalModel.from_formula("y ~ x", panel).fit())
+    assert "100 members" in notes(ns.NormalModel.from_formula("y ~ x", panel).fit())
+    by_date = notes(ns.NormalModel.from_formula("y ~ x", panel.droplevel(0)).fit())
     assert "as in a panel" in by_date
     assert "no sign" not in by_date
     undated = ns.NormalModel.from_formula("y ~ x", panel.reset_index(drop=True))

@@ -4,6 +4,7 @@ Unless the user names one, the first of these that applies is taken. Each is at 
 those below it.
 
 ============ ================================================================================
+panel        The rows of each firm, or other member of a panel, depend on each other.
 blocks       The residuals depend on those before them.
 sandwich     The rows move some parameter more than the fitted law says they would.
 small-sample A regression has few rows for each coefficient.
@@ -32,6 +33,8 @@ from nigstats.models._covariance.uncertainty import Uncertainty
 _MOST_LEVERAGE_EFFECT = 2.0
 # The kinds that do not take the rows to follow the fitted law.
 _ROBUST_KINDS = ("sandwich", "blocks")
+# Fewer members are taken as the whole population of interest, and not as a sample of members.
+_FEWEST_MEMBERS = 8
 
 
 @np.errstate(all="ignore")
@@ -47,7 +50,9 @@ def measure(request: Request, evidence: Evidence) -> Uncertainty:
 
     few_rows = _for_few_rows(request.kind, evidence)
     kind = request.kind or _choose(evidence, few_rows)
-    if kind == "nonrobust":
+    if kind == "panel":
+        uncertainty = _for_panel(request, evidence, few_rows)
+    elif kind == "nonrobust":
         uncertainty = _by_the_hessian(request, evidence)
     else:
         uncertainty = _widened(kind, request, evidence, few_rows)
@@ -56,13 +61,17 @@ def measure(request: Request, evidence: Evidence) -> Uncertainty:
 
 def _with_advice(chosen: Uncertainty, evidence: Evidence) -> Uncertainty:
     """Say what to do instead, if the rows may not be the time series that they are taken for."""
-    if evidence.repeats_dates():
+    if _is_untested_panel(evidence):
         advice = descriptions.FOR_PANEL
     elif chosen.kind == "blocks" and evidence.may_be_cross_section():
         advice = descriptions.FOR_CROSS_SECTION
     else:
         return chosen
     return replace(chosen, description=f"{chosen.description} {advice}")
+
+
+def _is_untested_panel(evidence: Evidence) -> bool:
+    return evidence.repeats_dates() and evidence.n_members < _FEWEST_MEMBERS
 
 
 def default_kinds(
@@ -78,8 +87,7 @@ def _by_the_hessian(request: Request, evidence: Evidence) -> Uncertainty:
     linear = evidence.linear
     nobs = evidence.nobs
     exact_df = evidence.df_least_squares
-    # No test looks for dependence within the members of a panel.
-    is_checked = request.kind is None and not evidence.repeats_dates()
+    is_checked = request.kind is None and not _is_untested_panel(evidence)
     return Uncertainty(
         kind=request.kind or "nonrobust",
         description=descriptions.hessian(is_checked=is_checked),
@@ -132,6 +140,8 @@ def _for_few_rows(asked_for: str | None, evidence: Evidence) -> _FewRows:
 
 
 def _choose(evidence: Evidence, few_rows: _FewRows) -> str:
+    if evidence.n_members >= _FEWEST_MEMBERS and evidence.depends_within_members():
+        return "panel"
     test_spread = partial(evidence.has_wrong_spread, few_rows.covariance)
     return default_kinds(evidence.dependence.found, test_spread, few_rows.kind).item()
 
@@ -195,4 +205,32 @@ def _widened(kind: str, request: Request, evidence: Evidence, few_rows: _FewRows
         use_t=use_t,
         t_factor=t_factor,
         exact_nobs=None if kind in _ROBUST_KINDS else evidence.nobs,
+    )
+
+
+def _for_panel(request: Request, evidence: Evidence, few_rows: _FewRows) -> Uncertainty:
+    """Add what the rows of one member share to errors that allow for all else."""
+    assert evidence.members is not None
+    has_blocks = bool(evidence.dependence.found)
+    other_kind = "blocks" if has_blocks else "sandwich"
+    covariance, design_effects = _covariances(other_kind, request.n_blocks, evidence, few_rows)
+    linear = evidence.linear
+    shared = widening.within_members(evidence.centred_influence, linear.counts, evidence.members)
+
+    n_groups = min(evidence.n_members, request.n_blocks) if has_blocks else evidence.n_members
+    description = descriptions.panel(
+        chosen=request.kind is None,
+        n_members=evidence.n_members,
+        n_blocks=request.n_blocks if has_blocks else None,
+        df=n_groups - 1,
+    )
+    return Uncertainty(
+        kind="panel",
+        description=description,
+        params=linear.params,
+        moments=linear.moments,
+        covariance=widening.larger(covariance, covariance + shared),
+        design_effects=widening.larger(design_effects, design_effects + shared),
+        df=n_groups - 1,
+        use_t=True,
     )

@@ -8,7 +8,7 @@ TOO_SHORT = (
 )
 FOR_PANEL = (
     "Several rows share a date, as in a panel. To allow for dependence within each firm or other "
-    "member, use cov_type='cluster'."
+    "member, index the rows by member and date, and use cov_type='panel'."
 )
 FOR_CROSS_SECTION = "If the rows' order is not that of time, use cov_type='sandwich' or 'cluster'."
 # Why a joint fit gets a jackknife.
@@ -30,6 +30,21 @@ def jackknife(n_blocks: int) -> str:
         "consecutive rows, which allows for volatility clustering. Tests use Student's t with "
         f"{n_blocks - 1} degrees of freedom."
     )
+
+
+def panel(*, chosen: bool, n_members: int, n_blocks: int | None, df: int) -> str:
+    """Describe a panel's errors; `n_blocks` is None unless they allow for dependence in time."""
+    sentences = []
+    if chosen:
+        sentences.append("The rows of each member of the panel are not independent.")
+    sentences.append(f"Standard errors come from how much the {n_members} members differ.")
+    if n_blocks is not None:
+        sentences.append(
+            "The residuals also depend on those of other members at about the same time, so the "
+            f"errors include how much {n_blocks} blocks of time differ."
+        )
+    sentences.append(f"Tests use Student's t with {df} degrees of freedom.")
+    return " ".join(sentences)
 
 
 def symptom(dependence: Dependence) -> str:

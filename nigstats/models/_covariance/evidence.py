@@ -7,7 +7,7 @@ from typing import Self
 
 import numpy as np
 
-from nigstats._types import Floats, Mask, Rows
+from nigstats._types import Floats, Indices, Mask, Rows
 from nigstats.models._covariance import few_rows, symptoms, widening
 from nigstats.models._covariance.symptoms import Dependence
 from nigstats.models._family.linearization import Linearization
@@ -52,6 +52,30 @@ class Evidence(ABC):
     def repeats_dates(self) -> bool:
         """Tell whether several rows share a date, as in a stacked panel."""
         return False
+
+    @property
+    def members(self) -> Indices | None:
+        """The number of each row's member, if the labels show a panel."""
+        return None
+
+    @property
+    def n_members(self) -> int:
+        return 0 if self.members is None else int(self.members.max()) + 1
+
+    @cached_property
+    def centred_influence(self) -> Floats:
+        """The influences less their mean, which is not zero under a restriction that is false."""
+        influence = self.linear.influence
+        return influence - (influence @ self.linear.counts)[:, None] / self.nobs
+
+    def depends_within_members(self) -> bool:
+        """Tell whether the rows of each member tend to move some estimate the same way."""
+        assert self.members is not None
+        # Members that differ in their means move the law's mean clearly, but no one parameter.
+        jacobian = np.vstack([self.linear.moments, self.linear.params])
+        return symptoms.dependence_within_members(
+            self.centred_influence, self.linear.counts, jacobian, self.members
+        )
 
     def may_be_cross_section(self) -> bool:
         """Tell whether it is a regression whose rows have no dates."""
@@ -98,6 +122,10 @@ class FitEvidence(Evidence):
 
     def repeats_dates(self) -> bool:
         return self.fit.dates is not None and self.fit.dates.has_duplicates
+
+    @property
+    def members(self) -> Indices | None:
+        return self.fit.members
 
     def may_be_cross_section(self) -> bool:
         return self.fit.has_regressors and self.fit.dates is None

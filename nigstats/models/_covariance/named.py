@@ -59,7 +59,7 @@ def _clustered(request: Request, evidence: Evidence) -> Sandwich:
     linear = evidence.linear
 
     def one_way(clusters: Indices) -> Floats:
-        sums = [np.bincount(clusters, steps * linear.counts) for steps in linear.influence]
+        sums = widening.cluster_sums(linear.influence * linear.counts, clusters)
         covariance = np.inner(sums, sums)
         if not request.options.get("use_correction", True):
             return covariance

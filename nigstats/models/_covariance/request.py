@@ -15,7 +15,16 @@ from nigstats.models._covariance.widening import DEFAULT_BLOCKS
 
 # HC2 and HC3 are lacking because they need leverages, which only least squares has.
 CovType = Literal[
-    "nonrobust", "leverage", "small-sample", "sandwich", "blocks", "HC0", "HC1", "HAC", "cluster"
+    "nonrobust",
+    "leverage",
+    "small-sample",
+    "sandwich",
+    "blocks",
+    "panel",
+    "HC0",
+    "HC1",
+    "HAC",
+    "cluster",
 ]
 # The cov_kwds of those that take any.
 _KEYWORDS = {
@@ -27,6 +36,10 @@ _MOST_LAGS = 10_000
 NO_TIME_ORDER = (
     "Sorted values, and rows with freq_weights above 1, have no order in time to cut into blocks. "
     "Pass the rows as they were observed."
+)
+NO_MEMBERS = (
+    "cov_type='panel' needs rows that are indexed by member and date, as by "
+    "frame.set_index(['firm', 'year']). For other groups, use cov_type='cluster'."
 )
 
 

@@ -8,8 +8,10 @@ import math
 from typing import NamedTuple
 
 import numpy as np
+from scipy import special
 
 from nigstats._types import Floats, Indices, Mask
+from nigstats.models._covariance.widening import cluster_sums
 
 # A symptom counts if it lies this many standard errors above chance. Together the tests then fire
 # on about 2% of samples that are independent draws from the law.
@@ -36,6 +38,8 @@ _NIG_THRESHOLD = 3.1
 # It must also exceed this over the root of the rows, of which there must be enough.
 _NIG_LEAST_EXCESS = 7.5
 _NIG_FEWEST_ROWS = 100
+# The test of a panel's members fires on at most this share of independent samples.
+_MEMBERS_SIGNIFICANCE = 0.02
 
 
 class Dependence(NamedTuple):
@@ -161,3 +165,25 @@ def wrong_spread_together(influence: Floats) -> Mask:
     observed = squares.sum()
     noise = np.sqrt(squares @ squares / observed**2 - 1 / squares.size)
     return np.log(observed) > _THRESHOLD * noise
+
+
+@np.errstate(all="ignore")
+def dependence_within_members(
+    influence: Floats, counts: Floats, jacobian: Floats, members: Indices
+) -> bool:
+    """Tell whether the rows of each member of a panel tend to move some parameter the same way."""
+    directions = jacobian / abs(jacobian).max(axis=1, keepdims=True)
+    steps = directions @ influence
+    squares = steps * steps
+    member_steps = cluster_sums(steps * counts, members)
+    member_squares = cluster_sums(squares * counts, members)
+    total = member_squares.sum(axis=1)
+    variance_ratio = np.vecdot(member_steps, member_steps) / total
+
+    # If the signs of the steps are independent, that ratio has a mean of 1 and this variance.
+    pairs = np.vecdot(member_squares, member_squares) - (squares * squares) @ counts
+    variance = 2 * pairs / total**2
+    df = 2 / variance  # of the chi-square law that matches both
+    pvalues = special.chdtrc(df, variance_ratio * df)
+    n_tests = np.count_nonzero(~np.isnan(pvalues))
+    return bool((pvalues * n_tests < _MEMBERS_SIGNIFICANCE).any())

@@ -13,6 +13,8 @@ from nigstats.models._family.reference import Reference
 # Of several combinations of the parameters, one that the others leave less than this share of is
 # a repetition.
 _REPEATED = 1e-11
+# The kinds that widen the Hessian's errors by a few sums: over runs of rows, or over members.
+_FROM_SUMS = ("blocks", "panel")
 
 
 @dataclass(frozen=True)
@@ -83,7 +85,7 @@ class Uncertainty:
         A few runs of rows estimate a variance poorly, but that holds only for what they add to the
         Hessian's. So by Satterthwaite's rule, a test of quantities that they widen little has more.
         """
-        if self.kind != "blocks" or not len(jacobian):
+        if self.kind not in _FROM_SUMS or not len(jacobian):
             return self.df
         shares = self._shares_from_runs(jacobian)
         df = self.df / max(float(shares.mean()) ** 2, 1 / shares.size)
@@ -93,7 +95,7 @@ class Uncertainty:
         """Count the directions of a joint test whose variance comes from a few runs of rows."""
         if self.kind == "jackknife":
             return len(jacobian)
-        if self.kind != "blocks" or not len(jacobian):
+        if self.kind not in _FROM_SUMS or not len(jacobian):
             return 0
         return round(self._shares_from_runs(jacobian).sum())
 

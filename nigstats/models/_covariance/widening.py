@@ -65,6 +65,19 @@ def between_rows(influence: Floats, counts: Floats) -> Floats:
     return (influence * counts[..., None, :]) @ influence.mT
 
 
+def cluster_sums(values: Floats, clusters: Indices) -> Floats:
+    """Sum each row of values over each cluster of columns; the clusters are numbered from 0."""
+    return np.array([np.bincount(clusters, row) for row in values])
+
+
+def within_members(influence: Floats, counts: Floats, members: Indices) -> Floats:
+    """Return what pairs of observations of the same member add to `between_rows`."""
+    sums = cluster_sums(influence * counts, members)
+    n_members = sums.shape[1]
+    between_members = sums @ sums.T * n_members / (n_members - 1)
+    return between_members - between_rows(influence, counts)
+
+
 def between_runs(influence: Floats, lengths: Indices, n_blocks: int) -> Floats:
     """Return the covariance that takes only long runs of consecutive rows as independent.
 

@@ -7,7 +7,7 @@ from typing import Self
 import numpy as np
 import pandas as pd
 
-from nigstats._data.dates import dates_of, is_series, order_of
+from nigstats._data.dates import dates_of, is_series, members_of, order_of
 from nigstats._estimation.methods import Newton
 from nigstats._estimation.sample import Data
 from nigstats._types import Floats, Indices, Rows
@@ -60,6 +60,11 @@ class Fit:
     @cached_property
     def dates(self) -> pd.Index | None:
         return dates_of(self.labels)
+
+    @cached_property
+    def members(self) -> Indices | None:
+        """The number of each row's firm or other member; None unless the rows are a panel."""
+        return members_of(self.labels)
 
     @cached_property
     def time_order(self) -> Rows | None:

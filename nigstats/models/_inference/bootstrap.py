@@ -1,4 +1,4 @@
-"""The bootstrap, of single rows or of blocks."""
+"""The bootstrap, of single rows, of blocks or of clusters."""
 
 import warnings
 from functools import partial
@@ -9,7 +9,7 @@ lazy from arch.bootstrap import CircularBlockBootstrap
 
 from nigstats import _batches
 from nigstats._batches import Workers
-from nigstats._types import Floats, Seed
+from nigstats._types import Floats, Indices, Seed
 from nigstats.exceptions import BoundaryWarning
 from nigstats.models._fitting.fit import Fit
 
@@ -19,7 +19,7 @@ _LEAST_SHARE = 0.5
 
 
 def bootstrap(
-    fit: Fit, count: int, block_size: int, rng: Seed, workers: Workers
+    fit: Fit, count: int, block_size: int, clusters: Indices | None, rng: Seed, workers: Workers
 ) -> tuple[Floats, Floats, Floats]:
     """Return the mean and the std of the parameters over resamples, and each resample's."""
     if block_size > 1 and fit.nobs > fit.data.values.size:
@@ -30,7 +30,7 @@ def bootstrap(
         raise ValueError(
             "Sorted values, and CensoredData, have no order in time. Leave out block_size."
         )
-    task = partial(_replicate, fit.for_resamples(), block_size)
+    task = partial(_replicate, fit.for_resamples(), block_size, clusters)
     chunks = list(
         _batches.replicate(task, count, fit.cost, rng=rng, workers=workers, title="bootstrap")
     )
@@ -68,11 +68,15 @@ def _check_enough(n_fitted: int, count: int) -> None:
 
 
 def _replicate(
-    fit: Fit, block_size: int, count: int, rng: np.random.Generator
+    fit: Fit, block_size: int, clusters: Indices | None, count: int, rng: np.random.Generator
 ) -> tuple[Floats, int]:
     """Return the parameters of some resamples, and how many of them lie on the edge."""
     size = fit.data.values.size
-    if block_size > 1:
+    if clusters is not None:
+        n_clusters = clusters.max() + 1
+        draws = rng.multinomial(n_clusters, np.full(n_clusters, 1 / n_clusters), count)
+        estimate = fit.refit(fit.data.reweighted(draws[:, clusters] * fit.data.counts), rng)
+    elif block_size > 1:
         blocks = CircularBlockBootstrap(block_size, np.arange(size), seed=rng)
         estimate = fit.refit_rows(np.array([blocks.update_indices() for _ in range(count)]), rng)
     elif fit.data.weights is None:

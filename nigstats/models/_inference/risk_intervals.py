@@ -43,16 +43,17 @@ def check_describes_losses(fit: Fit, tied_share: float) -> None:
         raise ValueError(ties.note(tied_share))
 
 
-def plan(fit: Fit, request: Request, n_blocks: int | None) -> tuple[Fit, Deletion]:
+def plan(
+    fit: Fit, request: Request, clusters: Indices | None, n_blocks: int | None
+) -> tuple[Fit, Deletion]:
     """Choose the parts to leave out, by the same signs of dependence as the fit's errors.
 
     The fit comes back with its rows in the order that the plan assumes.
     """
     if n_blocks is not None:
         n_blocks = checks.count(n_blocks, "n_blocks", least=2)
-    elif request.groups is not None:
-        with_fewest_clusters = request.groups[request.groups.max(axis=1).argmin()]
-        return fit, jackknife.of_clusters(with_fewest_clusters, fit.data.counts, _PARTS)
+    elif clusters is not None:
+        return fit, jackknife.of_clusters(clusters, fit.data.counts, _PARTS)
 
     needs_runs = n_blocks is not None or _may_be_dependent(fit, request)
     if needs_runs and fit.time_order is not None:
