@@ -1,6 +1,6 @@
 """How the default standard errors fare where the Hessian's fail.
 
-    python benchmarks/error_studies.py [clustering] [designs] [sizes] [markets]
+    python benchmarks/error_studies.py [clustering] [designs] [panels] [sizes] [markets]
 
 Each study is seeded. It prints its table, and rewrites it if the manual has it.
 The last needs real series: pip install ".[studies]".
@@ -12,6 +12,7 @@ import sys
 import warnings
 
 import numpy as np
+import pandas as pd
 import statsmodels.api as sm
 from scipy import signal
 from tables import EVIDENCE, markdown, publish, show
@@ -116,6 +117,46 @@ def designs():
     publish(EVIDENCE, "errors_other_faults", markdown(["Data", "Interval for", "Coverage"], rows))
 
 
+# The shares of the variance that a firm's rows have in common, and that a year's have.
+PANEL_EFFECTS = {
+    "None": (0, 0),
+    "Firms, 15%": (0.15, 0),
+    "Firms, 50%": (0.5, 0),
+    "Years, 30%": (0, 0.3),
+    "Both, 30% each": (0.3, 0.3),
+}
+PANEL_SHAPES = [(10, 20), (50, 10), (300, 4)]
+
+
+def panel_covered(n_firms, n_years, firm_share, year_share, rng):
+    """Regress one variable on another, which is unrelated but has effects of the same size."""
+
+    def variable():
+        firms = np.sqrt(firm_share) * rng.normal(size=(n_firms, 1))
+        years = np.sqrt(year_share) * rng.normal(size=n_years)
+        own = np.sqrt(1 - firm_share - year_share) * ERRORS.rvs((n_firms, n_years), rng)
+        return (firms + years + own).ravel()
+
+    levels = [range(n_firms), range(2000, 2000 + n_years)]
+    index = pd.MultiIndex.from_product(levels, names=["firm", "year"])
+    data = pd.DataFrame({"y": variable(), "x": variable()}, index)
+    model = ns.NIGModel.from_formula("y ~ x", data)
+    fits = [model.fit(cov_type=kind) for kind in KINDS]
+    return [*(fit.pvalues["x"] > 0.05 for fit in fits), fits[0].cov_type == "panel"]
+
+
+def panels():
+    rows = []
+    for name, shares in PANEL_EFFECTS.items():
+        row = [name]
+        for shape in PANEL_SHAPES:
+            *covered, chosen = repeat(1000, panel_covered, *shape, *shares).mean(axis=0)
+            row.append(f"{beside(*covered)}, {chosen:.0%}")
+        rows.append(row)
+    header = ["Effects", *(f"{firms} firms, {years} years" for firms, years in PANEL_SHAPES)]
+    publish(EVIDENCE, "errors_panels", markdown(header, rows))
+
+
 DAYS = np.arange(2000)
 # For each null: the design that it is about, and the dummies whose coefficients are zero.
 NULLS = {
@@ -211,6 +252,6 @@ def scale_changes(values, dummy):
 
 
 if __name__ == "__main__":
-    studies = {study.__name__: study for study in (clustering, designs, sizes, markets)}
+    studies = {study.__name__: study for study in (clustering, designs, panels, sizes, markets)}
     for name in sys.argv[1:] or studies:
         studies[name]()
