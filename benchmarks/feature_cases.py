@@ -154,6 +154,11 @@ def _kinds_of_errors(size, rng):
         ours = partial(_errors_by, ns.NIGModel, y, design, cov_type=kind)
         yield Case("regression with block, sandwich or leverage errors", size, ours, plain)
 
+    index = pd.MultiIndex.from_product([range(size // 10), pd.period_range("2000", periods=10)])
+    firm_effects = rng.normal(0, 0.01, size // 10).repeat(10)
+    ours = partial(_errors_by, ns.NIGModel, pd.Series(y + firm_effects, index), design)
+    yield Case("regression on a panel of firms", size, ours, plain)
+
     groups = np.column_stack([rng.integers(size // 10, size=size), np.arange(size) * 20 // size])
     two_ways = {"cov_type": "cluster", "cov_kwds": {"groups": groups}}
     ours = partial(_errors_by, ns.NIGModel, y, design, **two_ways)

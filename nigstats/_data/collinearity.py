@@ -6,7 +6,7 @@ joint fit may not: it factors their covariance, which squares their condition nu
 
 import numpy as np
 
-from nigstats._types import Floats, Mask
+from nigstats._types import Floats, Indices, Mask
 
 # A regressor is collinear if those before it leave less than this share of its length unexplained.
 _LEAST_UNEXPLAINED = 1e-11
@@ -22,6 +22,15 @@ def collinear_columns(matrix: Floats) -> Mask:
     unexplained = abs(np.diagonal(np.linalg.qr(scaled, mode="r")))
     lengths = np.linalg.norm(scaled[:, : unexplained.size], axis=0)
     return unexplained <= _LEAST_UNEXPLAINED * lengths
+
+
+def needs_a_cluster(matrix: Floats, clusters: Indices) -> bool:
+    """Tell whether the columns are collinear without some cluster, as if it had its own dummy."""
+    basis, _ = np.linalg.qr(_scaled(matrix))
+    leverages = np.bincount(clusters, np.vecdot(basis, basis))
+    # Such a cluster's leverages sum to 1 or more, and few clusters' can.
+    suspects = np.flatnonzero(leverages > 0.99)
+    return any(collinear_columns(matrix[clusters != cluster]).any() for cluster in suspects)
 
 
 def involved_in_collinearity(centred_matrix: Floats) -> Mask:

@@ -603,9 +603,9 @@ class LawResults[Frozen: FrozenLaw](BaseResults):
 
         A resample is made of blocks of `block_size` adjacent rows. By default it is made of what
         the fit's errors take as independent: clusters, a panel's members, the blocks of
-        `cov_type="blocks"`, or else single rows. `method` and `disp` are statsmodels' arguments,
-        and change nothing: the replicates always use the original's estimator, and a slow job
-        shows a progress bar.
+        `cov_type="blocks"`, or else single rows. Clusters are not drawn whole if one has a dummy
+        of its own. `method` and `disp` are statsmodels' arguments, and change nothing: the
+        replicates always use the original's estimator, and a slow job shows a progress bar.
 
         Returns
         -------
@@ -620,7 +620,8 @@ class LawResults[Frozen: FrozenLaw](BaseResults):
         clusters = None
         if block_size is None:
             clusters = self._independent_clusters()
-            has_blocks = clusters is None and self.cov_type in ("blocks", "panel")
+            may_have_blocks = self.cov_type in ("blocks", "panel") and fit.time_order is not None
+            has_blocks = may_have_blocks and clusters is None
             block_size = self.nobs // self._request.n_blocks if has_blocks else 1
         block_size = checks.count(block_size, "block_size", most=max(self.nobs // 2, 1))
         nrep = checks.count(nrep, "nrep")
@@ -634,12 +635,14 @@ class LawResults[Frozen: FrozenLaw](BaseResults):
 
         Where the rows depend on each other in two ways, the way with fewer groups is followed.
         """
-        if self._groups is not None:
-            return self._groups[self._groups.max(axis=1).argmin()]
         fit = self._as_fit()
-        if fit.members is None or self.cov_type != "panel" or dependence_of(fit).found:
+        if self._groups is not None:
+            clusters = self._groups[self._groups.max(axis=1).argmin()]
+        elif fit.members is not None and self.cov_type == "panel" and not dependence_of(fit).found:
+            clusters = fit.members
+        else:
             return None
-        return fit.members
+        return clusters if fit.can_do_without_any(clusters) else None
 
     def goodness_of_fit(
         self,
@@ -708,7 +711,8 @@ class LawResults[Frozen: FrozenLaw](BaseResults):
             The intervals come from refits that each leave out a part of the rows. By default the
             parts are 8 blocks of consecutive rows, which allows for clustering. They are the fit's
             clusters or a panel's members if its errors go by those, and are dealt at random if
-            1,000 rows or more show no dependence. With `n_blocks` they are that many blocks.
+            a series of 1,000 rows or more shows no dependence. With `n_blocks` they are that many
+            blocks.
 
         Returns
         -------

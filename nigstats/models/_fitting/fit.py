@@ -7,6 +7,7 @@ from typing import Self
 import numpy as np
 import pandas as pd
 
+from nigstats._data.collinearity import needs_a_cluster
 from nigstats._data.dates import dates_of, is_series, members_of, order_of
 from nigstats._estimation.methods import Newton
 from nigstats._estimation.sample import Data
@@ -94,6 +95,13 @@ class Fit:
     def cost(self) -> int:
         """About how many numbers one refit keeps in memory."""
         return self.data.values.size * max(self.family.n_coefficients // 2, 1)
+
+    def can_do_without_any(self, clusters: Indices) -> bool:
+        """Tell whether every coefficient still has an estimate if any one cluster is left out."""
+        designs = (self.data.mean, self.data.scale, self.data.skew)
+        return not any(
+            needs_a_cluster(design, clusters) for design in designs if design is not None
+        )
 
     def for_resamples(self) -> Self:
         """Return a fit whose refits start from this estimate alone, if that is safe and faster."""

@@ -69,6 +69,7 @@ def plan(
 def _may_be_dependent(fit: Fit, request: Request) -> bool:
     return (
         request.kind in ("blocks", "HAC", "cluster")
+        or fit.members is not None
         or fit.nobs < _ROWS_TO_SHOW_CLUSTERING
         or bool(evidence.dependence_of(fit).found)
     )

@@ -128,6 +128,18 @@ def test_risk_leaves_out_whole_members_even_after_loading(rng):
     assert_allclose(loaded.risk(), model.fit(**clustered_by("firm", data)).risk())
 
 
+@pytest.mark.parametrize("is_named", [False, True], ids=["chosen", "cluster"])
+def test_a_member_with_a_dummy_of_its_own_is_never_left_out(rng, is_named):
+    data = panel(rng, n_firms=120)
+    data["is_first"] = data.index.get_level_values("firm") == "firm 0"
+    model = ns.NormalModel.from_formula("y ~ x + is_first", data)
+    results = model.fit(**clustered_by("firm", data) if is_named else {})
+    assert results.cov_type == ("cluster" if is_named else "panel")
+    assert np.isfinite(results.bootstrap(30, rng=0)[2]).all()
+    by_blocks = results.risk(exog=data.head(1), n_blocks=8)
+    assert_allclose(results.risk(exog=data.head(1)), by_blocks, equal_nan=False)
+
+
 def test_the_three_tests_agree(rng):
     model = regression(panel(rng, n_firms=200))
     results = model.fit()
