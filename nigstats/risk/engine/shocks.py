@@ -90,8 +90,7 @@ def _fit_upper_tail(falling: Floats, count: Indices) -> ParetoTail:
     excesses /= mean_excess[:, None]
 
     def best_shapes(ratios: Floats) -> Floats:
-        products = np.einsum("kg,kn->kgn", ratios, excesses)
-        return np.log1p(products, out=products).sum(axis=2) / count[:, None]
+        return _sums_of_log1p(ratios, excesses) / count[:, None]
 
     quartile = np.maximum(excesses[rows, 3 * count // 4], _LEAST_QUARTILE)
     largest = excesses[:, :1]
@@ -105,3 +104,22 @@ def _fit_upper_tail(falling: Floats, count: Indices) -> ParetoTail:
     shape = best_shapes(ratio[:, None])[:, 0]
     scale = mean_excess * shape / ratio
     return ParetoTail(start, scale, np.minimum(shape, _LARGEST_SHAPE))
+
+
+def _sums_of_log1p(ratios: Floats, excesses: Floats) -> Floats:
+    """Return the sum of log(1 + ratio * excess) over a row's excesses, for each of its ratios.
+
+    Logs are slow, so each takes the product of four factors. That product, less 1, is a polynomial
+    in the ratio, whose coefficients all of a row's ratios share.
+    """
+    padded = np.pad(excesses, [(0, 0), (0, -excesses.shape[1] % 4)])
+    a, b, c, d = np.hsplit(padded, 4)
+    coefficients = [
+        a + b + c + d,
+        a * b + (a + b) * (c + d) + c * d,
+        a * b * (c + d) + (a + b) * c * d,
+        a * b * c * d,
+    ]
+    powers = ratios[:, :, None] ** np.arange(1, 5)
+    products = powers @ np.stack(coefficients, axis=1)
+    return np.log1p(products, out=products).sum(axis=2)
